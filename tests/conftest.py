@@ -1,5 +1,6 @@
 import pytest
 
+from tests.examples import build
 from tests.support import CORPUS
 
 
@@ -16,9 +17,16 @@ def corpus():
     return CORPUS
 
 
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """Only read it."""
+    return build(tmp_path_factory.mktemp("examples"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a costly fixture share a worker, so that it is built once."""
     for item in items:
-        group = "corpus" if "corpus_warehouse" in item.fixturenames else item.path.stem
+        shared = {"corpus_warehouse", "examples"}.intersection(item.fixturenames)
+        group = min(shared, default=item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))

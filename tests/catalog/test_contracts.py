@@ -8,43 +8,18 @@ import pytest
 import sqlglot
 
 import tracelake
-from fixtures.gpu_job import Job, simulate
-from fixtures.jax_job import write_archives
-from tests.ingest.test_dumps import call, dump, write
-from tests.sql.test_execution_links import write_example as execution_example
-from tests.sql.test_gpu_time import write_example as gpu_time_example
-from tests.sql.test_memory import write_example as memory_example
-from tests.sql.test_roofline import write_example as roofline_example
-from tests.support import FIXTURES, load, step, write_trace
 from tracelake.catalog import shards
 from tracelake.catalog.catalog import Catalog
 from tracelake.catalog.references import BUILT_IN, as_queries, built_in_references
 
-# Every public entry must have rows in one of these runs. Add an input that gives yours some.
-INPUTS = {
-    "simulated": Job(steps=2, captures=2, repeat_step_numbers=True),
-    "no_steps": FIXTURES / "no_steps",
-    "cpu_only": FIXTURES / "quirks/cpu_only",
-    "two_ranks": FIXTURES / "quirks/baseline",
-    "launches_missing": FIXTURES / "quirks/launches_missing",
-    "odd_ids": FIXTURES / "quirks/odd_ids_and_sync_rows",
-    "negative_duration": FIXTURES / "quirks/negative_duration",
-    "gpu_time": gpu_time_example,
-    "memory": memory_example,
-    "roofline": roofline_example,
-    "execution": execution_example,
-    "jax": write_archives,
-    "hang": FIXTURES / "dumps/skipped_same_shape",
-    "dumps_and_traces": {rank: dump([call(1)], {"0": [0, 1]}) for rank in range(2)},
-}
 # Runs of several ranks, which are also computed rank by rank.
 SHARDED_RUNS = (
-    "simulated",
+    "two_captures",
     "jax",
     "gpu_time",
     "memory",
     "roofline",
-    "execution",
+    "linked",
     "dumps_and_traces",
 )
 CATALOG = Catalog()
@@ -52,19 +27,8 @@ GET_VARIABLE = re.compile(r"getvariable\('(\w+)'\)")
 
 
 @pytest.fixture(scope="session")
-def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("contracts")
-    for run, source in INPUTS.items():
-        if isinstance(source, Job):
-            simulate(source).write(root / run)
-            source = root / run
-        elif callable(source):
-            source = source(root / run)
-        elif isinstance(source, dict):
-            for rank in source:
-                write_trace(root / run / f"kineto_{rank}.json", [step(1, 0, 5000)], rank)
-            source = write(root / run, source)
-        load(source, root, run=run)
+def root(examples):
+    root = examples.path.parent
     # A copy, so that no stored result of a whole run can stand in for a rank's.
     shutil.copytree(root / "wh", root / "by_rank", ignore=shutil.ignore_patterns("derived"))
     return root
@@ -120,7 +84,7 @@ def result_breaches(entry, whole, by_rank):
         yield "scope: a result has a `run` column unless it compares runs"
     rows = result.fetchall()
     if entry.is_public and not rows:
-        yield "rows: none in any run of INPUTS"
+        yield "rows: none in any run of the examples"
     places = [result.columns.index(column) for column in entry.grain]
     if places and len({repr([row[i] for i in places]) for row in rows}) < len(rows):
         yield "grain: it repeats"
