@@ -5,11 +5,11 @@ import shutil
 import tracelake
 from fixtures.gpu_job import Job, simulate
 from fixtures.jax_job import write_archives
-from tests.ingest.test_dumps import call, dump, write
-from tests.sql.test_execution_links import write_example as execution_example
-from tests.sql.test_gpu_time import write_example as gpu_time_example
-from tests.sql.test_memory import write_example as memory_example
-from tests.sql.test_roofline import write_example as roofline_example
+from tests.intake.test_dumps import call, dump, write
+from tests.sql.analyses.test_execution_links import write_example as execution_example
+from tests.sql.analyses.test_gpu_time import write_example as gpu_time_example
+from tests.sql.analyses.test_memory import write_example as memory_example
+from tests.sql.analyses.test_roofline import write_example as roofline_example
 from tests.support import FIXTURES, load, step, write_trace
 
 # Add an input here when no run gives your analysis rows.

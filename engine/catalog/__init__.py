@@ -1,1 +1,1 @@
-"""The SQL files: their headers, their order, their parameters and their stored results."""
+"""The SQL files: their headers and what each reads."""

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..duck import SQL_ROOT
-from ..errors import TracelakeError, suggest
+from ..runtime.duck import SQL_ROOT
+from ..runtime.errors import TracelakeError, suggest
 from ..warehouse.tables import TABLES
 from . import rules
 from .entry import Entry, Parameter
@@ -112,8 +112,13 @@ class Catalog:
 
 @functools.cache
 def _built_in_entries() -> list[Entry]:
-    files = [Entry.of_file(path, path.parent.name) for path in sorted(SQL_ROOT.glob("*/*.sql"))]
+    files = [Entry.of_file(path, _subject(path)) for path in sorted(SQL_ROOT.rglob("*.sql"))]
     return [*map(Entry.of_table, TABLES.values()), *files]
+
+
+def _subject(path: Path) -> str:
+    layer = path.relative_to(SQL_ROOT).parts[0]
+    return path.parent.name if layer in ("analyses", "presentation") else layer
 
 
 def _users_entries(folder: str | os.PathLike[str] | None) -> list[Entry]:

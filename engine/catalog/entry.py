@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import TracelakeError, suggest
+from ..runtime.errors import TracelakeError, suggest
 from ..warehouse.tables import Column, Table
 
 _FILE_NAME = re.compile(r"([a-z_][a-z0-9_]*?)(?:\.v([1-9][0-9]*))?\.sql")

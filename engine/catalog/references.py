@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..duck import SQL_ROOT
+from ..runtime.duck import SQL_ROOT
 from ..warehouse.layout import atomically
 
 _COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -61,7 +61,7 @@ class References:
 
 
 def built_in_references() -> str:
-    texts = [path.read_text(encoding="utf-8-sig") for path in sorted(SQL_ROOT.glob("*/*.sql"))]
+    texts = [path.read_text(encoding="utf-8-sig") for path in sorted(SQL_ROOT.rglob("*.sql"))]
     lines = [f'"{_key(text)}": {json.dumps(sorted(_parse(text)))}' for text in texts]
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

@@ -5,8 +5,8 @@ import sys
 
 import duckdb
 
-from .. import duck
-from ..errors import TracelakeError
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
 from . import (
     asking,
     comparing,
@@ -45,7 +45,7 @@ def main() -> None:
         # The reader has all it wants, as with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (TracelakeError, duckdb.Error, OSError) as error:
-        from ..outputs.terminal import tell
+        from ..outputs.terminal.screen import tell
 
         tell(f"error: {duck.brief(error) if isinstance(error, duckdb.Error) else error}")
         sys.exit(2)

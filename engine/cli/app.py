@@ -7,10 +7,10 @@ import typer
 from typer import Option
 from typer.core import TyperGroup
 
-from .. import __version__
 from ..api import Warehouse
-from ..errors import TracelakeError
-from ..outputs.rows import Format
+from ..outputs.terminal.rows import Format
+from ..runtime.errors import TracelakeError
+from ..version import VERSION
 
 _FIRST_COMMANDS = ["analyze", "hang", "ingest", "show", "sql", "list", "describe"]
 
@@ -92,7 +92,7 @@ KernelRules = Annotated[
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"tracelake {__version__}")
+        print(f"tracelake {VERSION}")
         raise typer.Exit
 
 
@@ -106,7 +106,7 @@ def _options(
 
 
 def name_default_run(warehouse: Warehouse, given: str | None) -> None:
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     if given is None:
         tell(f"Run {warehouse.default_run}")

@@ -6,11 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .. import api, duck
+from .. import api
 from ..catalog.catalog import Catalog
-from ..catalog.dialects import to_duckdb
-from ..errors import TracelakeError
-from ..outputs.rows import Format, print_rows
+from ..outputs.terminal.rows import Format, print_rows
+from ..query.dialects import to_duckdb
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
 from . import app as shared
 from .app import app
 
@@ -77,7 +78,7 @@ def show(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Print one table or analysis for one run."""
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     opened = api.open(
         warehouse, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler

@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .. import api, duck
-from ..errors import TracelakeError
-from ..outputs.rows import Format, print_rows
-from ..text import chosen_numbers
+from .. import api
+from ..outputs.terminal.rows import Format, print_rows
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
+from ..runtime.text import chosen_numbers
 from . import app as shared
 from .app import app
 
@@ -44,7 +45,7 @@ def whatif(
 ) -> None:
     """Predict the step time after a change."""
     from ..outputs.cells import duration
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     opened = api.open(warehouse, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler)
     shared.name_default_run(opened, run)
@@ -83,8 +84,8 @@ def diff(
     """Say what changed between two runs."""
     from fractions import Fraction
 
-    from ..outputs.diff import comparison
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.diff import comparison
+    from ..outputs.terminal.screen import tell
 
     if fail_over is not None and not math.isfinite(fail_over):
         raise TracelakeError(f"--fail-over {fail_over} could never trip. Give a percentage.")

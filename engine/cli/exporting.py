@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from .. import api
-from ..outputs.export_targets import ExportFormat
-from ..text import counted
+from ..outputs.bi.export_targets import ExportFormat
+from ..runtime.text import counted
 from . import app as shared
 from .app import app
 
@@ -33,7 +33,7 @@ def export(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Write flat tables for BI tools, with a data dictionary."""
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     opened = api.open(
         warehouse, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler

@@ -8,10 +8,12 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from .. import api, hang_options, loading
-from ..errors import TracelakeError
-from ..outputs.rows import Format, print_rows
-from ..text import chosen_numbers
+from .. import api
+from ..api import loading
+from ..outputs.terminal.rows import Format, print_rows
+from ..query import hang_options
+from ..runtime.errors import TracelakeError
+from ..runtime.text import chosen_numbers
 from . import app as shared
 from .app import app
 
@@ -73,7 +75,7 @@ def hang(
 
     Exits with 1 on a hang and 0 on a healthy job.
     """
-    from ..outputs import hang as screens
+    from ..outputs.terminal import hang as screens
 
     if transform_ft != (group_world_size is not None):
         raise TracelakeError("--transform-ft and --group-world-size N go together.")

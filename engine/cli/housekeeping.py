@@ -6,7 +6,7 @@ import typer
 from typer import Argument
 
 from .. import api
-from ..outputs.rows import Format, print_rows
+from ..outputs.terminal.rows import Format, print_rows
 from . import app as shared
 from .app import app
 
@@ -49,7 +49,7 @@ def drop(
     run: Annotated[str, Argument(metavar="RUN")], warehouse: shared.WarehouseDir = None
 ) -> None:
     """Delete a run from the warehouse. Its source files stay."""
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     api.open(warehouse).drop(run)
     tell(f"Dropped run {run}.")

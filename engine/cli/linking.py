@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from .. import api, linking, loading
-from ..text import counted
+from .. import api
+from ..api import linking, loading
+from ..runtime.text import counted
 from . import app as shared
 from .app import app
 
@@ -21,7 +22,7 @@ def link(
     _warehouse: Annotated[Path | None, Option("--warehouse", "-w", hidden=True)] = None,
 ) -> None:
     """Link an execution trace to its profiler trace, for Chakra."""
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     linked = linking.link(chakra_host_trace, chakra_device_trace, output_file, rank=rank)
     if log_level.upper() not in ("ERROR", "CRITICAL"):
@@ -52,7 +53,7 @@ def chakra(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Write a Chakra .et file for every rank of a run."""
-    from ..outputs.terminal import tell
+    from ..outputs.terminal.screen import tell
 
     limits: dict[str, Any] = {"jobs": jobs, "memory_limit": memory_limit, "scheduler": scheduler}
     if sources:

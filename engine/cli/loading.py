@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .. import api, loading
+from .. import api
+from ..api import loading
 from . import app as shared
 from .app import app
 from .reporting import print_path
@@ -48,7 +49,7 @@ def _loading_command(name: str, help_: str, afterwards: Afterwards) -> None:
         quiet: Quiet = False,
         scheduler: shared.Scheduler = None,
     ) -> None:
-        from ..outputs.terminal import tell
+        from ..outputs.terminal.screen import tell
 
         is_refused = False
         try:
@@ -76,7 +77,7 @@ def _loading_command(name: str, help_: str, afterwards: Afterwards) -> None:
 
 
 def _print_summary(warehouse: api.Warehouse) -> bool:
-    from ..outputs.summary import summary
+    from ..outputs.terminal.summary import summary
 
     print(summary(warehouse._queries, warehouse.default_run), flush=True)
     print_path(warehouse.report())

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from ..duck import Relation, Row
+from ..runtime.duck import Relation, Row
 
 
 def solve(name: str, edges: Relation) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import networkx as nx
 
-from ..duck import Relation, Row, records
+from ..runtime.duck import Relation, Row, records
 
 # Sends and receives need not end together, so they link only what no collective does.
 _P2P_PENALTY = 10**15

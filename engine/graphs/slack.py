@@ -2,7 +2,7 @@
 
 import networkx as nx
 
-from ..duck import Relation, Row
+from ..runtime.duck import Relation, Row
 
 
 def solve(edges: Relation) -> list[Row]:

@@ -2,7 +2,7 @@
 
 import networkx as nx
 
-from ..duck import Relation, records
+from ..runtime.duck import Relation, records
 from .replay import without_cycles
 
 START, END = 0, 1

@@ -5,7 +5,7 @@ See docs/from-hta.md for the analysis behind each method, and for where the numb
 
 from importlib.util import find_spec
 
-from ..errors import TracelakeError
+from ..runtime.errors import TracelakeError
 
 
 class _PandasMissingError(TracelakeError, ImportError):

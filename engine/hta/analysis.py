@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ..api import PathLike
-from ..errors import TracelakeError, suggest
-from ..outputs import trace_writer
-from ..outputs.terminal import tell
+from ..outputs.perfetto import trace_writer
+from ..outputs.terminal.screen import tell
+from ..runtime.errors import TracelakeError, suggest
 from . import critical_path, figures, overlays, series
 from .critical_path import CPGraph
 from .internals import WithoutInternals

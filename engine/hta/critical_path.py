@@ -6,11 +6,10 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from ..api import PathLike
-from ..errors import TracelakeError
-from ..loading import ingest
-from ..outputs import trace_writer
-from ..text import counted
+from ..api import PathLike, ingest
+from ..outputs.perfetto import trace_writer
+from ..runtime.errors import TracelakeError
+from ..runtime.text import counted
 from . import overlays
 from .internals import EVENTS, WithoutInternals
 from .job import Job, containing, listed

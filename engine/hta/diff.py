@@ -7,8 +7,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..api import PathLike
-from ..errors import TracelakeError
-from ..text import numbered
+from ..runtime.errors import TracelakeError
+from ..runtime.text import numbered
 from . import figures
 from .analysis import TraceAnalysis
 from .internals import WithoutInternals

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import TracelakeError, writing
+from ..runtime.errors import TracelakeError, writing
 
 
 def bars(

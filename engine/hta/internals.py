@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar, NoReturn
 
-from ..errors import TracelakeError, suggest
+from ..runtime.errors import TracelakeError, suggest
 
 EVENTS = "`.warehouse.sql('FROM events')`, or `host_events`, `gpu_events` and `call_tree`"
 

@@ -1,4 +1,4 @@
-"""One loaded run, and the results of `sql/hta/` as DataFrames."""
+"""One loaded run, and the results of `sql/presentation/hta/` as DataFrames."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from .. import duck
 from ..api import Warehouse
-from ..errors import TracelakeError
-from ..text import numbered
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
+from ..runtime.text import numbered
 
 Ranks = int | Iterable[int] | None
 _FRAME_MACROS = ("_hta_names.sql", "_hta_series.sql", "_hta_comparison.sql")
@@ -82,8 +82,11 @@ def to_frame(rows: duck.Relation) -> pd.DataFrame:
 
 
 def from_frames(macro: str, frames: Mapping[str, pd.DataFrame], *more: object) -> pd.DataFrame:
-    """Call a table macro of `sql/hta/` on DataFrames that the caller holds."""
-    macros = [(duck.SQL_ROOT / "hta" / name).read_text(encoding="utf-8") for name in _FRAME_MACROS]
+    """Call a table macro of `sql/presentation/hta/` on DataFrames that the caller holds."""
+    macros = [
+        (duck.SQL_ROOT / "presentation/hta" / name).read_text(encoding="utf-8")
+        for name in _FRAME_MACROS
+    ]
     with duck.connect() as database:
         cursor = duck.cursor(database, map(duck.temporary, macros))
         for name, frame in frames.items():

@@ -7,10 +7,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..api import PathLike, Warehouse
-from ..errors import TracelakeError
-from ..loading import ingest
-from ..outputs.terminal import tell
+from ..api import PathLike, Warehouse, ingest
+from ..outputs.terminal.screen import tell
+from ..runtime.errors import TracelakeError
 
 _ENDINGS = (".json", ".json.zst", ".gz")
 

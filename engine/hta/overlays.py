@@ -6,10 +6,10 @@ from enum import Flag, auto
 from pathlib import Path
 from typing import TypeAlias
 
-from .. import duck
 from ..api import PathLike
-from ..errors import TracelakeError
-from ..outputs import trace_writer
+from ..outputs.perfetto import trace_writer
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
 from .job import Job
 
 #: One of the writer's `events`, `counters` and `flows`, with its rows.

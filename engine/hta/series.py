@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ..errors import TracelakeError
+from ..runtime.errors import TracelakeError
 from .job import from_frames
 
 Series = Mapping[int, pd.DataFrame]

@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from ..text import format_ranges
+from ..runtime.text import format_ranges
 
 #: Columns that hold a moment rather than a length of time.
 MOMENT = re.compile(r"(^|_)(start|end|at)_ns$")

@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from .. import duck
 from ..catalog.catalog import Catalog
 from ..catalog.entry import Entry, Parameter
-from . import terminal
+from ..runtime import duck
+from .terminal import screen
 
 _LIST_TYPES = {"name": "VARCHAR", "version": "INTEGER", "subject": "VARCHAR", "summary": "VARCHAR"}
 _FIRST_SUBJECTS = ["tables", "models"]
@@ -17,18 +17,18 @@ def listing(catalog: Catalog) -> duck.Relation:
 
 
 def describe(catalog: Catalog, entry: Entry) -> str:
-    lines = [terminal.heading(entry.view), terminal.paragraph(entry.summary or "No summary.")]
-    lines.append(terminal.paragraph(_facts(entry)))
-    lines += [terminal.paragraph(f"Caveat: {caveat}") for caveat in entry.caveats]
+    lines = [screen.heading(entry.view), screen.paragraph(entry.summary or "No summary.")]
+    lines.append(screen.paragraph(_facts(entry)))
+    lines += [screen.paragraph(f"Caveat: {caveat}") for caveat in entry.caveats]
     if entry.when_empty:
-        lines.append(terminal.paragraph(f"When empty: {entry.when_empty}"))
+        lines.append(screen.paragraph(f"When empty: {entry.when_empty}"))
     if entry.columns:
         columns = [(column.name, column.type, column.meaning) for column in entry.columns]
-        lines += ["", terminal.table(["column", "type", "meaning"], columns)]
+        lines += ["", screen.table(["column", "type", "meaning"], columns)]
     if parameters := _parameter_rows(catalog, entry):
-        lines += ["", terminal.table(["parameter", "type", "default", "meaning"], parameters)]
+        lines += ["", screen.table(["parameter", "type", "default", "meaning"], parameters)]
     if entry.path:
-        lines += ["", terminal.paragraph(f"SQL: {entry.path}")]
+        lines += ["", screen.paragraph(f"SQL: {entry.path}")]
     return "\n".join(lines)
 
 

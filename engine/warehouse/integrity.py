@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from ..duck import Row, printable_unicode
+from ..runtime.duck import Row, printable_unicode
 from .layout import Layout
 from .parquet import fault_in
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..duck import printable_unicode
-from ..errors import TracelakeError
+from ..runtime.duck import printable_unicode
+from ..runtime.errors import TracelakeError
 from .manifest import FORMAT, Manifest
 
 DEFAULT_FOLDER = "tracelake-warehouse"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..errors import TracelakeError, suggest
+from ..runtime.errors import TracelakeError, suggest
 
 FORMAT = "tracelake-warehouse"
 FORMAT_VERSION = 1

@@ -6,7 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..duck import Connection, Row, identifier, literal, printable_unicode, read_parquet, rows_query
+from ..runtime.duck import (
+    Connection,
+    Row,
+    identifier,
+    literal,
+    printable_unicode,
+    read_parquet,
+    rows_query,
+)
 from .layout import kept_twin
 from .manifest import DataFile
 from .tables import Table

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from ..duck import Row
+from ..runtime.duck import Row
 from .manifest import Run
 
 # Earlier times count from the start of a recording or a boot, not from 1970.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import duckdb
 
-from .. import duck
-from ..errors import TracelakeError
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
 from .manifest import Run
 
 KERNEL_KINDS = ("compute", "comm", "memory", "sync")

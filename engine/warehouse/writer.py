@@ -17,8 +17,8 @@ from pathlib import Path
 import duckdb
 from filelock import FileLock, Timeout
 
-from .. import duck
-from ..errors import TracelakeError, writing
+from ..runtime import duck
+from ..runtime.errors import TracelakeError, writing
 from . import parquet
 from .layout import KEPT, Layout, atomically, flush, kept_twin, remove_scratch_files
 from .manifest import Manifest, Run

@@ -8,9 +8,9 @@ import pytest
 import sqlglot
 
 import tracelake
-from tracelake.catalog import shards
 from tracelake.catalog.catalog import Catalog
 from tracelake.catalog.references import BUILT_IN, as_queries, built_in_references
+from tracelake.query import shards
 
 # Runs of several ranks, which are also computed rank by rank.
 SHARDED_RUNS = (

@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from tests.ingest.test_dumps import SECOND, call, dump, stuck, write
+from tests.intake.test_dumps import SECOND, call, dump, stuck, write
 from tests.support import BASE_NS, FIXTURES, cli
-from tracelake.errors import TracelakeError
-from tracelake.hang_options import parameters
+from tracelake.query.hang_options import parameters
+from tracelake.runtime.errors import TracelakeError
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from tests.support import BASE_NS, kernel, load_ranks, span
-from tracelake import duck
-from tracelake.outputs import trace_writer
+from tracelake.outputs.perfetto import trace_writer
+from tracelake.runtime import duck
 
 
 def parsed(text):

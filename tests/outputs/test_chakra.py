@@ -13,7 +13,7 @@ import networkx as nx
 import pytest
 
 import tracelake
-from tests.ingest.test_execution import (
+from tests.intake.test_execution import (
     FLAT,
     GLOO,
     NO_STEP,
@@ -24,9 +24,9 @@ from tests.ingest.test_execution import (
     tensor,
     unpacked,
 )
-from tests.sql.test_execution_links import GPU_STEP, SCENES, write_pair
+from tests.sql.analyses.test_execution_links import GPU_STEP, SCENES, write_pair
 from tests.support import BASE_NS, FIXTURES, cli, kernel, launch, load
-from tracelake.outputs import linked_graph
+from tracelake.outputs.chakra import linked_graph
 
 METADATA, COMPUTE, SEND, RECEIVE, COLLECTIVE = 1, 4, 5, 6, 7
 ALL_REDUCE, ALL_TO_ALL = 0, 6

@@ -11,7 +11,8 @@ import pytest
 import tracelake
 from tests.support import BASE_NS, FIXTURES, cli, kernel, load, load_ranks, records
 from tracelake import TracelakeError
-from tracelake.outputs.export import SUMMARIES
+from tracelake.outputs.bi.export import SUMMARIES
+from tracelake.runtime import duck
 
 FORMATS = ["parquet", "csv", "duckdb"]
 FLAT = {pa.bool_(), pa.int32(), pa.int64(), pa.float64(), pa.string(), pa.timestamp("us")}
@@ -116,7 +117,7 @@ def test_unusual_types_become_plain_ones(tmp_path):
 
 def test_csv_cells_stay_text(tmp_path):
     names = ["=1+1", " @x", "-2+3", "\tx", "-5", 'a,"b"\nc']
-    wh = with_sql(tmp_path, f'SELECT unnest({tracelake.duck.literal(names)}) AS "=n", -1 AS i')
+    wh = with_sql(tmp_path, f'SELECT unnest({duck.literal(names)}) AS "=n", -1 AS i')
     wh.export(tmp_path / "bi", names=["mine"], format="csv")
     path = tmp_path / "bi/mine.csv"
     expected = {"'=n": ["'=1+1", "' @x", "'-2+3", "'\tx", "-5", 'a,"b"\nc'], "i": [-1] * 6}

@@ -22,9 +22,9 @@ from tests.support import (
     step,
     write_trace,
 )
-from tracelake import duck
 from tracelake.outputs.report.panels import PANELS
 from tracelake.outputs.report.wait_graph import wait_graph
+from tracelake.runtime import duck
 
 SCRIPT = "</script><script>window.ran=1</script>"
 MARKUP = "<b>bold</b> $x$ &amp; \"'><img src=x>"
@@ -148,7 +148,7 @@ def test_binning_keeps_one_slow_cell_among_a_million():
         CREATE TABLE _blocked_time (trace_id BIGINT, step BIGINT, blocked_ns BIGINT);
     """)
     for name in ("_report_step_bins", "_report_heat_map"):
-        text = (duck.SQL_ROOT / "report" / f"{name}.sql").read_text()
+        text = (duck.SQL_ROOT / "presentation/report" / f"{name}.sql").read_text()
         cursor.execute(f"CREATE TABLE {name} AS\n{text}")
     cells = cursor.table("_report_heat_map")
     assert len(cells) == 128 * 100

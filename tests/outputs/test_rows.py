@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from tests.support import cli, kernel, write_trace
 from tracelake.outputs.cells import cell
-from tracelake.outputs.rows import Format, print_rows
+from tracelake.outputs.terminal.rows import Format, print_rows
 
 ESCAPES = "a\x1b[2J\x9b\r\u202eb"
 

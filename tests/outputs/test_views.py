@@ -4,7 +4,7 @@ import pytest
 from tests.support import FIXTURES, cli, kernel, load, load_ranks
 from tracelake import TracelakeError
 from tracelake.catalog.catalog import Catalog
-from tracelake.catalog.store import Store
+from tracelake.query.store import Store
 
 
 def test_a_plain_connection_has_every_analysis_after_a_reconnect(tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ import tracelake.hta
 from tests.support import FIXTURES
 from tracelake.catalog.catalog import Catalog
 from tracelake.cli import app
-from tracelake.outputs.export_targets import ExportFormat
-from tracelake.outputs.rows import Format
+from tracelake.outputs.bi.export_targets import ExportFormat
+from tracelake.outputs.terminal.rows import Format
 
 PINNED = FIXTURES / "releases/interface.txt"
 SEPARATOR = " | "

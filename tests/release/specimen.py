@@ -12,7 +12,7 @@ from pathlib import Path
 import tracelake
 from fixtures.gpu_job import Job, SlowKernels, simulate
 from fixtures.jax_job import write_archives
-from tests.sql.test_memory import write_example as write_memory_example
+from tests.sql.analyses.test_memory import write_example as write_memory_example
 from tests.support import FIXTURES
 from tracelake.warehouse.manifest import FORMAT_VERSION
 from tracelake.warehouse.tables import TABLES

@@ -11,7 +11,7 @@ import signal
 import sys
 
 from tests.support import cli
-from tracelake.ingest import pipeline
+from tracelake.intake import pipeline
 
 OPERATIONS = {"open", "os.mkdir", "os.rename", "os.link", "os.remove", "os.rmdir"}
 

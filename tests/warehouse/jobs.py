@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import kernel, launch, write_trace
-from tracelake.ingest import formats
+from tracelake.intake import staging
 
 
 def trace(path, rank=0, *, at=1000, length=10, pid=100, **metadata):
@@ -65,11 +65,11 @@ def tree(folder):
 @contextmanager
 def watching_reads():
     """Collects the names of the files whose events are parsed."""
-    names, read_trace = [], formats.read_trace
+    names, read_trace = [], staging.read_trace
 
     def watched(content, order, workshop):
         names.append(Path(order.path).name)
         return read_trace(content, order, workshop)
 
-    with mock.patch.object(formats, "read_trace", watched):
+    with mock.patch.object(staging, "read_trace", watched):
         yield names

@@ -5,7 +5,7 @@ import pytest
 import tracelake
 from tests.support import load
 from tests.warehouse.jobs import job, rows, trace
-from tracelake.ingest import pipeline
+from tracelake.intake import pipeline
 from tracelake.warehouse import writer
 from tracelake.warehouse.layout import Layout
 

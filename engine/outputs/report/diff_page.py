@@ -1,10 +1,10 @@
 """The page that compares two runs."""
 
-from ... import duck
-from ...duck import Row
-from ...text import counted, format_ranges
+from ...runtime import duck
+from ...runtime.duck import Row
+from ...runtime.text import counted, format_ranges
 from ..cells import duration
-from ..diff import SECTIONS
+from ..terminal.diff import SECTIONS
 from . import figures, tables
 from .drawing import grouped
 from .page import Card, Page, Tile

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from ...duck import Row
+from ...runtime.duck import Row
 from ..cells import printable, short_name
 
 Figure: TypeAlias = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from itertools import cycle, pairwise
 
-from ...duck import Row
+from ...runtime.duck import Row
 from ..cells import duration, percent, size
 from . import drawing as d
 from .drawing import CAUSES, Figure, bars, figure, grouped, hover, label, lanes, ticks, titled

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from ...duck import Row
-from ...errors import TracelakeError, writing
-from ...text import numbered
+from ...runtime.duck import Row
+from ...runtime.errors import TracelakeError, writing
+from ...runtime.text import numbered
 from ...version import VERSION
 from ...warehouse.layout import atomically
 from ..cells import duration, percent, printable

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ... import duck
-from ...catalog.queries import Queries
-from ...catalog.shards import Shard
-from ...duck import Row
-from ...errors import TracelakeError, suggest
+from ...query.queries import Queries
+from ...query.shards import Shard
+from ...runtime import duck
+from ...runtime.duck import Row
+from ...runtime.errors import TracelakeError, suggest
 from . import figures, tables
 from .drawing import Figure
 from .wait_graph import wait_graph

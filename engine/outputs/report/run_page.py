@@ -1,8 +1,8 @@
 """The report on one run."""
 
-from ...catalog.queries import Queries
-from ...duck import Row
-from ...text import counted, numbered
+from ...query.queries import Queries
+from ...runtime.duck import Row
+from ...runtime.text import counted, numbered
 from ..cells import duration
 from .drawing import CAUSES, clipped
 from .page import Card, Page, Tile

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ...duck import Row
+from ...runtime.duck import Row
 from ..cells import cell, printable
 from .drawing import clipped, grouped
 

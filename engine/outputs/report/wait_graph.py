@@ -1,6 +1,6 @@
 """The wait-for graph as a figure: the cause on the left, and who waits for it to the right."""
 
-from ...duck import Row
+from ...runtime.duck import Row
 from . import drawing as d
 from .drawing import Figure
 

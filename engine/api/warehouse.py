@@ -1,0 +1,386 @@
+"""A warehouse as Python sees it. The commands are thin wrappers over this."""
+
+import builtins
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from .. import graphs
+from ..catalog.catalog import Catalog
+from ..query import hang_options, whatif_options
+from ..query.dialects import to_duckdb
+from ..query.queries import Queries
+from ..query.shards import Shard
+from ..runtime import duck
+from ..runtime.duck import Relation
+from ..runtime.errors import TracelakeError
+from ..runtime.resources import Resources
+from ..runtime.text import chosen_numbers, counted, numbered
+from ..warehouse.layout import Layout
+from ..warehouse.settings import Settings
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import plotly.graph_objects as go
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Numbers: TypeAlias = int | str | Iterable[int]
+
+
+class Warehouse:
+    """A folder of Parquet files and the analyses over it. Get one from `ingest` or `open`.
+
+    Every call sees the latest committed state. Methods about one run default to the run that
+    `ingest` returned this object for, or else to the latest ingested.
+    """
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        sql_dir: PathLike | None = None,
+        jobs: int | None = None,
+        memory_limit: str | int | None = None,
+        scheduler: object = None,
+    ) -> None:
+        self._layout = Layout(path)
+        self._layout.read()
+        catalog = Catalog(sql_dir, self._layout.derived / "references.json")
+        self._queries = Queries(
+            self._layout, catalog, Resources.choose(jobs, memory_limit, scheduler), graphs.solve
+        )
+        self._ingested_run: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<tracelake.Warehouse {self.path}: {counted(len(self._layout.read().runs), 'run')}>"
+
+    def _repr_html_(self) -> str | None:
+        from ..outputs.report.run_page import run_page
+
+        if not self._layout.read().runs:
+            return None
+        return run_page(self._queries, self.default_run, with_panels=False).fragment()
+
+    @property
+    def path(self) -> Path:
+        return self._layout.root
+
+    @property
+    def default_run(self) -> str:
+        """The run that a method without `run=` is about."""
+        return self._run(None)
+
+    def list(self) -> Relation:
+        """The tables and analyses, each with its summary."""
+        from ..outputs.reference import listing
+
+        return listing(self._queries.catalog)
+
+    def describe(self, name: str, /) -> str:
+        """A table or analysis in words: its columns, parameters and caveats."""
+        from ..outputs.reference import describe
+
+        return describe(self._queries.catalog, self._queries.catalog.get(name))
+
+    def sql(self, query: str, /, **arguments: object) -> Relation:
+        """Any query over tables and analyses, across all runs. `$name` takes `name=...`.
+
+        Any other keyword sets a parameter of the analyses that the query reads.
+        `dialect="postgres"` translates the query first, unless the query itself uses `$dialect`.
+        """
+        if not re.search(r"\$dialect\b", query) and (dialect := arguments.pop("dialect", None)):
+            query = to_duckdb(query, str(dialect))
+        return self._queries.sql(query, arguments, {})
+
+    def analysis(
+        self,
+        name: str,
+        /,
+        *,
+        run: str | None = None,
+        ranks: Numbers | None = None,
+        steps: Numbers | None = None,
+        **parameters: object,
+    ) -> Relation:
+        """One table or analysis for one run. `ranks` and `steps` take `[0, 4]` or `"0,4-7"`.
+
+        Each result has a connection of its own, so to join two analyses, use `sql`.
+        """
+        return self._analysis(name, self._run(run), ranks, steps, parameters)
+
+    def hang(
+        self,
+        *,
+        run: str | None = None,
+        since: hang_options.Moment | None = None,
+        hosts: hang_options.Hosts | None = None,
+        group_world_size: int | None = None,
+    ) -> Relation:
+        """The rows of `hang_verdicts`, root causes first.
+
+        Dumps that end before `since` belong to an earlier attempt. `hosts` maps ranks to host
+        names, or is a file that does. `group_world_size` is the size of a torchft replica.
+        """
+        chosen = self._layout.read().run(self._run(run))
+        if "dump" not in chosen.kinds():
+            raise TracelakeError(
+                f"Run {chosen.name} has no flight-recorder dumps. "
+                + self._queries.catalog.get("dump_entries").when_empty
+            )
+        values = hang_options.parameters(since, hosts, group_world_size)
+        verdicts = self._queries.analysis("hang_verdicts", chosen.name, values=values)
+        if not verdicts.limit(1).fetchall():
+            raise TracelakeError(
+                f"No dump of run {chosen.name} has an entry to judge. Check that --since is not "
+                "too late, and that TORCH_FR_BUFFER_SIZE was above 0."
+            )
+        return verdicts
+
+    def whatif(
+        self,
+        scale: whatif_options.Scales | None = None,
+        *,
+        run: str | None = None,
+        scale_comm: float | None = None,
+        fix_rank: Numbers | None = None,
+        balance: bool = False,
+    ) -> Relation:
+        """Each step's measured and predicted time after a change.
+
+        `scale` is like `"data_load=0.25@2"` or `{"forward": 0.5}`. Reasons to doubt the
+        prediction go to standard error.
+        """
+        chosen = self._run(run, needs="trace")
+        values = whatif_options.parameters(scale, scale_comm, chosen_numbers(fix_rank), balance)
+        values = whatif_options.checked(self._queries, chosen, values)
+        for doubt in whatif_options.doubts(self._queries, chosen):
+            _warn(doubt)
+        return self._queries.analysis("whatif", chosen, values=values)
+
+    def diff(self, baseline: str, candidate: str, *, steps: Numbers | None = None) -> Relation:
+        """What changed from one run to another: the rows of `diff`, the step's first."""
+        names = [self._run(run, needs="trace") for run in (baseline, candidate)]
+        values = {"baseline": baseline, "candidate": candidate, "steps": chosen_numbers(steps)}
+        entry = self._queries.catalog.get("diff")
+        shards = [Shard(name) for name in dict.fromkeys(names)]
+        rows = self._queries.cursor({"diff": entry}, shards, values).table("diff")
+        if not rows.filter("section = 'step'").fetchall():
+            raise TracelakeError("One of the runs has no such steps. See `job_steps`.")
+        before, after = (set(self._layout.read().run(name).ranks()) for name in names)
+        if before != after:
+            common = numbered("rank", before & after) if before & after else "all ranks"
+            _warn(f"The runs' ranks differ. Below the critical path, means are of {common}.")
+        return rows
+
+    def graph(
+        self, step: int | None = None, *, run: str | None = None, capture: int | None = None
+    ) -> "nx.DiGraph[int]":
+        """A step's dependency graph; by default that of the first typical step.
+
+        Nodes are moments, with `name`, `at_ns`, `rank`, `trace_id` and `event_id`. Edges have a
+        `kind` and a `weight` in nanoseconds. The longest path from node 0 to node 1 is the step.
+        """
+        from ..graphs.step_graph import build
+
+        chosen = self._run(run, needs="trace")
+        steps = self.analysis("job_steps", run=chosen).order("NOT is_typical, capture, step")
+        known = steps.select("capture, step").fetchall()
+        found = [(c, s) for c, s in known if capture in (None, c) and step in (None, s)]
+        if not found:
+            raise TracelakeError(
+                f"Run {chosen} has no such step. It has {numbered('step', (s for _, s in known))} "
+                f"in {numbered('capture', (c for c, _ in known))}."
+            )
+        capture, step = found[0] if step is None else min(found)
+        edges = self.analysis("_step_graph", run=chosen, steps=step)
+        return build(edges.filter(f"capture = {capture}"))
+
+    def findings(self, *, run: str | None = None) -> Relation:
+        """What to fix first, and what it is worth: the rows of `findings`."""
+        return self.analysis("findings", run=run)
+
+    def report(
+        self,
+        path: PathLike | None = None,
+        *,
+        run: str | None = None,
+        baseline: str | None = None,
+        steps: Numbers | None = None,
+    ) -> Path:
+        """Write one HTML page about a run, or about how it differs from `baseline`.
+
+        `steps` narrows that comparison. Without a `path` it goes beside the run's stored results.
+        """
+        from ..outputs.report.diff_page import diff_page
+        from ..outputs.report.run_page import run_page
+
+        chosen = self._run(run)
+        if steps is not None and baseline is None:
+            raise TracelakeError("Steps can be chosen only for a comparison. Name a baseline too.")
+        if path is None:
+            folder = self._queries.store.writable_folder(chosen)
+            if not folder.is_relative_to(self.path):  # It would vanish when we exit.
+                raise TracelakeError(f"{self.path} is read-only. Name a file for the report (-o).")
+            path = folder / ("report.html" if baseline is None else "comparison.html")
+        if baseline is None:
+            page = run_page(self._queries, chosen)
+        else:
+            rows = duck.records(self.diff(baseline, chosen, steps=steps))
+            page = diff_page(rows, baseline, chosen, chosen_numbers(steps))
+        return page.write(Path(path).expanduser())
+
+    def plot(self, name: str, *, run: str | None = None) -> "go.Figure":
+        """One of the report's charts as a plotly figure, such as `"path"` or `"heat_map"`."""
+        import plotly.graph_objects as go
+
+        from ..outputs.report.panels import plot
+
+        return go.Figure(plot(self._queries, self._run(run), name))
+
+    def runs(self) -> Relation:
+        """The runs, the latest ingested last."""
+        return self.sql("FROM runs")
+
+    def configure(
+        self,
+        *,
+        run: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        step_annotation: str | None = None,
+        kernel_rules: Mapping[str, str] | None = None,
+    ) -> None:
+        """Change a run's settings without reading its sources again.
+
+        `kernel_rules` maps regular expressions to kinds and replaces the run's earlier rules.
+        An empty value restores a default or removes a label.
+        """
+        from ..warehouse.writer import open_writer
+
+        settings = Settings(labels, step_annotation, kernel_rules)
+        with open_writer(self._layout) as writer:
+            chosen = writer.manifest.run(self._run(run))
+            settings.apply(chosen)
+            writer.commit(chosen)
+        if step_annotation:
+            self._check_marker(chosen.name, step_annotation)
+
+    def drop(self, run: str) -> None:
+        """Delete a run and what was derived from it. Its source files are not touched."""
+        from ..warehouse.writer import open_writer
+
+        with open_writer(self._layout) as writer:
+            writer.drop(run)
+
+    def check(self) -> Relation:
+        """A row for each missing or corrupt file, with the command that restores it."""
+        from ..warehouse.integrity import FAULT_TYPES, find_faults
+
+        return self.sql(duck.rows_query(find_faults(self._layout), FAULT_TYPES))
+
+    def export(
+        self,
+        folder: PathLike,
+        *,
+        names: Iterable[str] | None = None,
+        format: str = "parquet",
+        run: str | None = None,
+    ) -> builtins.list[Path]:
+        """Write the summaries, or the tables and analyses named, as flat tables for BI tools.
+
+        `format` is `parquet`, `csv` or `duckdb`. With `run`, only that run is added or replaced.
+        """
+        from ..outputs.bi.export import export
+
+        return export(self._queries, Path(folder).expanduser(), names, format, run)
+
+    def views(self, *, names: Iterable[str] | None = None) -> str:
+        """SQL that defines the tables and analyses, as they are now, in any DuckDB client."""
+        from ..outputs.bi.views import views
+
+        return views(self._queries, names)
+
+    def timeline(
+        self,
+        path: PathLike,
+        *,
+        run: str | None = None,
+        ranks: Numbers | None = None,
+        steps: Numbers | None = None,
+        capture: int | None = None,
+    ) -> Path:
+        """Write one clock-aligned Chrome trace for Perfetto, gzipped if `path` ends in `.gz`."""
+        from ..outputs.perfetto.timeline import write_timeline
+
+        chosen = self._run(run, needs="trace")
+        target = Path(path).expanduser()
+        return write_timeline(
+            self._queries, target, chosen, chosen_numbers(ranks), chosen_numbers(steps), capture
+        )
+
+    def chakra(
+        self, folder: PathLike, *, prefix: str = "chakra", run: str | None = None
+    ) -> builtins.list[Path]:
+        """Write `<prefix>.<rank>.et` for each rank whose execution trace links to its trace.
+
+        Ranks that are left out are reported on standard error.
+        """
+        from ..outputs.chakra.linked_graph import linked_graphs
+        from ..outputs.chakra.protobuf_files import write_chakra
+
+        chosen = self._layout.read().run(self._run(run))
+        graphs, left_out = linked_graphs(self._queries, chosen.name)
+        if absent := set(chosen.ranks()) - {graph.coverage["rank"] for graph in graphs}:
+            left_out.append(f"No file for {numbered('rank', absent)}; a simulator needs them all.")
+        for reason in left_out:
+            _warn(reason)
+        return [write_chakra(graph, Path(folder).expanduser(), prefix) for graph in graphs]
+
+    def _analysis(
+        self,
+        name: str,
+        run: str,
+        ranks: Numbers | None,
+        steps: Numbers | None,
+        parameters: Mapping[str, object],
+    ) -> Relation:
+        wanted = chosen_numbers(ranks)
+        relation = self._queries.analysis(name, run, wanted, chosen_numbers(steps), parameters)
+        if absent := set(wanted or ()) - set(self._layout.read().run(run).ranks()):
+            _warn(f"Run {run} has no {numbered('rank', absent)}.")
+        return relation
+
+    def _check_marker(self, run: str, glob: str) -> None:
+        if not self.analysis("_step_spans", run=run).filter("is_chosen_marker").limit(1).fetchall():
+            _warn(f"No span is named like {glob!r}, so the usual step markers are used.")
+
+    def _run(self, run: str | None, needs: str | None = None) -> str:
+        manifest = self._layout.read()
+        default = self._ingested_run if self._ingested_run in manifest.runs else None
+        chosen = manifest.run(default if run is None else run)
+        if needs and needs not in chosen.kinds():
+            raise TracelakeError(
+                f"Run {chosen.name} has no {needs}s. `tracelake runs` lists the others."
+            )
+        return chosen.name
+
+
+def _warn(message: str) -> None:
+    from ..outputs.terminal.screen import tell
+
+    tell(f"warning: {message}")
+
+
+def open(
+    path: PathLike | None = None,
+    *,
+    sql_dir: PathLike | None = None,
+    jobs: int | None = None,
+    memory_limit: str | int | None = None,
+    scheduler: object = None,
+) -> Warehouse:
+    """Open the warehouse at `path`, else `$TRACELAKE_WAREHOUSE`, else `./tracelake-warehouse`."""
+    return Warehouse(
+        path, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler
+    )

@@ -1,1 +1,0 @@
-"""From files to base tables: find, recognise, read, give ranks, commit."""

@@ -1,1 +1,0 @@
-"""Huge JSON arrays, read in chunks: above all, traces in the Trace Event format."""

@@ -1,0 +1,1 @@
+"""From files to base tables: discovery, ranks, history and staging."""

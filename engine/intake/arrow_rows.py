@@ -1,0 +1,97 @@
+"""Columns that a Python reader has made, as Parquet files of a base table."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ..runtime.duck import printable_unicode
+from ..warehouse import parquet
+from ..warehouse.manifest import DataFile
+from ..warehouse.tables import Table
+from . import limits
+
+_TYPES = {
+    "VARCHAR": pa.string(),
+    "JSON": pa.json_(),
+    "BIGINT": pa.int64(),
+    "INTEGER": pa.int32(),
+    "DOUBLE": pa.float64(),
+    "BOOLEAN": pa.bool_(),
+}
+_MISFIT = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
+
+
+def arrow_type(sql_type: str) -> pa.DataType:
+    return pa.list_(arrow_type(sql_type[:-2])) if sql_type.endswith("[]") else _TYPES[sql_type]
+
+
+class ColumnWriter:
+    def __init__(self) -> None:
+        #: Values that were not of their column's type, and were stored as NULL.
+        self.misfits = 0
+
+    def write(
+        self, table: Table, columns: Mapping[str, Sequence[Any]], path: Path
+    ) -> list[DataFile]:
+        """One sealed file, or none when there are no rows."""
+        if not any(columns.values()):
+            return []
+        arrays = {name: self._array(columns[name], type_) for name, type_ in table.types.items()}
+        repetitive = [name for name, type_ in table.types.items() if type_ == "VARCHAR"]
+        pq.write_table(
+            pa.table(arrays),
+            path,
+            compression="zstd",
+            store_schema=False,
+            use_dictionary=repetitive,
+            write_statistics=["trace_id"],
+        )
+        return [parquet.seal(table, path)]
+
+    def _array(self, values: Sequence[Any], sql_type: str) -> pa.Array:
+        with suppress(*_MISFIT):
+            array = pa.array(values, arrow_type(sql_type))
+            extremes = pc.min_max(array).as_py().values() if sql_type == "BIGINT" else ()
+            if not any(map(_is_garbage, extremes)):
+                return array
+        return pa.array([self._fitted(v, sql_type) for v in values], arrow_type(sql_type))
+
+    def _fitted(self, value: Any, sql_type: str) -> Any:
+        if sql_type == "VARCHAR" and isinstance(value, str | int):
+            value = printable_unicode(str(value))
+        elif sql_type == "BIGINT" and isinstance(value, str) and value[:20].isdecimal():
+            value = int(value[:20])
+        with suppress(*_MISFIT):
+            pa.array([value], arrow_type(sql_type))
+            if not (sql_type == "BIGINT" and _is_garbage(value)):
+                return value
+        self.misfits += 1
+        return None
+
+
+def _is_garbage(number: int | None) -> bool:
+    """No real count or time is so large, and sums in SQL would overflow."""
+    return number is not None and abs(number) >= 2**62
+
+
+def json_text(value: object) -> str:
+    """Valid JSON of a bounded size, though a pickle can hold one list a million times over."""
+    encoder = json.JSONEncoder(
+        default=repr, skipkeys=True, ensure_ascii=False, separators=(",", ":")
+    )
+    pieces, size = [], 0
+    try:
+        for piece in encoder.iterencode(value):
+            pieces.append("null" if piece in ("NaN", "Infinity", "-Infinity") else piece)
+            size += len(piece)
+            if size > limits.METADATA_BYTES:
+                raise limits.event_too_big()
+    except (RecursionError, ValueError) as error:
+        raise limits.too_deep() from error
+    return "".join(pieces).encode("utf-8", "replace").decode()  # DuckDB refuses lone surrogates.

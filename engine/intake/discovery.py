@@ -1,0 +1,115 @@
+"""From the paths and patterns that a user gives to a list of files."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..runtime.errors import TracelakeError
+from ..warehouse.layout import is_warehouse
+
+# Opening a pipe or a device could block for ever. What cannot be examined is tried and reported.
+_READ_KINDS = (stat.S_IFREG, stat.S_IFDIR, None)
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    stamp: str
+    size: int
+    #: Named on its own, rather than met in a folder or through a pattern.
+    is_named: bool
+
+
+@dataclass(frozen=True)
+class Inputs:
+    files: list[Found]
+    #: The folder that holds them all.
+    place: Path
+
+
+def discover(paths: Iterable[str | os.PathLike[str]], warehouse: Path, prefix: str = "") -> Inputs:
+    found: dict[Path, Found] = {}
+    places = []
+    for given in paths:
+        if not os.fspath(given):
+            raise TracelakeError("A path is empty. Name trace files, folders or patterns.")
+        path = Path(os.path.expanduser(given))  # noqa: PTH111
+        is_literal = _kind(path) is not None
+        for match in [_absolute(path)] if is_literal else _expand(path, warehouse):
+            is_folder = _kind(match) == stat.S_IFDIR
+            places.append(match if is_folder else match.parent)
+            is_named = is_literal and not is_folder
+            if is_named and _kind(match) != stat.S_IFREG:
+                raise TracelakeError(f"{given} is not a regular file. Save it to one first.")
+            for file in _walk(match, warehouse, set()) if is_folder else [match]:
+                real = _real(file)
+                if is_named or (real not in found and file.name.startswith(prefix)):
+                    found[real] = _describe(file, is_named)
+    if not places:
+        raise TracelakeError("No path was given. Name trace files, folders or patterns.")
+    if prefix and not found:
+        raise TracelakeError(f"No file in {places[0]} starts with {prefix!r}. Leave out --prefix.")
+    # Of two files that conflict the first is kept, and a copy usually has the longer name.
+    files = sorted(found.values(), key=lambda file: (len(file.path.name), str(file.path)))
+    return Inputs(files, Path(os.path.commonpath(places)))
+
+
+def _expand(pattern: Path, warehouse: Path) -> list[Path]:
+    names = sorted(glob.glob(str(pattern), recursive=True))  # noqa: PTH207
+    matches = [
+        match
+        for match in (_absolute(Path(name)) for name in names)
+        if _kind(match) in _READ_KINDS and not match.is_relative_to(warehouse)
+    ]
+    if matches:
+        return matches
+    if any(char in str(pattern) for char in "*?["):
+        raise TracelakeError(f"No file matches the pattern {pattern}. Check its folder and ending.")
+    raise TracelakeError(f"{pattern} does not exist. Name trace files, folders or patterns.")
+
+
+def _absolute(path: Path) -> Path:
+    # A link keeps its own name, which may be the only statement of the rank.
+    return _real(path) if _kind(path) == stat.S_IFDIR else _real(path.parent) / path.name
+
+
+def _walk(folder: Path, warehouse: Path, seen: set[Path]) -> Iterator[Path]:
+    real = _real(folder)
+    if real in seen or real == warehouse or is_warehouse(real):
+        return
+    seen.add(real)
+    try:
+        children = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # Reported like any file that cannot be opened.
+        return
+    for child in children:
+        kind = _kind(child)
+        if kind == stat.S_IFDIR:
+            if not child.name.startswith("."):
+                yield from _walk(child, warehouse, seen)
+        elif kind in _READ_KINDS:
+            yield child
+
+
+def _kind(path: Path) -> int | None:
+    try:
+        return stat.S_IFMT(path.stat().st_mode)
+    except OSError:
+        return None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links.
+
+
+def _describe(path: Path, is_named: bool) -> Found:
+    try:
+        facts = path.stat()
+    except OSError:
+        return Found(path, "", 0, is_named)
+    stamp = f"{facts.st_size}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
+    return Found(path, stamp, facts.st_size, is_named)

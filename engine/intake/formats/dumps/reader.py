@@ -1,0 +1,47 @@
+"""Recognising a dump and having a worker process flatten it."""
+
+import re
+from pathlib import Path
+
+from ....warehouse.manifest import Problem, Recording
+from ... import limits
+from ...content import Content
+from ...processes import in_process
+from ...workshop import Order, Workshop
+
+_SIGNS = re.compile(
+    rb"profiling_name|pg_config|pg_status|time_created_ns|comm_lib_version|nccl_comm_state"
+)
+_JSON_SIGNS = re.compile(rb'"(?:%s)"\s*:' % _SIGNS.pattern)
+_PICKLE = re.compile(rb"\x80[\x02-\x05]")
+_NAME = re.compile(r"(?i)(rank|dump|trace)\D*\d+(\.\w+)*$")
+
+
+def is_dump(head: bytes, name: str) -> bool:
+    if _PICKLE.match(head):
+        # Stacks can push every sign out of sight, and a dump cut short may have none yet.
+        return bool(_SIGNS.search(head) or b"entries" in head[:200] or _NAME.search(name))
+    is_trace = b'"traceEvents"' in head or b'"distributedInfo"' in head or b'"schema"' in head
+    is_empty_dump = re.match(
+        rb'\{\s*"(entries|nccl_version|version"\s*:\s*"[12]\.\d+"\s*,\s*"entries)', head
+    )
+    is_dump_json = _JSON_SIGNS.search(head) or (is_empty_dump and _NAME.search(name))
+    return head[:1] in (b"{", b"[") and not is_trace and bool(is_dump_json)
+
+
+def read_dump(
+    content: Content, order: Order, workshop: Workshop
+) -> tuple[list[Recording], list[Problem]]:
+    data = b"".join(content.take(limits.DUMP_BYTES + 1))
+    if len(data) > limits.DUMP_BYTES:
+        raise limits.over_limit(f"the dump is larger than {limits.DUMP_BYTES // limits.MIB} MiB")
+    result = in_process(workshop.jobs, _flatten, data, order.trace_id, order.folder)
+    if isinstance(result, Problem):
+        raise limits.Unusable(result.code, result.message, result.severity)
+    return [result[0]], result[1]
+
+
+def _flatten(data: bytes, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]] | Problem:
+    from .flatten import flatten  # Only the worker pays for loading pyarrow.
+
+    return flatten(data, trace_id, folder)

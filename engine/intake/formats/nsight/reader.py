@@ -1,0 +1,166 @@
+"""Nsight Systems SQLite exports: one trace for each process, in the shape of PyTorch's."""
+
+import json
+import re
+import shlex
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ....runtime import duck
+from ....runtime.text import counted
+from ....warehouse import parquet
+from ....warehouse.manifest import Problem, Recording
+from ....warehouse.tables import TABLES
+from ...content import Content
+from ...limits import Unusable
+from ...staged_trace import StagedTrace
+from ...workshop import Order, Workshop
+from .tables import Export, drop_copies
+
+_SQLITE = b"SQLite format 3\0"
+_VERSIONS = {
+    "nsight_version": ("META_DATA_EXPORT", "EXPORT_PRODUCT_VERSION"),
+    "cuda_driver_version": ("TARGET_INFO_SYSTEM_ENV", "CudaDriverVersion"),
+}
+#: The audit's remedies name PyTorch's options.
+_REMEDIES = {
+    "ProfilerActivity.CPU was off": "their calls were not traced",
+    "ProfilerActivity.CUDA": "nsys profile --trace=cuda,nvtx",
+}
+
+
+def is_sqlite(head: bytes) -> bool:
+    return head.startswith(_SQLITE)
+
+
+def is_report(head: bytes, name: str) -> bool:
+    return head.startswith(b"NVIDIA Tegra Profiler Report") or name.endswith(".nsys-rep")
+
+
+def needs_export(order: Order) -> Unusable:
+    if not order.is_named and not order.archive and order.file.with_suffix(".sqlite").exists():
+        return Unusable("skipped", "Skipped: its SQLite export is read instead.", "note")
+    return Unusable(
+        "needs_export",
+        "Not loaded: only Nsight Systems reads this format. Run "
+        f"`nsys export --type sqlite {shlex.quote(order.name)}` and give the .sqlite file.",
+    )
+
+
+def read_export(
+    content: Content, order: Order, workshop: Workshop
+) -> tuple[list[Recording], list[Problem]]:
+    try:
+        with _as_file(content) as path, closing(Export(path)) as export:
+            if not export.is_nsight():
+                message = "Skipped: a SQLite database, but not an Nsight Systems export."
+                raise Unusable("skipped", message, "warning" if order.is_named else "note")
+            export.copy_to(workshop.cursor(), lambda: workshop.on_read(0))
+            return _stage(export, order, workshop.cursor("_nsight_events", "_trace_audit"))
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite quotes a damaged schema.
+        raise _corrupt(f"SQLite cannot read it ({str(error)[:100]})") from error
+    finally:
+        drop_copies(workshop.cursor())
+
+
+@contextmanager
+def _as_file(content: Content) -> Iterator[Path]:
+    with content.path.open("rb") as file:
+        is_plain = is_sqlite(file.read(len(_SQLITE)))
+    if is_plain:
+        yield content.path
+        return
+    # Not in the warehouse's staging folder: the copy holds the job's environment.
+    with tempfile.TemporaryDirectory(prefix="tracelake-") as folder:
+        path = Path(folder) / "export.sqlite"
+        with path.open("wb") as copy:
+            copy.writelines(iter(content.read, b""))
+        if content.damage:
+            raise _corrupt(content.damage)
+        yield path
+
+
+def _stage(
+    export: Export, order: Order, cursor: duck.Connection
+) -> tuple[list[Recording], list[Problem]]:
+    processes = duck.records(cursor.sql("FROM _nsys_processes('nsys_')"))
+    if not processes:
+        raise Unusable(
+            "no_events",
+            "Not loaded: the export holds no CUDA or NVTX events. "
+            "Record with nsys profile --trace=cuda,nvtx.",
+        )
+    # Launchers and data loaders are not ranks.
+    workers = [process for process in processes if process["has_gpu_work"]] or processes
+    host = export.setting("TARGET_INFO_SYSTEM_ENV", "Hostname")
+    versions = {key: export.setting(*place) for key, place in _VERSIONS.items()}
+    metadata = {key: json.dumps(version) for key, version in versions.items() if version}
+    recordings, problems = [], _omissions(processes, workers)
+    for place, (process, rank) in enumerate(zip(workers, _ranks(export, workers), strict=True)):
+        trace_id = f"{order.trace_id}p{place}"
+        part = order.folder / f"{trace_id}-events.parquet"
+        query = f"FROM _nsys_events('nsys_', {process['process']}, {duck.literal(trace_id)})"
+        parquet.write_query(cursor, TABLES["events"], query, part)
+        query = f"FROM _nsys_devices('nsys_', {process['pid']})"
+        [(devices,)] = cursor.execute(query).fetchall()
+        recording, found = StagedTrace(cursor, trace_id, order.folder, [part]).finish(
+            "nsight_sqlite", metadata | ({"deviceProperties": devices} if devices else {})
+        )
+        recording.rank, recording.host, recording.pid = rank, host or None, str(process["pid"])
+        recordings.append(recording)
+        problems += found
+    return recordings, _for_whole_file(problems)
+
+
+def _ranks(export: Export, processes: list[duck.Row]) -> list[int | None]:
+    """Stated ranks count only if every process has one of its own."""
+    for column in ("mpi_rank", "xla_rank"):
+        ranks = [process[column] for process in processes]
+        if len(set(ranks) - {None}) == len(ranks):
+            return ranks
+    # The environment is that of the launched command, so it cannot tell processes apart.
+    for variable in ("RANK", "SLURM_PROCID") if len(processes) == 1 else ():
+        stated = export.setting(
+            "META_DATA_CAPTURE", "PROCESS_0:ENVIRONMENT_VARIABLE", f"{variable}=*"
+        )
+        if match := re.fullmatch(r'\w+="?([0-9]{1,9})"?', stated or ""):
+            return [int(match[1])]
+    return [None] * len(processes)
+
+
+def _omissions(processes: list[duck.Row], workers: list[duck.Row]) -> list[Problem]:
+    problems = []
+    if events := sum(p["events"] for p in processes) - sum(p["events"] for p in workers):
+        message = f"Left out: {counted(events, 'event')} of processes that ran nothing on a GPU."
+        problems.append(Problem("note", "host_only_process", message, events))
+    if graphs := sum(process["graphs"] for process in workers):
+        message = (
+            f"Kernels inside CUDA graphs were not recorded, so {counted(graphs, 'graph run')} "
+            "became one compute kernel each. Record with --cuda-graph-trace=node."
+        )
+        problems.append(Problem("warning", "whole_graphs", message, graphs))
+    return problems
+
+
+def _for_whole_file(problems: list[Problem]) -> list[Problem]:
+    """One problem of each kind, counted over all processes."""
+    merged = []
+    for code in dict.fromkeys(problem.code for problem in problems):
+        alike = [problem for problem in problems if problem.code == code]
+        largest = max(alike, key=lambda problem: problem.count)
+        total = sum(problem.count for problem in alike)
+        noun = "kernels" if " kernel" in largest.message[:24] else "events"
+        message = largest.message
+        if len(alike) > 1:
+            message = re.sub(r"^[\d,]+ \w+ ha(s|ve)", f"{total:,} {noun} have", message)
+        for pytorch, nsight in _REMEDIES.items():
+            message = message.replace(pytorch, nsight)
+        merged.append(Problem(largest.severity, code, message, total))
+    return merged
+
+
+def _corrupt(cause: str) -> Unusable:
+    return Unusable("corrupt_file", f"Not loaded: {cause}. Export or copy it again.")

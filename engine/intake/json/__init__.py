@@ -1,0 +1,1 @@
+"""Cutting, scanning and mending large JSON arrays."""

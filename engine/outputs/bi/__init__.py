@@ -1,0 +1,1 @@
+"""Exports and views for BI tools and other SQL clients."""

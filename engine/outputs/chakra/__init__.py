@@ -1,0 +1,1 @@
+"""Linked execution traces, as JSON and as Chakra files."""

@@ -1,0 +1,62 @@
+"""A comparison of two runs on one screen."""
+
+from itertools import groupby
+
+from ...runtime import duck
+from ...runtime.text import counted
+from ..cells import duration
+from . import screen
+
+#: Each section's title, and how many of its rows fit.
+SECTIONS = {
+    "critical_path": ("Where the difference comes from (critical path)", 5),
+    "kind": ("GPU time by kind", 3),
+    "annotation": ("Annotations (host time, waiting included)", 3),
+    "gpu_operator": ("Operators (GPU time)", 4),
+    "host_operator": ("Operators (host self time)", 3),
+    "kernel": ("Kernels", 4),
+    "collective": ("Collectives (transfer time)", 3),
+}
+_COLUMNS = ["name", "baseline_ns", "candidate_ns", "change_ns", "note"]
+# Changes below this share of the step are left to --format csv.
+_WORTH_SHOWING = 0.002
+
+
+def comparison(rows: list[duck.Row], baseline: str, candidate: str) -> str:
+    step = rows[0]
+    blocks = ["\n".join([screen.heading(headline(step)), *_sides(step, baseline, candidate)])]
+    for section, group in groupby(rows[1:], lambda row: row["section"]):
+        if section == "version":
+            lines = [screen.paragraph(f"{row['name']}: {row['detail']}", "  ") for row in group]
+            blocks.append("\n".join([screen.heading("Versions"), *lines]))
+            continue
+        title, most = SECTIONS[section]
+        floor_ns = _WORTH_SHOWING * step["baseline_ns"]
+        shown = [row for row in group if abs(row["change_ns"]) >= floor_ns][:most]
+        if shown:
+            table = screen.table(_COLUMNS, [_cells(row) for row in shown], "  ")
+            blocks.append(f"{screen.heading(title)}\n{table}")
+    return "\n\n".join([*blocks, "Times are per step. --format csv has every row."])
+
+
+def headline(step: duck.Row) -> str:
+    change = f"{step['change_frac'] or 0:+.1%} ({duration(abs(step['change_ns']))})"
+    noise = {True: ", within noise", False: "", None: "; one step each, so noise cannot be told"}
+    return f"Typical step: {change}{noise[step['is_noise']]}"
+
+
+def _sides(step: duck.Row, *names: str) -> list[str]:
+    lines = []
+    for side, name in zip(("baseline", "candidate"), names, strict=True):
+        spread = step[f"{side}_spread_ns"]
+        time = duration(step[f"{side}_ns"]) + (f" ± {duration(spread)}" if spread else "")
+        steps = counted(int(step[f"{side}_calls"]), "step")
+        lines.append(screen.paragraph(f"{side} {name}: {time} over {steps}", "  "))
+    return lines
+
+
+def _cells(row: duck.Row) -> list[object]:
+    name = row["name"] if row["rank"] is None else f"{row['name']} on rank {row['rank']}"
+    is_on_path = row["section"] == "critical_path"
+    note = row["status"] if row["status"] in ("added", "removed") and not is_on_path else ""
+    return [name, *(row[key] for key in _COLUMNS[1:-1]), "noise" if row["is_noise"] else note]

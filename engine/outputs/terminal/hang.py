@@ -1,0 +1,146 @@
+"""A hang's verdict on one screen."""
+
+from collections.abc import Collection, Mapping
+
+from ...query.queries import Queries
+from ...runtime import duck
+from ...runtime.errors import TracelakeError
+from ...runtime.text import counted, numbered
+from . import screen
+
+_MOST_VERDICTS = 4
+_MOST_RANKS = 3
+_MOST_HOSTS = 8
+_TITLES = {
+    "healthy": "No hang",
+    "missing_rank": "Hang: a rank never arrived",
+    "missing_dump": "Hang: only ranks without a dump can be at fault",
+    "stalled_device": "Hang: a GPU stalled",
+    "op_mismatch": "Hang: ranks called different operations",
+    "size_mismatch": "Hang: ranks passed different sizes",
+    "dtype_mismatch": "Hang: ranks passed different data types",
+    "circular_wait": "Hang: ranks wait for each other",
+    "all_arrived": "Hang: everyone arrived, and nothing finished",
+}
+
+
+def verdict_screen(
+    queries: Queries, run: str, values: Mapping[str, object], *, with_stacks: bool = False
+) -> str:
+    verdicts = duck.records(queries.analysis("hang_verdicts", run, values=values))
+    ranks = {r["rank"]: r for r in duck.records(queries.analysis("dump_ranks", run, values=values))}
+    is_size_stated = any(r.world_size for r in queries.layout.read().run(run).recordings())
+    blocks = []
+    for verdict in verdicts[:_MOST_VERDICTS]:
+        lines = _verdict(verdict, ranks)
+        if with_stacks and verdict["is_root_cause"]:
+            lines += _stacks(queries, run, verdict, ranks)
+        blocks.append("\n".join(lines))
+    if len(verdicts) > _MOST_VERDICTS:
+        more = counted(len(verdicts) - _MOST_VERDICTS, "more verdict")
+        blocks.append(f"{more}: `tracelake show hang_verdicts`")
+    return "\n\n".join([*blocks, _coverage(run, list(ranks.values()), is_size_stated)])
+
+
+def _verdict(verdict: duck.Row, ranks: dict[int, duck.Row]) -> list[str]:
+    title = f"{_TITLES[verdict['verdict']]} ({verdict['verdict']})"
+    if verdict["verdict"] == "healthy" and any(
+        r["dump_status"] != "present" for r in ranks.values()
+    ):
+        title = "No hang among the ranks that have dumps (healthy)"
+    if not verdict["is_root_cause"] and verdict["verdict"] != "healthy":
+        title = f"Probably a consequence: {verdict['verdict']}"
+        return [screen.heading(title), screen.paragraph(verdict["explanation"], "  ")]
+    facts = []
+    if verdict["culprit_ranks"]:
+        on = _on(verdict["culprit_hosts"])
+        label = "Culprits" if len(verdict["culprit_ranks"]) > 1 else "Culprit"
+        facts.append((label, numbered("rank", verdict["culprit_ranks"]) + on))
+    if suspects := verdict["suspect_ranks"]:
+        label = "Unverified" if verdict["culprit_ranks"] else "Suspects"
+        facts.append((label, numbered("rank", suspects) + _on(_hosts_of(suspects, ranks))))
+    for rank in verdict["culprit_ranks"][:_MOST_RANKS]:
+        if ranks[rank]["last_call"]:
+            call = ranks[rank]["waits_in"] or ranks[rank]["last_call"]
+            state = "is in" if ranks[rank]["waits_in"] else "last called"
+            facts.append((f"Rank {rank}", f"{state} {call}{_at(ranks[rank]['call_site'])}"))
+    if verdict["peer_call_site"]:
+        facts.append(("Peers", f"are{_at(verdict['peer_call_site'])}"))
+    if verdict["victim_ranks"]:
+        facts.append(("Waiting", numbered("rank", verdict["victim_ranks"])))
+    facts += [
+        (key.capitalize(), verdict[key]) for key in ("chain", "hint", "advice") if verdict[key]
+    ]
+    lines = [screen.heading(title), screen.paragraph(verdict["explanation"], "  ")]
+    return lines + [screen.paragraph(text, f"  {key + ':':<12}", " " * 14) for key, text in facts]
+
+
+def _hosts_of(chosen: list[int], ranks: dict[int, duck.Row]) -> list[str]:
+    return sorted({ranks[rank]["host"] for rank in chosen if rank in ranks} - {None})
+
+
+def _on(hosts: list[str]) -> str:
+    more = f" and {len(hosts) - _MOST_HOSTS} more" if len(hosts) > _MOST_HOSTS else ""
+    return f" on {', '.join(hosts[:_MOST_HOSTS])}{more}" if hosts else ""
+
+
+def _at(call_site: str | None) -> str:
+    return f" at {call_site}" if call_site else ""
+
+
+def _stacks(
+    queries: Queries,
+    run: str,
+    verdict: duck.Row,
+    ranks: dict[int, duck.Row],
+) -> list[str]:
+    frames = dict(queries.analysis("dump_stacks", run).select("stack_id, frames").fetchall())
+    involved = [*verdict["culprit_ranks"], *verdict["suspect_ranks"], *verdict["victim_ranks"]]
+    by_stack: dict[str, list[int]] = {}
+    for rank in involved:
+        if rank in ranks and ranks[rank]["stack_id"] in frames:
+            by_stack.setdefault(ranks[rank]["stack_id"], []).append(rank)
+    lines = []
+    for stack_id, holders in by_stack.items():
+        lines.append(f"  Stack of {numbered('rank', holders)}, innermost first:")
+        lines += [screen.paragraph(frame, "    ", "      ") for frame in frames[stack_id]]
+    return lines or ["  No stacks were recorded: JSON dumps have none."]
+
+
+def _coverage(run: str, ranks: list[duck.Row], is_size_stated: bool) -> str:
+    by_status: dict[str, list[int]] = {}
+    for row in ranks:
+        by_status.setdefault(row["dump_status"], []).append(row["rank"])
+    text = f"Run {run}: dumps of {len(by_status.get('present', []))} of {len(ranks)} ranks."
+    if not is_size_stated:
+        text += " No dump states the job's size, so there may be more."
+    for status, words in (
+        ("absent", "No dump"),
+        ("unreadable", "Empty or unreadable"),
+        ("leftover", "Left over from an earlier attempt, so treated as missing (see --since)"),
+    ):
+        if status in by_status:
+            text += f" {words}: {numbered('rank', by_status[status])}."
+    return screen.paragraph(text)
+
+
+def calls(
+    queries: Queries,
+    run: str,
+    values: Mapping[str, object],
+    ranks: list[int] | None,
+    groups: Collection[str] | None,
+    *,
+    with_stacks: bool,
+) -> duck.Relation:
+    """The ranks' calls side by side."""
+    shown = {key: values[key] for key in ("since_ns", "group_world_size")} | {"only_ranks": ranks}
+    rows = queries.analysis("dump_calls", run, values=shown)
+    if groups:
+        names = duck.literal(groups)
+        rows = rows.filter(f"process_group IN {names} OR group_description IN {names}")
+    if not rows.limit(1).fetchall():
+        raise TracelakeError(
+            "No call matches. `tracelake show dump_groups` lists the groups and their ranks."
+        )
+    return rows.select(f"* EXCLUDE (run, group_id{'' if with_stacks else ', call_site'})")

@@ -1,0 +1,82 @@
+"""What an ingest shows on standard error: a progress bar, then a few lines."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...intake.pipeline import OnProgress, Outcome
+from ...runtime.duck import Row
+from ...runtime.text import counted, numbered
+from ..cells import printable
+from .screen import paragraph, tell
+
+_MOST_LINES = 10
+_MOST_NAMES = 3
+_SEVERITIES = ("error", "warning", "note")
+
+
+@contextmanager
+def progress_bar(*, is_shown: bool) -> Iterator[OnProgress]:
+    if not (is_shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+        yield lambda _count, _total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = "Reading", progress.BarColumn(), progress.DownloadColumn()
+    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
+    with progress.Progress(
+        *columns, progress.TimeRemainingColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda count, total: bar.update(task, advance=count, total=total)
+
+
+def print_outcome(outcome: Outcome, warehouse: Path) -> None:
+    run = outcome.run
+    if outcome.notice:
+        tell(outcome.notice)
+    done = f"read {counted(outcome.files_read, 'file')}" if outcome.files_read else "nothing new"
+    if outcome.files_unchanged:
+        done += f", {counted(outcome.files_unchanged, 'file')} already loaded"
+    rows = counted(sum(recording.row_count for recording in run.recordings()), "record")
+    ranks = numbered("rank", run.ranks())
+    tell(printable(f"Run {run.name}: {done}; {ranks}, {rows}, in {_near(warehouse)}"))
+    for line in summarise(outcome.problems, Path(run.place)):
+        tell(paragraph(line, hanging="  ") if sys.stderr.isatty() else printable(line))
+
+
+def summarise(problems: list[Row], place: Path) -> list[str]:
+    """One line for each kind of problem, the gravest first."""
+    kinds: dict[tuple[int, str, str], list[Row]] = defaultdict(list)
+    for problem in problems:
+        reason = problem["message"] if problem["code"] == "skipped" else ""
+        kinds[_SEVERITIES.index(problem["severity"]), problem["code"], reason].append(problem)
+    lines = [_line(kinds[kind], place) for kind in sorted(kinds)]
+    if len(lines) > _MOST_LINES or any(len(group) > _MOST_NAMES for group in kinds.values()):
+        return [*lines[:_MOST_LINES], "`tracelake show problems` lists every one."]
+    return lines
+
+
+def _line(group: list[Row], place: Path) -> str:
+    first = group[0]
+    if first["path"] is None:
+        return f"{first['severity']}: {first['message']}"
+    names = [_near(Path(problem["path"]), place) for problem in group[:_MOST_NAMES]]
+    more = f" and {len(group) - len(names):,} more" if len(group) > len(names) else ""
+    if len({problem["message"] for problem in group}) == 1:
+        return f"{first['severity']}: {', '.join(names)}{more}: {first['message']}"
+    total = sum(problem["count"] for problem in group)
+    tally = f" ({total:,} in all)" if total > len(group) else ""
+    return (
+        f"{first['severity']}: {names[0]}: {first['message']} "
+        f"Likewise {', '.join(names[1:])}{more}{tally}."
+    )
+
+
+def _near(path: Path, base: Path | None = None) -> str:
+    base = base or Path.cwd()
+    base = base if base.is_dir() else base.parent
+    return str(path.relative_to(base) if path.is_relative_to(base) and path != base else path)

@@ -1,0 +1,1 @@
+"""Answering questions: binding names, stored results and shards."""

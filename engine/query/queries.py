@@ -1,0 +1,178 @@
+"""Running a user's query or one analysis against the committed state of a warehouse."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+import duckdb
+
+from ..catalog.catalog import Catalog
+from ..catalog.entry import Entry, Parameter
+from ..runtime import duck
+from ..runtime.errors import TracelakeError, suggest
+from ..runtime.resources import Resources
+from ..runtime.text import numbered, parse_ranges
+from ..warehouse.layout import Layout
+from .binder import Binder
+from .shards import Shard, split
+from .store import Solve, Statement, Store, execute
+
+_NO_TABLE = r'Table with name "?(.+?)"? does not exist'
+
+
+class Queries:
+    def __init__(
+        self, layout: Layout, catalog: Catalog, resources: Resources, solve: Solve
+    ) -> None:
+        self.layout = layout
+        self.catalog = catalog
+        self.store = Store(layout, resources, solve)
+        self._resources = resources
+
+    @cached_property
+    def _database(self) -> duck.Connection:
+        limit = self._resources.memory_bytes if self._resources.is_memory_fixed else None
+        return duck.connect(threads=self._resources.jobs, memory_bytes=limit)
+
+    def cursor(
+        self,
+        named: Mapping[str, Entry],
+        shards: list[Shard] | None = None,
+        values: Mapping[str, object] | None = None,
+    ) -> duck.Connection:
+        """A cursor of its own in which these names are views. By default it sees every run."""
+        with self.explained():
+            cursor = duck.cursor(self._database)
+            execute(cursor, self.statements(named, shards, values))
+        return cursor
+
+    def statements(
+        self,
+        named: Mapping[str, Entry],
+        shards: list[Shard] | None = None,
+        values: Mapping[str, object] | None = None,
+    ) -> list[Statement]:
+        """What defines these names. The stored results that they read are computed first."""
+        manifest = self.layout.read()
+        shards = [Shard(name) for name in manifest.runs] if shards is None else shards
+        parameters = self.catalog.parameters(named.values())
+        constants = {
+            name: _constant(name, value, parameters)
+            for name, value in (values or {}).items()
+            if value is not None
+        }
+        with self.explained():
+            binder = Binder(self.catalog, self.layout, manifest, self.store, constants)
+            statements = binder.bind(named, shards)
+        self.catalog.references.save()
+        return statements
+
+    def sql(
+        self, query: str, arguments: Mapping[str, object], values: Mapping[str, object]
+    ) -> duck.Relation:
+        named = self.catalog.named_in(query)
+        with self.explained(named):
+            statements = duck.cursor(self._database).extract_statements(query)
+            if not statements:
+                raise TracelakeError("The query is empty. Try: SELECT * FROM runs")
+            if any(re.match(r"(?i)\s*show\s+(all\s+)?tables", s.query) for s in statements):
+                raise TracelakeError("Tables are bound as queries name them: see `tracelake list`.")
+            used = {name for statement in statements for name in statement.named_parameters}
+            unused = {name: value for name, value in arguments.items() if name not in used}
+            values = {**values, **unused, **self._set_in(statements, named)}
+            cursor = self.cursor(named, values=values)
+            for statement in statements[:-1]:
+                cursor.execute(statement.query, _used_by(statement, arguments))
+            last = statements[-1]
+            relation = cursor.sql(last.query, params=_used_by(last, arguments))
+            # A statement such as COPY has run by now and has no rows.
+            return cursor.sql("SELECT 'done' AS status") if relation is None else relation
+
+    def _set_in(self, statements: list[duckdb.Statement], named: Mapping[str, Entry]) -> duck.Row:
+        """Parameters that the query sets itself, which stored results must follow too."""
+        setters = [s.query for s in statements[:-1] if s.type == duckdb.StatementType.SET]
+        declared = self.catalog.parameters(named.values())
+        setters = [s for s in setters if any(name in s for name in declared)]
+        if not setters:
+            return {}
+        cursor = duck.cursor(self._database, setters)
+        read = "SELECT getvariable({})".format
+        return {name: cursor.sql(read(duck.literal(name))).fetchall()[0][0] for name in declared}
+
+    def analysis(
+        self,
+        name: str,
+        run: str | None = None,
+        ranks: Collection[int] | None = None,
+        steps: Collection[int] | None = None,
+        values: Mapping[str, object] | None = None,
+    ) -> duck.Relation:
+        entry = self.catalog.get(name)
+        chosen = self.layout.read().run(run)
+        if ranks is not None and set(ranks).isdisjoint(chosen.ranks()):
+            raise TracelakeError(
+                f"Run {chosen.name} has no {numbered('rank', ranks)}. "
+                f"It has {numbered('rank', chosen.ranks())}."
+            )
+        is_pruned = ranks is not None and entry.scope == "rank"
+        shards = split(chosen, ranks) if is_pruned else [Shard(chosen.name)]
+        if entry.scope == "runs":
+            shards = [Shard(name) for name in self.layout.read().runs]
+        takes_steps = "steps" in self.catalog.parameters([entry])
+        values = {**(values or {}), **({"steps": steps} if takes_steps and steps else {})}
+        with self.explained():
+            relation = self.cursor({entry.view: entry}, shards, values).table(entry.view)
+            if ranks is not None:
+                relation = _keep(relation, entry, "rank", ranks)
+            if steps is not None and ("step" in relation.columns or not takes_steps):
+                relation = _keep(relation, entry, "step", steps)
+        return relation
+
+    @contextmanager
+    def explained(self, named: Mapping[str, Entry] | None = None) -> Iterator[None]:
+        """Turn DuckDB's errors into short ones with a remedy."""
+        try:
+            yield
+        except duckdb.Error as error:
+            raise self._explain(error, named or {}) from error
+        except TracelakeError as error:
+            if not (match := re.match(rf"(.+\.sql): {_NO_TABLE}", str(error))):
+                raise
+            raise TracelakeError(f"{match[1]}: {self.catalog.unknown(match[2])}") from error
+
+    def _explain(self, error: duckdb.Error, named: Mapping[str, Entry]) -> TracelakeError:
+        message = duck.brief(error)
+        if match := re.match(_NO_TABLE, message):
+            return self.catalog.unknown(match[1])
+        missing = re.search(r'(?:Referenced column|have a column named) "(.+?)"', message)
+        columns = [column.name for entry in named.values() for column in entry.columns]
+        if missing and missing[1] not in columns and (hint := suggest(missing[1], columns)):
+            return TracelakeError(f"There is no column named {missing[1]!r}.{hint}")
+        if str(self.layout.root) in message:
+            message += " `tracelake check` finds damaged files; derived/ is safe to delete."
+        return TracelakeError(message)
+
+
+def _constant(name: str, value: object, parameters: Mapping[str, Parameter]) -> str:
+    if name not in parameters:
+        known = f" There are: {', '.join(parameters)}." if parameters else " This query takes none."
+        hint = suggest(name, parameters) or known
+        if name in ("rank", "step"):
+            hint = f" To choose {name}s, use --{name}s, or {name}s= in `analysis`."
+        raise TracelakeError(f"There is no parameter {name!r}.{hint}")
+    if name == "steps" and isinstance(value, str | int):
+        value = parse_ranges(value)
+    return f"CAST({duck.literal(value)} AS {parameters[name].type})"
+
+
+def _used_by(statement: duckdb.Statement, arguments: Mapping[str, object]) -> duck.Row | None:
+    return {k: v for k, v in arguments.items() if k in statement.named_parameters} or None
+
+
+def _keep(
+    relation: duck.Relation, entry: Entry, column: str, kept: Collection[int]
+) -> duck.Relation:
+    if column not in relation.columns:
+        raise TracelakeError(f"{entry.name} is not split by {column}. Leave out the {column}s.")
+    return relation.filter(f"{column} IN {duck.literal(kept)}")

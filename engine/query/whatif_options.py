@@ -1,0 +1,121 @@
+"""A what-if as parameters of its SQL, and the reasons to doubt its answer."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from ..runtime.errors import TracelakeError, suggest
+from ..runtime.text import counted, numbered, parse_ranges
+from .queries import Queries
+
+#: `"forward=0.5@0,2-3"`, several of those, or a mapping from `"forward"` or `"forward@2"`.
+Scales: TypeAlias = str | Iterable[str] | Mapping[str, float | str]
+
+_SCALE_KEYS = ("scale_names", "scale_factors", "scale_ranks")
+_RULE = re.compile(r"(.+)=([^=@]+)(?:@([\d,\s-]+))?", re.DOTALL)
+
+
+def parameters(
+    scale: Scales | None, scale_comm: float | None, fix_ranks: list[int] | None, balance: bool
+) -> dict[str, Any]:
+    rules = [_rule(text) for text in _as_texts(scale)]
+    return {
+        "scale_names": [name for name, _, _ in rules] or None,
+        "scale_factors": [factor for _, factor, _ in rules] or None,
+        "scale_ranks": [ranks for _, _, ranks in rules] or None,
+        "scale_comm": None if scale_comm is None else _factor(str(scale_comm)),
+        "fix_ranks": fix_ranks or None,
+        "balance": balance or None,
+    }
+
+
+def checked(queries: Queries, run: str, values: dict[str, Any]) -> dict[str, Any]:
+    """A change that touches nothing would predict no gain, which is not the answer asked for."""
+    present = queries.layout.read().run(run).ranks()
+    named = [
+        *(values["fix_ranks"] or []),
+        *(r for rs in values["scale_ranks"] or [] for r in rs or []),
+    ]
+    if absent := set(named) - set(present):
+        raise TracelakeError(
+            f"Run {run} has no {numbered('rank', absent)}. It has {numbered('rank', present)}."
+        )
+    if (values["fix_ranks"] or values["balance"]) and len(present) < 2:
+        raise TracelakeError("--fix-rank and --balance compare ranks, and this run has only one.")
+    if not values["scale_names"]:
+        return values
+    own = {key: values[key] for key in _SCALE_KEYS}
+    reached = queries.analysis("_scale_rules", run, values=own).select("unnest(rules)").distinct()
+    used = {rule for (rule,) in reached.fetchall()}
+    rules = []
+    for number, (name, factor, ranks) in enumerate(zip(*own.values(), strict=True), 1):
+        names = [name] if number in used else _full_names(queries, run, name, ranks)
+        rules += [(full_name, factor, ranks) for full_name in names]
+    return values | dict(zip(_SCALE_KEYS, map(list, zip(*rules, strict=True)), strict=True))
+
+
+def _full_names(queries: Queries, run: str, shown: str, ranks: list[int] | None) -> list[str]:
+    """The kernels that tables print under this name, which may end in an ellipsis."""
+    from ..outputs.cells import short_name
+
+    sources = {"_work": "label", "kernel_stats": "name"}
+    labels = {
+        label: short_name(label)
+        for source, column in sources.items()
+        for (label,) in queries.analysis(source, run, ranks).select(column).distinct().fetchall()
+        if label
+    }
+    stem = shown.removesuffix("…")
+    found = [
+        label
+        for label, short in sorted(labels.items())
+        if short != label and (short == shown or (stem != shown and short.startswith(stem)))
+    ]
+    if not found:
+        raise TracelakeError(
+            f"No kernel, operator or annotation is named like {shown!r} on those ranks."
+            + (suggest(shown, {*labels.values()} - {shown}) or " Try * around it.")
+        )
+    return found
+
+
+def doubts(queries: Queries, run: str) -> list[str]:
+    sums = "sum(partial_calls + unmatched_calls), sum(inferred_calls)"
+    [(unseen, inferred)] = queries.analysis("collective_coverage", run).aggregate(sums).fetchall()
+    found = []
+    if unseen:
+        found.append(
+            f"{counted(unseen, 'communication call')} had untraced or unmatched members. Waiting "
+            "for an untraced rank or the network counts as transfer, so a gain may not be real."
+        )
+    if inferred:
+        found.append(
+            f"The trace does not name the group of {counted(inferred, 'call')}, so it was "
+            "inferred from timing. The prediction depends on that."
+        )
+    return found
+
+
+def _as_texts(scale: Scales | None) -> list[str]:
+    if not isinstance(scale, Mapping):
+        return [scale] if isinstance(scale, str) else list(scale or [])
+    keys = {key: re.fullmatch(r"(.+?)(@[\d,-]+)?", key, re.DOTALL) for key in scale}
+    return [f"{m[1]}={scale[key]}{m[2] or ''}" if m else key for key, m in keys.items()]
+
+
+def _rule(text: str) -> tuple[str, float, list[int] | None]:
+    match = _RULE.fullmatch(text)
+    if not match:
+        raise TracelakeError(f"Cannot read the scale {text!r}. Write it like forward=0.5@0,2-3.")
+    return match[1], _factor(match[2]), parse_ranges(match[3]) if match[3] else None
+
+
+def _factor(text: str) -> float:
+    try:
+        factor = float(text)
+    except ValueError:
+        factor = math.nan
+    if not 0 <= factor <= 1e4:
+        raise TracelakeError(f"{text!r} is not a factor. Give 0 to 10000; 0.5 halves the time.")
+    return factor

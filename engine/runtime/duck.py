@@ -1,0 +1,112 @@
+"""DuckDB connections, and the only place where values become SQL text."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import duckdb
+
+from .errors import TracelakeError
+
+Connection: TypeAlias = duckdb.DuckDBPyConnection
+Relation: TypeAlias = duckdb.DuckDBPyRelation
+Row: TypeAlias = dict[str, Any]
+
+_PACKAGE = Path(__file__).parent.parent
+# Installed, the SQL sits inside the package; in a checkout, beside it.
+SQL_ROOT = next(folder for folder in (_PACKAGE / "sql", _PACKAGE.parent / "sql") if folder.is_dir())
+
+
+def connect(*, threads: int | None = None, memory_bytes: int | None = None) -> Connection:
+    """An in-memory database that never downloads and spills to a folder of its own."""
+    spill = Path(tempfile.gettempdir()) / f"tracelake-{os.urandom(8).hex()}"
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "temp_directory": str(spill),
+    }
+    if threads:
+        config["threads"] = threads
+    if memory_bytes:
+        config["memory_limit"] = f"{memory_bytes}B"
+    return duckdb.connect(config=config)
+
+
+def cursor(database: Connection, statements: Iterable[str] = ()) -> Connection:
+    """A cursor with its own temporary views, macros and variables."""
+    result = database.cursor()
+    # Row counts after our filters are guessed far too low, and a looped ASOF join is quadratic.
+    result.execute("SET enable_progress_bar = false; SET asof_loop_join_threshold = 0")
+    for statement in statements:
+        result.execute(statement)
+    return result
+
+
+def temporary(macros: str) -> str:
+    """A file of macros, made local to one cursor."""
+    return re.sub(r"(?im)^CREATE (?:OR REPLACE )?MACRO", "CREATE OR REPLACE TEMP MACRO", macros)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    """A Python value as a SQL constant."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, list | tuple | range | set | frozenset):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    text = printable_unicode(str(value)).replace("'", "''")
+    return "'" + text.replace("\0", "' || chr(0) || '") + "'"
+
+
+def printable_unicode(text: str) -> str:
+    """Text that encodes as UTF-8, which file names need not."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def file_list(paths: Iterable[Path | str]) -> str:
+    """Paths for DuckDB's readers, which would take `*`, `?` and `[` as a pattern."""
+    return literal([re.sub(r"([*?\[])", r"[\1]", str(path)) for path in paths])
+
+
+def read_parquet(paths: Iterable[Path | str], *, filename: bool = False) -> str:
+    # Hive partitioning would also read `key=value` folders above the warehouse.
+    return f"read_parquet({file_list(paths)}, hive_partitioning = false, filename = {filename})"
+
+
+def rows_query(rows: Iterable[Row], types: Mapping[str, str]) -> str:
+    """A query that returns a few Python rows with the given column types."""
+    text = printable_unicode(json.dumps(list(rows), ensure_ascii=False))
+    shape = literal(json.dumps([dict(types)]))
+    return f"SELECT r.* FROM unnest(json_transform_strict({literal(text)}, {shape})) AS t(r)"
+
+
+def records(relation: Relation) -> list[Row]:
+    columns = relation.columns
+    return [dict(zip(columns, row, strict=True)) for row in relation.fetchall()]
+
+
+def brief(error: duckdb.Error) -> str:
+    """DuckDB's message without its error class and its copy of the query."""
+    message = re.split(r"\n+LINE \d+:", str(error))[0]
+    return " ".join(re.sub(r"^[\w ]+ Error: ", "", message).split())
+
+
+def parse_size(size: str | int) -> int:
+    """Bytes in a size such as `1GB` or `512MiB`."""
+    match = re.fullmatch(r"(?i)\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(size))
+    if not match:
+        raise TracelakeError(f"Cannot read the size {size!r}. Write it like 800MB or 4GB.")
+    number, unit, binary = match.groups()
+    power = "kmgt".index(unit.lower()) + 1 if unit else 0
+    return int(float(number) * (1024 if binary else 1000) ** power)

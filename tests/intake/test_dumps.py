@@ -1,0 +1,177 @@
+"""Reading flight-recorder dumps. The hand-made dumps here also serve the tests of verdicts."""
+
+import gzip
+import json
+import os
+import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import BASE_NS, FIXTURES, load, records
+from tracelake.intake.formats.dumps.names import rank_in
+from tracelake.intake.limits import Unusable
+from tracelake.intake.processes import in_process
+
+SECOND = 10**9
+
+
+def call(seq, op="all_reduce", ins=(4,), outs=None, *, dtype="Float", group="0", done=True, **more):
+    return {
+        "process_group": (group, ""),
+        "collective_seq_id": seq,
+        "p2p_seq_id": 0,
+        "profiling_name": f"nccl:{op}",
+        "input_sizes": [list(ins)],
+        "output_sizes": [list(ins if outs is None else outs)],
+        "input_dtypes": [dtype],
+        "output_dtypes": [dtype],
+        "state": "completed" if done else "scheduled",
+        "retired": done,
+        "time_created_ns": BASE_NS + seq * 1000,
+        "timeout_ms": 600_000,
+    } | more
+
+
+def dump(calls, groups, first_id=0):
+    return {
+        "version": "2.10",
+        "pg_config": {name: {"ranks": str(list(ranks))} for name, ranks in groups.items()},
+        "entries": [{"record_id": n} | entry for n, entry in enumerate(calls, first_id)],
+    }
+
+
+def write(folder, files):
+    """Dumps by rank or by file name."""
+    for name, content in files.items():
+        path = folder / (f"trace_rank_{name}" if isinstance(name, int) else name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, bytes):
+            is_json = path.suffix == ".json"
+            content = json.dumps(content).encode() if is_json else pickle.dumps(content, 2)
+        path.write_bytes(content)
+    return folder
+
+
+def stuck(world, culprit, ranks=None):
+    """Everyone but the culprit waits in a second all_reduce."""
+    return {
+        rank: dump([call(1), call(2, done=False)][: 1 + (rank != culprit)], {"0": range(world)})
+        for rank in ranks or range(world)
+    }
+
+
+def loaded(tmp_path, files):
+    return load(write(tmp_path / "job", files), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("path", "rank"),
+    [
+        ("comm_lib_trace_rank_3", 3),
+        ("_dump_12", 12),
+        ("7", 7),
+        ("nccl_trace_rank_container-node07_40", 40),
+        ("trace_rank_5.pkl.gz", 5),
+        ("rank_5_node07.json", 5),
+        ("rank_5_1767189312", 5),
+        ("job9/rank_6/dump.pickle", 6),
+        ("job9/dump.pickle", None),
+    ],
+)
+def test_the_rank_comes_from_the_path(path, rank):
+    assert rank_in(path) == rank
+
+
+@pytest.mark.parametrize(
+    ("names", "hosts"),
+    [
+        (["nccl_trace_rank_gpu-07_0", "nccl_trace_rank_gpu-08_1.json"], ["gpu-07", "gpu-08"]),
+        (["rank_0_a1.pkl", "rank_1_a2.pkl"], ["a1", "a2"]),
+        (["node1/_dump_0", "node2/_dump_1"], ["node1", "node2"]),
+        (["rank0/dump.pkl", "rank1/dump.pkl"], [None, None]),
+        (["llama_0", "llama_1"], [None, None]),
+    ],
+)
+def test_hosts_come_from_names_and_folders(tmp_path, names, hosts):
+    wh = loaded(tmp_path, dict(zip(names, stuck(2, 1).values(), strict=True)))
+    assert wh.sql("SELECT rank, host FROM sources ORDER BY 1").fetchall() == [*enumerate(hosts)]
+
+
+def test_pickle_json_and_gzip_give_the_same_rows(tmp_path):
+    content = dump([call(1, ins=(2, 3), time_discovered_started_ns=0, novel=[1])], {"0": range(3)})
+    packed = gzip.compress(pickle.dumps(content))
+    wh = loaded(tmp_path, {0: content, "trace_rank_1.json": content, "trace_rank_2.gz": packed})
+    rows = wh.sql("SELECT input_sizes, created_at_ns, seen_started_at_ns, extra FROM dump_records")
+    assert [(*row[:3], json.loads(row[3])) for row in rows.fetchall()] == 3 * [
+        ([[2, 3]], BASE_NS + 1000, None, {"novel": [1]})
+    ]
+
+
+def test_a_rank_dumped_twice_counts_once_by_the_better_dump(tmp_path):
+    late, early = stuck(2, 1).values()
+    files = {"a/rank_0": late, "b/rank_0": early, "a/rank_1": early, "b/rank_1.json": late}
+    wh = loaded(tmp_path, files | {"a/rank_2": late, "b/rank_2.json": late})
+    chosen = wh.sql("SELECT path FROM sources WHERE NOT is_superseded ORDER BY rank").fetchall()
+    assert chosen == [
+        (str(tmp_path / "job" / n),) for n in ("a/rank_0", "b/rank_1.json", "a/rank_2")
+    ]
+    assert wh.sql("SELECT code FROM problems").fetchall() == 3 * [("superseded_dump",)]
+
+
+def test_a_pickle_with_a_global_is_never_run(tmp_path):
+    class MakesFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    files = {n: pickle.dumps({"entries": [MakesFolder()]}, n) for n in range(1, 6)}
+    wh = loaded(tmp_path, stuck(6, 1, [0]) | files)
+    assert not (tmp_path / "ran").exists()
+    assert wh.sql("SELECT rank FROM sources").fetchall() == [(0,)]
+    refused = wh.sql("SELECT rank FROM problems WHERE code = 'unsafe_pickle' ORDER BY 1")
+    assert refused.fetchall() == [(2,), (3,), (4,), (5,)]
+
+
+def test_lost_dumps_are_facts_about_their_ranks(tmp_path):
+    files = stuck(7, 1, [0, 1])
+    whole, text = pickle.dumps(files[0], 2), json.dumps(files[0]).encode()
+    lost = {2: b"", 3: whole[:-30], 4: bytes(87), "trace_rank_5.json": text[:-30]}
+    statuses = loaded(tmp_path, files | lost).sql("SELECT status FROM dumps ORDER BY rank")
+    assert [s for (s,) in statuses.fetchall()] == 2 * ["present"] + 4 * ["unreadable"] + ["absent"]
+
+
+def test_corrupt_dumps_are_loaded_or_reported_and_still_judged(tmp_path):
+    chance = random.Random(4)
+    originals = [path.read_bytes() for path in sorted(FIXTURES.glob("dumps/cascade/*/*_0*"))]
+    files = {}
+    for rank in range(40):
+        data = bytearray(originals[rank % 2])
+        for _ in range(chance.randint(1, 3)):
+            data[chance.randrange(len(data))] = chance.randrange(128)
+        files[rank] = bytes(data)
+    odd = [None, -1, 2**63 - 1, 2**70, 1e300, "x", "\ud800", b"x", [], [None], [[2**62] * 3], {}]
+    for rank, value in enumerate(odd, 40):
+        entries = [call(1, done=False) | {key: value} for key in [*call(1), "record_id", "pg_id"]]
+        status = {"0": {"last_enqueued_collective": value, "last_completed_collective": value}}
+        config = {"0": {"ranks": value, "desc": value}, "1": value}
+        files[rank] = dump(entries, {}) | {"pg_config": config, "pg_status": status}
+    wh = loaded(tmp_path, files)
+    seen = wh.sql("SELECT path FROM sources UNION SELECT path FROM problems WHERE path NOTNULL")
+    assert len(seen.fetchall()) == len(files)
+    assert wh.sql("FROM problems WHERE code = 'crashed_reader'").fetchall() == []
+    assert records(wh.hang())[0]["verdict"] != "healthy"
+
+
+def test_all_threads_share_one_pool_of_workers():
+    def worker(_):
+        return in_process(2, os.getpid)
+
+    with ThreadPoolExecutor(6) as threads:
+        assert len(set(threads.map(worker, range(60)))) <= 2
+
+
+def test_a_crashed_worker_costs_only_its_own_file():
+    with pytest.raises(Unusable, match="crashed its reader"):
+        in_process(2, os._exit, 1)
+    assert in_process(2, abs, -3) == 3

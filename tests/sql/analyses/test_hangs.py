@@ -1,0 +1,200 @@
+"""Verdicts on real dumps, and on hand-made ones whose answer can be read off."""
+
+import json
+import os
+import re
+
+import pytest
+
+from tests.intake.test_dumps import SECOND, call, dump, stuck, write
+from tests.support import CORPUS, FIXTURES, load, records
+
+SCENARIOS = sorted(path.parent.name for path in CORPUS.glob("own/dumps/*/truth.json"))
+# Each run takes most of a second. A test below shows that all JSON dumps read as their pickles do.
+AS_JSON = [
+    name
+    for name in SCENARIOS
+    if os.environ.get("TRACELAKE_ALL_SCENARIOS") or name in ("circular_wait", "rank0_op_mismatch")
+]
+FORMS = [(name, "both") for name in SCENARIOS] + [(name, "json") for name in AS_JSON]
+
+
+def first_verdicts(wh):
+    return {row["run"]: row for row in records(wh.sql("FROM hang_verdicts WHERE position = 1"))}
+
+
+@pytest.fixture(scope="module")
+def real(corpus, tmp_path_factory):
+    root = tmp_path_factory.mktemp("real")
+    for name in SCENARIOS:
+        load(corpus / "own/dumps" / name, root, run=f"{name}-both")
+    for name in AS_JSON:
+        folder = corpus / "own/dumps" / name
+        # Folders that sort against the ranks reverse the order of the files.
+        files = {f"{9 - int(p.stem[-1])}/{p.name}": p.read_bytes() for p in folder.glob("json/*")}
+        load(write(root / name, files), root, run=f"{name}-json")
+    for folder in [*corpus.glob("public/dumps/*/"), corpus / "own/runs/ddp_run"]:
+        wh = load(folder, root)
+    return wh, first_verdicts(wh)
+
+
+@pytest.mark.parametrize(("name", "form"), FORMS)
+def test_real_gloo_scenarios(real, corpus, name, form):
+    truth = json.loads((corpus / "own/dumps" / name / "truth.json").read_text())
+    found = real[1][f"{name}-{form}"]
+    assert found["verdict"] == truth["expected_verdict"]
+    assert found["culprit_ranks"] == truth["expected_culprits"]
+
+
+@pytest.mark.parametrize("table", ["dump_records", "dump_status"])
+def test_json_dumps_read_as_their_pickles_do(real, table):
+    pairs = real[0].sql(
+        "SELECT DISTINCT count(*) FROM ("
+        f"SELECT COLUMNS(lambda c: c NOT IN ('trace_id', 'stack_id')) FROM {table} "
+        "WHERE run LIKE '%-both') AS entry GROUP BY entry"
+    )
+    assert pairs.fetchall() == [(2,)]
+
+
+def test_pickles_are_preferred_for_their_stacks(real):
+    formats = "SELECT DISTINCT format FROM sources WHERE run LIKE '%-both' AND NOT is_superseded"
+    assert real[0].sql(formats).fetchall() == [("flight_recorder_pickle",)]
+    assert "rank 2 skipped" in real[1]["skipped_same_shape-both"]["hint"]
+
+
+@pytest.mark.parametrize("name", ["nvrx_gpu_error_1st", "nvrx_lock_gil_1st"])
+def test_real_nccl_hangs(real, corpus, name):
+    source = (corpus / "public/dumps" / name / "SOURCE.json").read_text()
+    injected = json.loads(re.search(r'"injected_ranks":\s*(\[[^]]*])', source)[1])
+    assert real[1][name]["culprit_ranks"] == sorted(injected)
+
+
+def test_dumps_and_traces_of_a_healthy_job_share_a_run(real):
+    wh, verdicts = real
+    assert verdicts["ddp_run"]["verdict"] == "healthy"
+    assert records(wh.analysis("enqueue_delays", run="ddp_run"))[0]["rank"] == 2
+    steps = wh.analysis("dump_entry_steps", run="ddp_run").select("rank, step").fetchall()
+    assert set(steps) == {(rank, step) for rank in range(4) for step in (3, 4, 5, 6)}
+
+
+# What ranks 0 to 2 pass, then the aspect that differs and who is outside the majority.
+RULES = {
+    "op": (["reduce", "all_reduce", "all_reduce"], [{}] * 3, "op", [0]),
+    "alias": (["_all_gather_base", "all_gather", "all_gather"], [{"outs": [12]}] * 3, None, []),
+    "count": ("all_reduce", [{"ins": [5]}, {}, {}], "size", [0]),
+    "dtype": ("reduce", [{}, {"dtype": "Half"}, {}], "dtype", [1]),
+    "shape": ("all_reduce", [{}, {}, {"ins": [2, 2]}], "shape", [2]),
+    "tie": ("all_reduce", [{"ins": [n]} for n in (1, 2, 3)], "size", [0, 1, 2]),
+    "bytes": ("broadcast", [{"dtype": "Half"}, {}, {}], "dtype", [0]),
+    "cast": ("broadcast", [{"dtype": "Half", "ins": [8]}, {}, {}], "broadcast_dtype", [0]),
+    "layout": ("all_gather", [{"outs": [3, 4]}, {"outs": [12]}, {"outs": [12]}], None, []),
+    "gathered": ("all_gather", [{"outs": [n]} for n in (12, 8, 12)], "size", [1]),
+    "scattered": ("reduce_scatter", [{"ins": [12], "outs": [n]} for n in (4, 4, 3)], "size", [2]),
+    "gather_root": ("gather", [{"outs": [n]} for n in (12, 0, 0)], None, []),
+    "gather": ("gather", [{"ins": [n]} for n in (4, 5, 4)], "size", [1]),
+    "scatter_root": ("scatter", [{"ins": [n], "outs": [4]} for n in (12, 0, 0)], None, []),
+    "scatter": ("scatter", [{"outs": [n]} for n in (4, 5, 4)], "size", [1]),
+    "uneven": ("all_to_all", [{"ins": [n], "outs": [3]} for n in (0, 2, 7)], None, []),
+    "unbalanced": ("all_to_all", [{"ins": [n], "outs": [3]} for n in (0, 2, 8)], "size", [0, 1, 2]),
+    "barrier": ("barrier", [{"ins": [9], "dtype": "Byte"}, {}, {}], None, []),
+    "unknown": ("shuffle", [{"ins": [9]}, {}, {}], None, []),
+}
+
+
+def one_group_per_rule(rank):
+    calls = [
+        call(1, op if isinstance(op, str) else op[rank], group=name, **passed[rank])
+        for name, (op, passed, _, _) in RULES.items()
+    ]
+    op, size = [("send 0->1", 4), ("recv 1<-0", 5), (None, 0)][rank]
+    calls += [call(0, op, [size], group="pair", is_p2p=True, p2p_seq_id=1)] if op else []
+    return dump(calls, dict.fromkeys([*RULES, "pair"], range(3)))
+
+
+def wrapped_batch(cut):
+    members = [call(1, "_broadcast_oop", [size], done=False) for size in (1, 2, 3)]
+    calls = [*members, call(1, "coalesced"), call(2)]
+    return dump(calls[cut:], {"0": range(4)}, first_id=cut)
+
+
+def old(version):
+    """Rank 1 is stuck, in the fields that a dump of this version has."""
+    files = {}
+    for rank, content in stuck(3, 1).items():
+        kept = ["profiling_name", "state", "input_sizes", "output_sizes", "time_created_ns"]
+        kept += ["record_id", "retired"] * (version == "1.4")
+        entries = [
+            {key: entry[key] for key in kept} | {"seq_id": entry["collective_seq_id"], "pg_id": 0}
+            for entry in content["entries"]
+        ]
+        config = {"pg_config": {0: [0, 1, 2]}} if version == "1.4" else {}
+        files[rank] = {"version": version, "entries": entries} | config if version else entries
+    return files
+
+
+def edited(content, change):
+    return content | {"entries": [entry | change(entry) for entry in content["entries"]]}
+
+
+def earlier(content, seconds):
+    return edited(content, lambda e: {"time_created_ns": e["time_created_ns"] - seconds * SECOND})
+
+
+def mixed_attempts():
+    """The rank that stops in `cascade` writes nothing, and its dump of a healthy job remains."""
+    files = {n: (FIXTURES / f"dumps/cascade/pickle/trace_rank_{n}").read_bytes() for n in range(3)}
+    healthy = json.loads((FIXTURES / "dumps/healthy_subgroups/json/trace_rank_3.json").read_text())
+    return files | {3: earlier(healthy, 86_400)}
+
+
+def halves(rank):
+    return dump([call(1, ins=[4 + rank // 2], done=False)], {"0": range(4)})
+
+
+STUCK = stuck(3, 1)
+UNKNOWN = {"profiling_name": "quantum:teleport", "novel": {"a": 1}}
+FURTHER = dump([call(900), call(901, done=False)], {"0": range(3)}, first_id=899)
+# The files, then the verdict, culprits and suspects.
+CASES = {
+    "bare_list": (old(None), "missing_rank", [1], []),
+    "v1.1": (old("1.1"), "missing_rank", [1], []),
+    "v1.4": (old("1.4"), "missing_rank", [1], []),
+    "unknown": (
+        {r: edited(d, lambda _: UNKNOWN) for r, d in STUCK.items()},
+        "missing_rank",
+        [1],
+        [],
+    ),
+    "tie": ({rank: halves(rank) for rank in range(4)}, "size_mismatch", [], [0, 1, 2, 3]),
+    "cut_batch": ({rank: wrapped_batch(rank) for rank in range(4)}, "healthy", [], []),
+    "8_of_128": (stuck(128, 5, range(8)), "missing_rank", [5], [*range(8, 128)]),
+    "8_victims": (stuck(128, 99, range(8)), "missing_dump", [], [*range(8, 128)]),
+    "drift": (STUCK | {1: earlier(STUCK[1], 2)}, "missing_rank", [1], []),
+    "old_by_time": (STUCK | {2: earlier(STUCK[1], 3600)}, "missing_rank", [1], [2]),
+    "old_by_counters": (STUCK | {2: earlier(FURTHER, 30)}, "missing_rank", [1], [2]),
+    "mixed_attempts": (mixed_attempts(), "missing_dump", [3], []),
+}
+
+
+@pytest.fixture(scope="module")
+def by_hand(tmp_path_factory):
+    root = tmp_path_factory.mktemp("by_hand")
+    for name, (files, *_) in CASES.items():
+        wh = load(write(root / name, files), root)
+    return first_verdicts(wh)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_hand_made_jobs(by_hand, name):
+    found = by_hand[name]
+    assert (found["verdict"], found["culprit_ranks"], found["suspect_ranks"]) == CASES[name][1:]
+
+
+def test_each_operation_has_its_own_rule(tmp_path):
+    wh = load(write(tmp_path / "job", {n: one_group_per_rule(n) for n in range(3)}), tmp_path)
+    rows = wh.sql(
+        "SELECT process_group, aspect, list_sort(flatten(list(ranks))) FROM dump_mismatches "
+        "WHERE NOT is_majority GROUP BY ALL"
+    ).fetchall()
+    expected = [(name, aspect, ranks) for name, (_, _, aspect, ranks) in RULES.items() if aspect]
+    assert sorted(rows) == sorted([*expected, ("pair", "size", [0, 1])])
