@@ -65,8 +65,8 @@ class ColumnWriter:
     def _fitted(self, value: Any, sql_type: str) -> Any:
         if sql_type == "VARCHAR" and isinstance(value, str | int):
             value = printable_unicode(str(value))
-        elif sql_type == "BIGINT" and isinstance(value, str) and value[:20].isdecimal():
-            value = int(value[:20])
+        elif sql_type == "BIGINT":
+            value = as_number(value)
         with suppress(*_MISFIT):
             pa.array([value], arrow_type(sql_type))
             if not (sql_type == "BIGINT" and _is_garbage(value)):
@@ -75,9 +75,13 @@ class ColumnWriter:
         return None
 
 
+def as_number(value: Any) -> Any:
+    """A string of digits as its number. Anything else stays as it is."""
+    return int(value[:20]) if isinstance(value, str) and value[:20].isdecimal() else value
+
+
 def _is_garbage(number: int | None) -> bool:
-    """No real count or time is so large, and sums in SQL would overflow."""
-    return number is not None and abs(number) >= 2**62
+    return number is not None and abs(number) >= limits.LARGEST
 
 
 def json_text(value: object) -> str:

@@ -10,9 +10,14 @@ EXPANSION_RATIO = 500
 #: Below this much output any ratio is fine: small repetitive files compress very well.
 EXPANSION_ALLOWANCE = 64 * MIB
 ARCHIVE_MEMBERS = 200_000
-DUMP_BYTES = 1024 * MIB
+#: A pickle is decoded whole; JSON is streamed.
+PICKLE_BYTES = 1024 * MIB
+#: Rows that a Python reader holds before it writes them.
+BATCH_ROWS = 50_000
 STACK_FRAMES = 1000
 RANK = 2**31 - 1
+#: No real count or time is so large, and sums in SQL would overflow.
+LARGEST = 2**62
 
 
 class Unusable(Exception):

@@ -20,13 +20,10 @@ from ..warehouse.settings import Settings
 from ..warehouse.writer import Writer, open_writer
 from . import archives, limits
 from .discovery import Found, Inputs, discover
-from .formats.dumps.choice import choose_dumps
-from .formats.dumps.names import name_hosts
-from .formats.nsys_jax.archive import is_nsys_jax
+from .formats.table import KINDS, LOOKED_FOR, is_one_input
 from .history import digest_of, plan_ingest
 from .ranks import Roster
 from .reading import read_all
-from .staging import LOOKED_FOR
 from .workshop import Order
 
 COMMIT_SECONDS = 5.0
@@ -117,8 +114,8 @@ class _Ingest:
         self._unfinished_archives = []
 
     def commit(self) -> None:
-        choose_dumps(self._run)
-        name_hosts(self._run)
+        for kind in KINDS.values():
+            kind.settle(self._run)
         self._run.problems = self._roster.absent_ranks()
         if self._has_replaced:
             self._writer.invalidate(self._run)
@@ -135,7 +132,7 @@ class _Ingest:
 
     def _orders(self, file: Found) -> Iterator[Order]:
         path = str(file.path)
-        if not archives.is_archive(file.path) or is_nsys_jax(file.path):
+        if not archives.is_archive(file.path) or is_one_input(file.path):
             yield self._order(path, file.path, file, None)
             return
         # With no stamp until its last member is in, an interrupted archive is taken up again.

@@ -8,10 +8,16 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from ..runtime import duck
 from ..runtime.resources import Resources
+from .file_names import own_name
+
+_VOCABULARY = ("vocabulary/_categories", "vocabulary/_markers")
+#: The last database, by its memory limit, with its files of macros. Making one takes longer than
+#: reading a small trace.
+_idle: dict[int, tuple[duck.Connection, set[str]]] = {}
 
 
 @dataclass(frozen=True)
@@ -36,8 +42,7 @@ class Order:
 
     @property
     def name(self) -> str:
-        """The file's own name, also inside an archive."""
-        return PurePath(self.path.removeprefix(f"{self.archive}!")).name
+        return own_name(self.path)
 
 
 class Workshop:
@@ -48,33 +53,35 @@ class Workshop:
         self.pool = ThreadPoolExecutor(resources.jobs, thread_name_prefix="tracelake")
         self._on_read = on_read
         self._is_closing = False
-        self._database = duck.connect(threads=1, memory_bytes=resources.memory_bytes)
-        # Otherwise DuckDB marks a Parquet column as required wherever it sees no NULL in it, and
-        # the files of one table differ in schema.
-        self._database.execute("SET disabled_optimizers = 'statistics_propagation'")
-        # A scratch file keeps its name while its content changes.
-        self._database.execute("SET enable_external_file_cache = false")
-        self._defined: set[str] = set()
+        self._memory_bytes = resources.memory_bytes
+        idle = _idle.pop(self._memory_bytes, None)
+        self._database, self._defined = idle or _open(resources)
+        self._cursors: list[duck.Connection] = []
         self._defining = threading.Lock()
         self._local = threading.local()
 
     def __enter__(self) -> "Workshop":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         self._is_closing = True
         self.pool.shutdown(cancel_futures=True)
-        self._database.close()
+        for cursor in self._cursors:
+            cursor.close()
+        if not error:
+            _idle.clear()
+            _idle[self._memory_bytes] = self._database, self._defined
 
     def cursor(self, *macro_files: str) -> duck.Connection:
         """The calling thread's own cursor, which knows the macros of these files in `ingest/`."""
         if not hasattr(self._local, "cursor"):
             self._local.cursor = duck.cursor(self._database)
+            self._cursors.append(self._local.cursor)
         cursor: duck.Connection = self._local.cursor
         with self._defining:
-            for name in ("vocabulary/_categories", *(f"ingest/{file}" for file in macro_files)):
+            for name in (*_VOCABULARY, *(f"ingest/{file}" for file in macro_files)):
                 if name not in self._defined:
-                    cursor.execute((duck.SQL_ROOT / f"{name}.sql").read_text(encoding="utf-8"))
+                    cursor.execute(*duck.macros_of(name))
                     self._defined.add(name)
         return cursor
 
@@ -83,3 +90,13 @@ class Workshop:
         if self._is_closing:
             raise CancelledError
         self._on_read(count)
+
+
+def _open(resources: Resources) -> tuple[duck.Connection, set[str]]:
+    database = duck.connect(threads=1, memory_bytes=resources.memory_bytes)
+    # Otherwise DuckDB marks a Parquet column as required wherever it sees no NULL in it, and the
+    # files of one table differ in schema.
+    database.execute("SET disabled_optimizers = 'statistics_propagation'")
+    # A scratch file keeps its name while its content changes.
+    database.execute("SET enable_external_file_cache = false")
+    return database, set()

@@ -10,7 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import BASE_NS, FIXTURES, load, records
-from tracelake.intake.formats.dumps.names import rank_in
+from tracelake.intake import limits
+from tracelake.intake.content import Content
+from tracelake.intake.file_names import rank_in
+from tracelake.intake.formats.dumps.decoding import Dump
 from tracelake.intake.limits import Unusable
 from tracelake.intake.processes import in_process
 
@@ -78,6 +81,11 @@ def loaded(tmp_path, files):
         ("rank_5_1767189312", 5),
         ("job9/rank_6/dump.pickle", 6),
         ("job9/dump.pickle", None),
+        ("rank3_7.json", 3),
+        ("rank11_local_rank3.json", 11),
+        ("nccl_trace_rank_10.0.0.5_3", 3),
+        ("nccl_trace_rank_3f2a9c01d4e7_5", 5),
+        ("rank2.zip!dump_4", 4),
     ],
 )
 def test_the_rank_comes_from_the_path(path, rank):
@@ -175,3 +183,17 @@ def test_a_crashed_worker_costs_only_its_own_file():
     with pytest.raises(Unusable, match="crashed its reader"):
         in_process(2, os._exit, 1)
     assert in_process(2, abs, -3) == 3
+
+
+@pytest.mark.parametrize("name", ["trace_rank_0.json", "bare_rank_0.json"])
+def test_a_json_dump_is_streamed_in_batches(tmp_path, monkeypatch, name):
+    content = dump([call(n) for n in range(1, 6)], {"0": [0]}) | {"a.b": {"entries": [1.5]}}
+    is_bare = name.startswith("bare")
+    (tmp_path / name).write_text(json.dumps(content["entries"] if is_bare else content))
+    monkeypatch.setattr(limits, "BATCH_ROWS", 2)
+    with Content(tmp_path / name) as stream:
+        streamed = Dump(stream)
+        batches = [[entry["collective_seq_id"] for entry in batch] for batch in streamed.batches()]
+    assert batches == [[1, 2], [3, 4], [5]]
+    rest = {key: value for key, value in content.items() if key != "entries"}
+    assert streamed.metadata == ({} if is_bare else rest)

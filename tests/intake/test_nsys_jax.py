@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fixtures.jax_job import SECRET, combine, read_zip, write_archives, write_zip
-from tests.support import load
+from tests.support import FIXTURES, load
 from tracelake.intake import limits
 from tracelake.intake.formats.nsys_jax.hlo import MESSAGES, Program
 
@@ -48,7 +48,7 @@ def test_every_layout_gives_the_same_events(warehouse, tmp_path, layout, is_comb
         source = combine(sorted(source.iterdir()), tmp_path / "all.zip")
     found = load(source, tmp_path, run="other").sql(EVENTS, run="other").fetchall()
     assert found == warehouse.sql(EVENTS, run="old").fetchall()
-    assert len(found) == 4 * 5 * (3 + 2 * 5) + 2 * 6
+    assert len(found) == 4 * 5 * (2 + 2 * 5) + 2 * 6
 
 
 def test_the_environment_is_nowhere_in_the_warehouse(archives, warehouse):
@@ -132,3 +132,27 @@ def test_only_slices_that_cross_to_the_host_are_offloads():
     assert (fetch.collective, fetch.message_bytes) == ("host-to-device", 40)
     assert (store.collective, store.message_bytes) == ("device-to-host", 80)
     assert wrapped("dynamic-slice", array(100), shape=array(10))[0] is None
+
+
+@pytest.fixture(scope="module")
+def both(tmp_path_factory):
+    root = tmp_path_factory.mktemp("both")
+    shutil.copytree(FIXTURES / "releases/format_1/warehouse", root / "wh")
+    return load(write_archives(root / "jax"), root)
+
+
+@pytest.mark.parametrize(
+    "name", ["steps", "host_events", "gpu_events", "critical_path", "findings", "xla_modules"]
+)
+def test_derived_steps_answer_as_the_stored_markers_of_format_1_do(both, name):
+    own = "run|trace_id|event_id|parent_id|launch_id|op_id|advice|evidence_sql"
+    columns = f"COLUMNS(lambda c: NOT regexp_full_match(c, '{own}'))"
+    new, old = (
+        both.analysis(name, run=run).select(columns).order("ALL").fetchall()
+        for run in ("jax", "simulated_jax")
+    )
+    assert new == old != []
+
+
+def test_no_step_marker_is_invented(warehouse):
+    assert warehouse.sql("FROM events WHERE category = 'user_annotation'").fetchall() == []

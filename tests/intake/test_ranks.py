@@ -17,6 +17,7 @@ def folder(tmp_path):
         ("rank3.json", 1, 2, (1, "metadata")),
         ("rank3.json", None, 2, (2, "option")),
         ("dp1_rank3.1700.json", None, None, (3, "file_name")),
+        ("rank3_7.json", None, None, (3, "file_name")),
         ("rank-3.json", None, None, (3, "file_name")),
         ("rank_3!.json", None, None, (3, "file_name")),
         ("node_4000.17.json", None, None, (0, "assigned")),

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support import kernel, launch, write_trace
-from tracelake.intake import staging
+from tracelake.intake.formats import trace_events
 
 
 def trace(path, rank=0, *, at=1000, length=10, pid=100, **metadata):
@@ -65,11 +65,11 @@ def tree(folder):
 @contextmanager
 def watching_reads():
     """Collects the names of the files whose events are parsed."""
-    names, read_trace = [], staging.read_trace
+    names, read_document = [], trace_events.read_document
 
-    def watched(content, order, workshop):
+    def watched(content, order, *rest):
         names.append(Path(order.path).name)
-        return read_trace(content, order, workshop)
+        return read_document(content, order, *rest)
 
-    with mock.patch.object(staging, "read_trace", watched):
+    with mock.patch.object(trace_events, "read_document", watched):
         yield names

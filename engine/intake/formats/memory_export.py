@@ -1,16 +1,22 @@
 """The profiler's raw memory export: a JSON array of [time, action, bytes, category] rows."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ...runtime.text import counted
-from ...warehouse.manifest import Problem, Recording
+from ...warehouse.manifest import Problem, Recording, Run, Source
 from ...warehouse.tables import TABLES
 from .. import limits
 from ..content import Content
+from ..file_names import Evidence
+from ..json.streaming import batches, text_of
 from ..workshop import Order, Workshop
+from .format import Format, Kind, Sample, are_copies, give_rank
 
-_ROW = re.compile(rb"\[\s*(-1|\d{1,19})\s*,\s*([1-4])\s*,\s*(-?\d{1,18})\s*,\s*([0-7])\s*\]")
+# Any table of small numbers has such rows, so the first must be an allocation: one from before
+# the recording, or one with a time.
+_OPENING = re.compile(rb"\[\s*\[\s*(-1\s*,\s*1|\d{13,19}\s*,\s*2)\s*,\s*-?\d+\s*,\s*[0-7]\s*\]")
 _ACTIONS = ("preexisting", "create", "new_version", "destroy")
 _CATEGORIES = (
     "parameter",
@@ -22,76 +28,78 @@ _CATEGORIES = (
     "autograd",
     "unknown",
 )
-_MOST_BYTES = 256 * limits.MIB
 
 
-def is_memory_export(head: bytes) -> bool:
-    """Any table of small numbers could fit the row, so the first must be an allocation as well."""
-    first = _ROW.match(head[1:].lstrip()) if head.startswith(b"[") else None
-    if not first:
-        return False
-    is_preexisting = first[1] == b"-1" and first[2] == b"1"
-    return is_preexisting or (first[2] == b"2" and len(first[1]) > 12)
+def _recognises(sample: Sample) -> object:
+    return _OPENING.match(sample.head)
 
 
-def read_memory_export(
-    content: Content, order: Order, _workshop: Workshop
-) -> tuple[list[Recording], list[Problem]]:
+def _read(content: Content, order: Order, _: Workshop) -> tuple[list[Recording], list[Problem]]:
     from ..arrow_rows import ColumnWriter  # pyarrow is slow to import.
 
-    data = b"".join(content.take(_MOST_BYTES + 1))
-    if len(data) > _MOST_BYTES:
-        raise limits.over_limit(f"the export is larger than {_MOST_BYTES // limits.MIB} MiB")
-    columns = _columns(data, order.trace_id)
-    times = [time for time in columns["at_ns"] if time is not None]
-    recording = Recording(
-        order.trace_id,
-        "memory_export",
-        "memory",
-        start_ns=min(times, default=None),
-        last_start_ns=max(times, default=None),
-        end_ns=max(times, default=None),
-        row_count=len(columns["at_ns"]),
-        files=ColumnWriter().write(
-            TABLES["memory_records"], columns, order.folder / f"{order.trace_id}.parquet"
-        ),
-    )
-    return [recording], _problems(data, recording.row_count, content.damage)
-
-
-def _columns(data: bytes, trace_id: str) -> dict[str, list[Any]]:
-    times: list[int | None] = []
-    actions, sizes, categories = [], [], []
-    for row in _ROW.finditer(data):
-        time, action, size, category = map(int, row.groups())
-        if time < 2**63:
-            times.append(None if time < 0 else time)
-            actions.append(_ACTIONS[action - 1])
-            sizes.append(size)
-            categories.append(_CATEGORIES[category])
-    return {
-        "trace_id": [trace_id] * len(times),
-        "record_id": list(range(len(times))),
-        "at_ns": times,
-        "action": actions,
-        "change_bytes": sizes,
-        "category": categories,
-    }
-
-
-def _problems(data: bytes, rows: int, damage: str | None) -> list[Problem]:
+    recording = Recording(order.trace_id, "memory_export", "memory")
+    faults: list[str] = []
+    unread = 0
+    for batch in batches(_items(content, faults)):
+        rows = list(filter(_is_row, batch))
+        unread += len(batch) - len(rows)
+        columns = _columns(rows, recording)
+        path = order.folder / f"{order.trace_id}.parquet"
+        recording.files += ColumnWriter().write(TABLES["memory_records"], columns, path)
+        recording.row_count += len(rows)
+        if times := [time for time in columns["at_ns"] if time is not None]:
+            recording.cover(times)
     problems = []
-    is_closed = data.count(b"[") == data.count(b"]")
-    if damage or not is_closed:
-        message = (
-            f"Loaded {counted(rows, 'row')}, but {damage or 'the export ends early'}. "
-            "Export or copy it again."
-        )
-        problems.append(Problem("warning", "truncated", message))
-    if (unread := data.count(b"]") - is_closed - rows) > 0:
+    if fault := content.damage or next(iter(faults), None):
+        message = f"Loaded {counted(recording.row_count, 'row')}, but {fault}. "
+        problems.append(Problem("warning", "truncated", message + "Export or copy it again."))
+    if unread:
         message = (
             f"Left out {counted(unread, 'row')} not of the form [time, action, bytes, category], "
             "so later totals may be off. Export it again."
         )
         problems.append(Problem("warning", "unreadable_rows", message, unread))
-    return problems
+    return [recording], problems
+
+
+def _items(content: Content, faults: list[str]) -> Iterator[Any]:
+    import ijson
+
+    try:
+        yield from ijson.items(text_of(content), "item")
+    except ijson.JSONError:
+        faults.append("the export ends early, or is not valid JSON from there on")
+
+
+def _is_row(item: object) -> bool:
+    match item:
+        case [int(time), int(action), int(size), int(category)]:
+            is_known = 0 < action <= len(_ACTIONS) and 0 <= category < len(_CATEGORIES)
+            return is_known and -1 <= time < limits.LARGEST and abs(size) < limits.LARGEST
+    return False
+
+
+def _columns(rows: list[list[int]], recording: Recording) -> dict[str, list[Any]]:
+    return {
+        "trace_id": [recording.trace_id] * len(rows),
+        "record_id": list(range(recording.row_count, recording.row_count + len(rows))),
+        "at_ns": [None if row[0] < 0 else row[0] for row in rows],
+        "action": [_ACTIONS[row[1] - 1] for row in rows],
+        "change_bytes": [row[2] for row in rows],
+        "category": [_CATEGORIES[row[3]] for row in rows],
+    }
+
+
+def _place(sources: list[Source], run: Run) -> None:
+    """An export names no process, so it joins the first rank."""
+    ranks = run.ranks() or [0]
+    warning = (
+        f"A memory export states no rank, so it was taken as rank {ranks[0]}. "
+        "Put rank<N> in the file name to choose."
+    )
+    for source in sources:
+        give_rank(source, ranks[0], "assigned", warning if len(ranks) + len(sources) > 2 else None)
+
+
+_MEMORY = Kind("memory", Evidence.STATED, _place, are_copies, states_rank=True)
+FORMAT = Format(_recognises, _read, _MEMORY, "memory exports")

@@ -1,7 +1,6 @@
 """From a dump's bytes to plain containers, without running anything that the file names."""
 
 import io
-import json
 import pickle
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
+import ijson
+
+from ... import limits
+from ...content import Content
+from ...json.streaming import batches, text_of
 from ...limits import MIB, Unusable
 
 # Honest dumps take about ten times their size once unpickled.
@@ -24,26 +28,53 @@ class _DataOnlyUnpickler(pickle.Unpickler):
         )
 
 
-def decode(data: bytes) -> dict[str, Any]:
-    try:
+class Dump:
+    """`metadata` holds the top-level keys but the entries, once `batches` is exhausted."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        self.is_pickle = content.peek(1) == pickle.PROTO
+        self.metadata: dict[str, Any] = {}
+
+    def batches(self) -> Iterator[list[dict[str, Any]]]:
+        has_entries = False
+        try:
+            for entries in [self._unpickled()] if self.is_pickle else batches(self._streamed()):
+                if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+                    raise unreadable("it has no list of entries")
+                has_entries |= bool(entries)
+                yield entries
+        except Unusable:
+            raise
+        except Exception as error:  # A damaged pickle can raise almost anything.
+            raise unreadable(str(error).partition("\n")[0][:80] or type(error).__name__) from error
+        if not (has_entries or {"pg_config", "pg_status", "version"} & self.metadata.keys()):
+            raise unreadable("it has neither entries nor groups")
+
+    def _unpickled(self) -> Any:
+        data = b"".join(self._content.take(limits.PICKLE_BYTES + 1))
+        if len(data) > limits.PICKLE_BYTES:
+            raise limits.over_limit(f"the dump is larger than {limits.PICKLE_BYTES // MIB} MiB")
         with _memory_bound(256 * MIB + _MEMORY_PER_BYTE * len(data)):
-            if data.startswith(pickle.PROTO):
-                # With a buffer to peek into, the unpickler need not ask for each opcode.
-                stream = io.BufferedReader(io.BytesIO(data), MIB)
-                dump = _DataOnlyUnpickler(stream, errors="replace").load()
-            else:
-                dump = json.loads(data.decode("utf-8", "replace"), strict=False)
-    except Unusable:
-        raise
-    except Exception as error:  # A damaged pickle can raise almost anything.
-        raise unreadable(str(error)[:80] or type(error).__name__) from error
-    dump = {"entries": dump} if isinstance(dump, list) else dump
-    entries = dump.get("entries", []) if isinstance(dump, dict) else None
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise unreadable("it has no list of entries")
-    if not (entries or {"pg_config", "pg_status", "version"} & dump.keys()):
-        raise unreadable("it has neither entries nor groups")
-    return {str(key): value for key, value in dump.items() if isinstance(key, str)}
+            # With a buffer to peek into, the unpickler need not ask for each opcode.
+            stream = io.BufferedReader(io.BytesIO(data), MIB)
+            dump = _DataOnlyUnpickler(stream, errors="replace").load()
+        if not isinstance(dump, dict):
+            return dump
+        entries = dump.pop("entries", [])
+        self.metadata = {key: value for key, value in dump.items() if isinstance(key, str)}
+        return entries
+
+    def _streamed(self) -> Iterator[Any]:
+        events = ijson.parse(text_of(self._content), use_float=True)
+        for prefix, event, key in events:
+            if event == "start_array" and prefix in ("", "entries"):
+                inside = iter(events.__next__, (prefix, "end_array", None))
+                yield from ijson.items(inside, f"{prefix}.item".lstrip("."))
+            elif prefix == "entries":
+                raise unreadable("it has no list of entries")
+            elif event == "map_key" and key != "entries":
+                self.metadata[key] = next(ijson.items(events, key))
 
 
 def unreadable(reason: str) -> Unusable:

@@ -15,8 +15,9 @@ from ....runtime.text import counted
 from ....warehouse.manifest import Problem, Recording
 from ....warehouse.tables import TABLES
 from ... import limits
-from ...arrow_rows import ColumnWriter, json_text
-from .decoding import decode, unreadable
+from ...arrow_rows import ColumnWriter, as_number, json_text
+from ...content import Content
+from .decoding import Dump, unreadable
 
 Entry = dict[str, Any]
 Columns = dict[str, Sequence[Any]]
@@ -50,47 +51,47 @@ _MILLISECONDS = ("duration_ns", "timeout_ns")
 _MOST_VALUES = 50_000_000
 
 
-def flatten(data: bytes, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]] | Problem:
+def flatten(file: Path, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]] | Problem:
     gc.disable()  # It would walk the growing dump again and again, and find nothing.
     try:
-        return _flatten(decode(data), data.startswith(b"\x80"), trace_id, folder)
+        with Content(file) as content:
+            return _flatten(Dump(content), trace_id, folder)
     except limits.Unusable as unusable:
         return unusable.problem
     except (TypeError, ValueError, AttributeError, RecursionError, OverflowError) as error:
         return unreadable(f"an entry is malformed: {str(error)[:60]}").problem
 
 
-def _flatten(
-    dump: dict[str, Any], is_pickle: bool, trace_id: str, folder: Path
-) -> tuple[Recording, list[Problem]]:
-    entries = dump.pop("entries", [])
-    columns = _columns(entries)
-    columns["stack_id"], stacks = _stacks(columns.pop("frames"))
-    columns["trace_id"] = [trace_id] * len(entries)
-    metadata = {key: json_text(value) for key, value in dump.items()}
-    metadata |= {"stacks": "{" + ",".join(stacks) + "}"} if stacks else {}
+def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]]:
+    format_ = "flight_recorder_pickle" if dump.is_pickle else "flight_recorder_json"
+    recording = Recording(trace_id, format_, "dump")
+    writer, path = ColumnWriter(), folder / f"{trace_id}.parquet"
+    stacks: dict[str, str] = {}
+    retired = 0
+    for entries in dump.batches():
+        columns = _columns(entries, recording.row_count)
+        columns["stack_id"] = _stack_ids(columns.pop("frames"), stacks)
+        columns["trace_id"] = [trace_id] * len(entries)
+        recording.files += writer.write(TABLES["dump_records"], columns, path)
+        recording.row_count += len(entries)
+        if created := _whole_times(columns["created_at_ns"]):
+            recording.cover(created, _whole_times(columns["seen_completed_at_ns"]))
+        retired += columns["is_retired"].count(True)
+    metadata = {key: json_text(value) for key, value in dump.metadata.items()}
+    metadata |= {"stacks": "{" + ",".join(stacks.values()) + "}"} if stacks else {}
     keyed = {
         "trace_id": [trace_id] * len(metadata),
         "key": [*metadata],
         "value": [*metadata.values()],
     }
-
-    format_ = "flight_recorder_pickle" if is_pickle else "flight_recorder_json"
-    recording = Recording(trace_id, format_, "dump", row_count=len(entries))
-    writer = ColumnWriter()
-    for table, values in (("dump_records", columns), ("trace_metadata", keyed)):
-        recording.files += writer.write(TABLES[table], values, folder / f"{trace_id}.parquet")
-    created = _whole_times(columns["created_at_ns"])
-    if created:
-        recording.start_ns, recording.last_start_ns = min(created), max(created)
-        recording.end_ns = max([*created, *_whole_times(columns["seen_completed_at_ns"])])
-    recording.world_size = _world_size(dump.get("pg_config"))
-    recording.progress = _progress(dump.get("pg_status"), columns["is_retired"])
+    recording.files += writer.write(TABLES["trace_metadata"], keyed, path)
+    recording.world_size = _world_size(dump.metadata.get("pg_config"))
+    recording.progress = _progress(dump.metadata.get("pg_status")) or retired
     message = f"{counted(writer.misfits, 'value')} of an unexpected type read as null."
     return recording, [Problem("warning", "odd_value", message, writer.misfits)][: writer.misfits]
 
 
-def _columns(entries: list[Entry]) -> Columns:
+def _columns(entries: list[Entry], first_id: int) -> Columns:
     keys = set().union(*entries)
     values = _by_key(entries, [key for key in _KNOWN if key in keys])
     absent = (None,) * len(entries)
@@ -98,7 +99,7 @@ def _columns(entries: list[Entry]) -> Columns:
     if "collective_seq_id" not in keys:
         columns["collective_seq"] = values.get("seq_id", absent)
     if "record_id" not in keys:
-        columns["record_id"] = list(range(len(entries)))
+        columns["record_id"] = list(range(first_id, first_id + len(entries)))
     for name in _TIMES:
         if 0 in columns[name]:  # How JSON dumps write an unknown time.
             columns[name] = [time or None for time in columns[name]]
@@ -139,8 +140,7 @@ def _as_nanoseconds(milliseconds: Sequence[Any]) -> list[Any]:
 
 def _nanoseconds(milliseconds: Any) -> Any:
     """What is no finite number stays as it is, for the writer to count as a misfit."""
-    is_digits = isinstance(milliseconds, str) and milliseconds[:20].isdecimal()
-    number = int(milliseconds[:20]) if is_digits else milliseconds
+    number = as_number(milliseconds)
     is_finite = type(number) in (int, float) and abs(number) < math.inf
     return round(number * 1_000_000) if is_finite else milliseconds
 
@@ -162,10 +162,9 @@ def _check_size(columns: Columns) -> None:
             raise limits.over_limit(f"it lists more than {_MOST_VALUES:,} sizes")
 
 
-def _stacks(frames_by_entry: Sequence[Any]) -> tuple[list[str | None], list[str]]:
-    """Each entry's stack id, which is the same on every rank, and the distinct stacks as JSON."""
+def _stack_ids(frames_by_entry: Sequence[Any], stacks: dict[str, str]) -> list[str | None]:
+    """Each entry's stack id, which is the same on every rank. New stacks join `stacks`."""
     by_identity: dict[tuple[int, ...], str | None] = {(): None}
-    stacks: dict[str, str] = {}
     ids = []
     for frames in frames_by_entry:
         # A pickle shares its frames between entries, which spares comparing their text.
@@ -175,7 +174,7 @@ def _stacks(frames_by_entry: Sequence[Any]) -> tuple[list[str | None], list[str]
             by_identity[identity] = stack_id = hashlib.sha256(text.encode()).hexdigest()[:12]
             stacks[stack_id] = f'"{stack_id}":{text}'
         ids.append(by_identity[identity])
-    return ids, list(stacks.values())
+    return ids
 
 
 def _frame(frame: Entry) -> dict[str, str | int | None]:
@@ -189,7 +188,7 @@ def _frame(frame: Entry) -> dict[str, str | int | None]:
 
 
 def _whole_times(times: Sequence[Any]) -> list[int]:
-    return [time for time in times if type(time) is int and 0 < time < 2**62]
+    return [time for time in times if type(time) is int and 0 < time < limits.LARGEST]
 
 
 def _world_size(config: object) -> int | None:
@@ -205,9 +204,9 @@ def _listed(ranks: str) -> int:
     return ranks.count(",") + 1 if ranks.strip("[] ") else 0
 
 
-def _progress(status: object, retired: Sequence[Any]) -> int:
+def _progress(status: object) -> int:
     """Grows as a rank gets further, also when its dump has no entries."""
     groups = status.values() if isinstance(status, dict) else ()
     counters = [n for group in groups if isinstance(group, dict) for n in group.values()]
     texts = [str(n) for n in counters if isinstance(n, int | str)]
-    return sum(int(n) for n in texts if n.isdecimal() and len(n) < 16) or retired.count(True)
+    return sum(int(n) for n in texts if n.isdecimal() and len(n) < 16)

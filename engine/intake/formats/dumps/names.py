@@ -5,27 +5,13 @@ from collections import defaultdict
 from pathlib import PurePath
 
 from ....warehouse.manifest import Problem, Run, Source
+from ...file_names import named_rank, own_name, rank_in, stem
 
-_EXTENSIONS = re.compile(r"(?i)(\.(json|pkl|pickle|gz|zst|dump|bin|txt|log|fr|trace))+$")
-_LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]{1,9})(?=\D*$)")
-_STATED_RANK = re.compile(r"(?i)rank[-_]?([0-9]{1,9})(?=[-_.](?:[a-z]|[0-9]{10}))")
 _BEFORE_HOST = re.compile(
     r"(?i)^(?:[-_.]*(?:nccl|gloo|torch|comm|lib|fr|flight|recorder|debug|trace|dump|rank)(?![a-z]))*"
 )
 _NOT_A_HOST = re.compile(r"(?i)rank|attempt|iter|step|run|replica|restart|try|job|pickle|json|dump")
 _LOST = ("empty_file", "unreadable_dump", "corrupt_file", "unsafe_pickle")
-
-
-def rank_in(path: str) -> int | None:
-    """The number in the name, else in the folder's name when that speaks of a rank."""
-    in_folder = re.search(r"(?i)rank[-_]?([0-9]{1,9})$", PurePath(path).parent.name)
-    match = _rank_match(_stem(path)) or in_folder
-    return int(match[1]) if match else None
-
-
-def _rank_match(stem: str) -> re.Match[str] | None:
-    """The last number, unless `rank<N>` is followed by a host name or a time stamp."""
-    return _STATED_RANK.search(stem) or _LAST_NUMBER.search(stem)
 
 
 def name_hosts(run: Run) -> None:
@@ -36,16 +22,16 @@ def name_hosts(run: Run) -> None:
     by_folder = _are_folders_hosts(dumps)
     for source in dumps:
         host = in_name[source.path]
-        is_after_rank = host and re.search(rf"(?i)rank[-_]{re.escape(host)}", _stem(source.path))
+        is_after_rank = host and re.search(rf"(?i)rank[-_]{re.escape(host)}", stem(source.path))
         folder = PurePath(source.path).parent.name if by_folder else None
         source.recordings[0].host = host if host and (do_names_vary or is_after_rank) else folder
     shapes = {_shape(source.path) for source in dumps}
-    stems = {_shape(_stem(source.path)) for source in dumps}
+    stems = {_shape(stem(source.path)) for source in dumps}
     for source in run.sources.values():
         # A log can share a dump's stem, so another extension counts only for what began as a dump.
         was_dump = any(problem.code == "unreadable_dump" for problem in source.problems)
         is_alike = _shape(source.path) in shapes or (
-            was_dump and _shape(_stem(source.path)) in stems
+            was_dump and _shape(stem(source.path)) in stems
         )
         if not source.recordings and is_alike:
             source.problems = [_as_lost(problem, source.path) for problem in source.problems]
@@ -61,18 +47,13 @@ def _as_lost(problem: Problem, path: str) -> Problem:
     return problem
 
 
-def _stem(path: str) -> str:
-    return _EXTENSIONS.sub("", PurePath(path).name.rpartition("!")[2])
-
-
 def _shape(path: str) -> str:
-    return re.sub(r"\d+", "#", PurePath(path).name.rpartition("!")[2])
+    return re.sub(r"\d+", "#", own_name(path))
 
 
 def _host_in_name(path: str) -> str | None:
-    stem = _stem(path)
-    rank = _rank_match(stem)
-    around = [stem[: rank.start(1)], stem[rank.end(1) :]] if rank else []
+    named = named_rank(path)
+    around = named.around if named else ()
     parts = [_BEFORE_HOST.sub("", part).strip("-_.") for part in around]
     parts = [re.sub(r"(?i)([-_.]+(nccl|trace|dump|rank))+$", "", part) for part in parts]
     return next((part for part in parts if re.match(r"[A-Za-z]|\d+\.\d+\.\d+\.\d", part)), None)

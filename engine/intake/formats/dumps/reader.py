@@ -3,11 +3,15 @@
 import re
 from pathlib import Path
 
-from ....warehouse.manifest import Problem, Recording
+from ....warehouse.manifest import Problem, Recording, Run, Source
 from ... import limits
 from ...content import Content
+from ...file_names import Evidence
 from ...processes import in_process
 from ...workshop import Order, Workshop
+from ..format import Format, Kind, Sample, give_rank, leave_out
+from .choice import choose_dumps
+from .names import name_hosts
 
 _SIGNS = re.compile(
     rb"profiling_name|pg_config|pg_status|time_created_ns|comm_lib_version|nccl_comm_state"
@@ -15,9 +19,11 @@ _SIGNS = re.compile(
 _JSON_SIGNS = re.compile(rb'"(?:%s)"\s*:' % _SIGNS.pattern)
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _NAME = re.compile(r"(?i)(rank|dump|trace)\D*\d+(\.\w+)*$")
+_REMEDY = "A dump's rank is rank<N> or the last number in its name: rename it, or use --rank."
 
 
-def is_dump(head: bytes, name: str) -> bool:
+def _recognises(sample: Sample) -> bool:
+    head, name = sample.head, sample.order.name
     if _PICKLE.match(head):
         # Stacks can push every sign out of sight, and a dump cut short may have none yet.
         return bool(_SIGNS.search(head) or b"entries" in head[:200] or _NAME.search(name))
@@ -29,19 +35,32 @@ def is_dump(head: bytes, name: str) -> bool:
     return head[:1] in (b"{", b"[") and not is_trace and bool(is_dump_json)
 
 
-def read_dump(
-    content: Content, order: Order, workshop: Workshop
-) -> tuple[list[Recording], list[Problem]]:
-    data = b"".join(content.take(limits.DUMP_BYTES + 1))
-    if len(data) > limits.DUMP_BYTES:
-        raise limits.over_limit(f"the dump is larger than {limits.DUMP_BYTES // limits.MIB} MiB")
-    result = in_process(workshop.jobs, _flatten, data, order.trace_id, order.folder)
+def _read(_: Content, order: Order, workshop: Workshop) -> tuple[list[Recording], list[Problem]]:
+    result = in_process(workshop.jobs, _flatten, order.file, order.trace_id, order.folder)
     if isinstance(result, Problem):
         raise limits.Unusable(result.code, result.message, result.severity)
     return [result[0]], result[1]
 
 
-def _flatten(data: bytes, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]] | Problem:
+def _flatten(file: Path, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]] | Problem:
     from .flatten import flatten  # Only the worker pays for loading pyarrow.
 
-    return flatten(data, trace_id, folder)
+    return flatten(file, trace_id, folder)
+
+
+def _place(sources: list[Source], run: Run) -> None:
+    for source in sources:
+        if len(sources) == 1 and not run.ranks():
+            give_rank(source, 0, "assigned", f"Taken as rank 0. {_REMEDY}")
+        else:
+            leave_out(source, f"Skipped. {_REMEDY}")
+
+
+def _settle(run: Run) -> None:
+    choose_dumps(run)
+    name_hosts(run)
+
+
+# Dumps of one rank are no rivals: all are kept, and the better one is chosen.
+_DUMP = Kind("dump", Evidence.WEAK, _place, lambda *_: False, settle=_settle)
+FORMAT = Format(_recognises, _read, _DUMP, "flight-recorder dumps")

@@ -18,6 +18,8 @@ from ...content import Content
 from ...limits import Unusable
 from ...staged_trace import StagedTrace
 from ...workshop import Order, Workshop
+from ..format import Format, Sample, refused, skipped
+from ..traces import TRACE
 from .tables import Export, drop_copies
 
 _SQLITE = b"SQLite format 3\0"
@@ -32,15 +34,12 @@ _REMEDIES = {
 }
 
 
-def is_sqlite(head: bytes) -> bool:
-    return head.startswith(_SQLITE)
+def _is_report(sample: Sample) -> bool:
+    is_named_so = sample.order.name.endswith(".nsys-rep")
+    return sample.head.startswith(b"NVIDIA Tegra Profiler Report") or is_named_so
 
 
-def is_report(head: bytes, name: str) -> bool:
-    return head.startswith(b"NVIDIA Tegra Profiler Report") or name.endswith(".nsys-rep")
-
-
-def needs_export(order: Order) -> Unusable:
+def _needs_export(order: Order) -> Unusable:
     if not order.is_named and not order.archive and order.file.with_suffix(".sqlite").exists():
         return Unusable("skipped", "Skipped: its SQLite export is read instead.", "note")
     return Unusable(
@@ -50,14 +49,13 @@ def needs_export(order: Order) -> Unusable:
     )
 
 
-def read_export(
+def _read(
     content: Content, order: Order, workshop: Workshop
 ) -> tuple[list[Recording], list[Problem]]:
     try:
         with _as_file(content) as path, closing(Export(path)) as export:
             if not export.is_nsight():
-                message = "Skipped: a SQLite database, but not an Nsight Systems export."
-                raise Unusable("skipped", message, "warning" if order.is_named else "note")
+                raise skipped("a SQLite database, but not an Nsight Systems export.", order)
             export.copy_to(workshop.cursor(), lambda: workshop.on_read(0))
             return _stage(export, order, workshop.cursor("_nsight_events", "_trace_audit"))
     except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite quotes a damaged schema.
@@ -69,7 +67,7 @@ def read_export(
 @contextmanager
 def _as_file(content: Content) -> Iterator[Path]:
     with content.path.open("rb") as file:
-        is_plain = is_sqlite(file.read(len(_SQLITE)))
+        is_plain = file.read(len(_SQLITE)) == _SQLITE
     if is_plain:
         yield content.path
         return
@@ -164,3 +162,7 @@ def _for_whole_file(problems: list[Problem]) -> list[Problem]:
 
 def _corrupt(cause: str) -> Unusable:
     return Unusable("corrupt_file", f"Not loaded: {cause}. Export or copy it again.")
+
+
+EXPORT = Format(lambda s: s.head.startswith(_SQLITE), _read, TRACE, "Nsight Systems profiles")
+REPORT = refused(_is_report, _needs_export)

@@ -1,5 +1,5 @@
-"""From an nsys-jax archive to one trace for each device. `sql/ingest/_xla_ranges.sql` does the
-work on ranges; this adds what only the HLO knows."""
+"""From an nsys-jax archive to one trace for each device. `sql/ingest/_xla_*.sql` do the work
+on ranges; this adds what only the HLO knows."""
 
 import hashlib
 import io
@@ -20,11 +20,12 @@ from ...content import Content
 from ...limits import Unusable
 from ...staged_trace import StagedTrace
 from ...workshop import Order, Workshop
-from .archive import Archive, corrupt
+from ..format import Format
+from ..traces import TRACE
+from .archive import Archive, corrupt, is_nsys_jax
 from .tables import define_views
 
-FORMAT = "nsys_jax"
-
+_MACRO_FILES = ("_xla_ranges", "_xla_compile_ranges", "_xla_events", "_trace_audit")
 _PROGRAM = {"program_id": "BIGINT", "program": "VARCHAR", "fingerprint": "VARCHAR"}
 _TRANSFER = {
     "slot": "INTEGER",
@@ -55,13 +56,11 @@ _PROBLEMS: dict[str, tuple[Severity, str, str]] = {
 }
 
 
-def read_nsys_jax(
-    _: Content, order: Order, workshop: Workshop
-) -> tuple[list[Recording], list[Problem]]:
+def _read(_: Content, order: Order, workshop: Workshop) -> tuple[list[Recording], list[Problem]]:
     # The copies lie outside the warehouse, since one of them holds the job's environment.
     with zipfile.ZipFile(order.file) as zipped, TemporaryDirectory() as scratch:
         archive = Archive(zipped, order.file.stat().st_size)
-        reader = _Reader(archive, order, workshop.cursor("_xla_ranges", "_trace_audit"))
+        reader = _Reader(archive, order, workshop.cursor(*_MACRO_FILES))
         try:
             for process in archive.processes:
                 workshop.on_read(0)
@@ -102,7 +101,7 @@ class _Reader:
         self._read_programs(process, devices)
         self._keep(
             "jax_modules",
-            "FROM _xla_executions('jax_ranges', 'jax_thunks', 'jax_programs', 'jax_compiles')",
+            "FROM _xla_module_runs('jax_ranges', 'jax_thunks', 'jax_programs', 'jax_compiles')",
         )
         self._counts["cut_execution"] += len(self._rows("FROM jax_modules WHERE is_cut"))
         hosts = self._rows("SELECT value FROM jax_system WHERE name = 'Hostname'")
@@ -169,7 +168,7 @@ class _Reader:
         gpus = self._rows("SELECT DISTINCT * FROM jax_devices WHERE id IS NOT NULL ORDER BY ALL")
         staged = StagedTrace(self._cursor, trace_id, folder, [part])
         recording, problems = staged.finish(
-            FORMAT, {"deviceProperties": json.dumps(gpus)} if gpus else {}
+            "nsys_jax", {"deviceProperties": json.dumps(gpus)} if gpus else {}
         )
         recording.rank, recording.host = device["rank"], host
         self.recordings.append(recording)
@@ -178,3 +177,11 @@ class _Reader:
                 self._counts[problem.code] += problem.count
             else:
                 self._messages.setdefault(problem.code, problem)
+
+
+FORMAT = Format(
+    lambda sample: sample.head.startswith(b"PK") and is_nsys_jax(sample.order.file),
+    _read,
+    TRACE,
+    claims_archive=is_nsys_jax,
+)

@@ -1,0 +1,58 @@
+"""What every format of timeline shares: how a trace gets its rank."""
+
+from itertools import count
+
+from ...runtime.text import format_ranges
+from ...warehouse.manifest import Problem, Recording, Run, Source
+from ..file_names import Evidence
+from .format import Kind, leave_out
+
+
+def _number_processes(sources: list[Source], run: Run) -> None:
+    """By host, then pid, unless other traces know their ranks."""
+    replaced = {source.path for source in sources}
+    others = [source for source in run.sources.values() if source.path not in replaced]
+    traces = [r for source in others for r in source.recordings if r.kind == TRACE.name]
+    if any(trace.rank_source != "assigned" for trace in traces):
+        for source in sources:
+            leave_out(
+                source,
+                "Skipped: it states no rank, and other traces here do. To load it, ingest it "
+                "alone, or with --run and an unused --rank.",
+            )
+        return
+    ranks = {_process(trace): trace.rank for trace in traces}
+    taken = set(ranks.values())
+    processes = {_process(r) for source in sources for r in source.recordings} - set(ranks)
+    ranks |= zip(sorted(processes), (n for n in count() if n not in taken), strict=False)
+    for source in sources:
+        for recording in source.recordings:
+            recording.rank, recording.rank_source = ranks[_process(recording)], "assigned"
+        if len(ranks) > 1:
+            source.problems.append(_numbered(source))
+
+
+def _numbered(source: Source) -> Problem:
+    given = format_ranges(r.rank or 0 for r in source.recordings)
+    remedy = (
+        f"is rank {given}. Put rank<N> in the file names to choose."
+        if len(source.recordings) == 1
+        else f"holds ranks {given}. To choose the first, ingest it with --rank."
+    )
+    message = f"No file states a rank, so processes were numbered by host, then pid: this {remedy}"
+    return Problem("warning", "rank_assigned", message)
+
+
+def _process(recording: Recording) -> tuple[str, int, str]:
+    pid = recording.pid or ""
+    return recording.host or "", len(pid), pid
+
+
+def _at_same_time(_source: Source, a: Recording, _other: Source, b: Recording) -> bool:
+    # By starts alone: one wrongly long kernel must not reach into the next profiling cycle.
+    if a.start_ns is None or b.start_ns is None or a.start_ns == b.start_ns:
+        return True
+    return a.start_ns < (b.last_start_ns or 0) and b.start_ns < (a.last_start_ns or 0)
+
+
+TRACE = Kind("trace", Evidence.STATED, _number_processes, _at_same_time, states_rank=True)
