@@ -29,7 +29,7 @@ WITH lifted AS (
         row_number() OVER () - 1 + first_event_id AS event_id,
         CASE
             WHEN cat IN ('Operator', 'cpu_op')
-                THEN if(starts_with(name, 'ProfilerStep#'), 'user_annotation', 'cpu_op')
+                THEN if(_is_profiler_step(name), 'user_annotation', 'cpu_op')
             WHEN cat = 'Runtime' THEN 'cuda_runtime'
             WHEN cat = 'Kernel' THEN 'kernel'
             WHEN cat = 'Memcpy' THEN 'gpu_memcpy'

@@ -3,14 +3,31 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: kind VARCHAR As in `gpu_events`.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: stream BIGINT Stream.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: launch_id BIGINT The call that launched it.
+-- column: launch_start_ns BIGINT That call's start.
+-- column: launch_end_ns BIGINT That call's end.
+-- column: launch_thread BIGINT That call's thread.
+-- column: lane BIGINT A number for the stream or worker thread.
+-- column: is_on_host BOOLEAN Whether it is a gloo call.
 WITH gloo AS (
     SELECT
         run, rank, trace_id, event_id, name, thread, start_ns, end_ns,
         regexp_matches(name, '(?i)send|recv') AS is_p2p,
-        starts_with(name, 'c10d::') AS is_request,
+        _is_comm_request(name) AS is_request,
         row_number() OVER (PARTITION BY trace_id, is_p2p, is_request ORDER BY start_ns) AS nth
     FROM _host_tree
-    WHERE starts_with(name, 'gloo:') OR (starts_with(name, 'c10d::') AND category = 'cpu_op')
+    WHERE _is_gloo_call(name) OR (_is_comm_request(name) AND category = 'cpu_op')
 ),
 
 requests AS (FROM gloo WHERE is_request),

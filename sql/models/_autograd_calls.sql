@@ -1,8 +1,19 @@
 -- summary: Top-level spans of autograd threads, each with the stretch in which the main thread
 --   did nothing but wait for it.
 -- scope: rank
+-- requires: rows of _host_threads WHERE is_autograd
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: thread BIGINT A number for the process and thread.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: caller_thread BIGINT The thread that waits.
+-- column: caller_id BIGINT The span in which it waits.
+-- column: resumed_ns BIGINT When that thread went on.
 WITH roots AS (
     SELECT run, rank, trace_id, event_id, thread, start_ns, end_ns
     FROM _host_tree

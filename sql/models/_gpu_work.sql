@@ -2,6 +2,26 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: category VARCHAR As in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: duration_ns BIGINT End minus start.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: stream BIGINT Stream.
+-- column: correlation BIGINT Shared with the launch.
+-- column: external_id BIGINT Kineto's `External id`.
+-- column: kind VARCHAR As in `gpu_events`.
+-- column: launch_id BIGINT The call that launched it.
+-- column: launch_name VARCHAR That call's name.
+-- column: launch_start_ns BIGINT That call's start.
+-- column: launch_end_ns BIGINT That call's end.
+-- column: is_backlog BOOLEAN Whether it was launched before the recording.
+-- column: step BIGINT Step number; NULL outside every step.
 WITH work AS NOT MATERIALIZED (
     SELECT
         run, rank, trace_id, event_id, category, name, start_ns, end_ns, duration_ns,

@@ -3,6 +3,19 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: caller_id BIGINT Its parent, or the span that waits for its autograd thread.
+-- column: is_marker BOOLEAN Whether it marks a step.
+-- column: depth INTEGER Number of ancestors.
+-- column: op_id BIGINT The innermost operator.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: outer_op_id BIGINT The outermost operator.
+-- column: annotation_id BIGINT The innermost user label.
+-- column: annotation VARCHAR The innermost user label's name.
 WITH RECURSIVE nodes AS NOT MATERIALIZED (
     SELECT
         t.run, t.rank, t.trace_id, t.event_id, t.name,

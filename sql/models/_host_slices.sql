@@ -1,6 +1,14 @@
 -- summary: Each thread's time, cut at every boundary and given to the innermost span, if any.
 -- scope: rank
 -- stored: yes
+-- grain: run, trace_id, thread, start_ns
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: thread BIGINT A number for the process and thread.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: event_id BIGINT The innermost span; NULL for none.
 WITH boundaries AS (
     SELECT
         run, rank, trace_id, thread,

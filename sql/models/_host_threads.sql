@@ -2,6 +2,19 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, thread
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: thread BIGINT A number for the process and thread.
+-- column: event_id BIGINT Its first span.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: markers BIGINT Step markers on it.
+-- column: spans BIGINT Its other spans.
+-- column: calls BIGINT Operators and API calls on it.
+-- column: has_autograd_roots BOOLEAN Whether a backward node is at its top level.
+-- column: is_main BOOLEAN Whether it drives the job.
+-- column: is_autograd BOOLEAN Whether it runs backward passes for the main thread.
 WITH threads AS (
     SELECT
         t.run, t.rank, trace_id, thread,
@@ -12,7 +25,7 @@ WITH threads AS (
         count(*) - count(s.step) AS spans,
         count(*) FILTER (t.category = 'cpu_op' OR _is_api_call(t.category)) AS calls,
         bool_or(CASE
-            WHEN t.parent_id IS NULL THEN regexp_matches(t.name, '^autograd::|Backward\d*$')
+            WHEN t.parent_id IS NULL THEN _is_backward(t.name)
         END) AS has_autograd_roots
     FROM _host_tree AS t
     LEFT JOIN _step_spans AS s USING (trace_id, event_id)

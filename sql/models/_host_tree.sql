@@ -2,7 +2,28 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
-WITH spans AS (
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: category VARCHAR As in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: pid VARCHAR Process.
+-- column: tid VARCHAR Thread.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: thread BIGINT A number for the process and thread.
+-- column: position BIGINT Place in the order.
+-- column: parent_id BIGINT The enclosing span.
+WITH on_host AS (
+    SELECT run, rank, trace_id, event_id, category, name, pid, tid, start_ns, end_ns, external_id
+    FROM events
+    WHERE phase = 'X' AND end_ns IS NOT NULL AND _is_on_host(category)
+    UNION ALL
+    SELECT *, NULL FROM _xla_markers
+),
+
+spans AS (
     SELECT
         run, rank, trace_id, event_id, category, name, pid, tid, start_ns, end_ns,
         (hash(pid, tid) >> 1)::BIGINT AS thread,
@@ -19,8 +40,7 @@ WITH spans AS (
                 external_id,
                 event_id
         ) AS position
-    FROM events
-    WHERE phase = 'X' AND end_ns IS NOT NULL AND _is_on_host(category)
+    FROM on_host
 )
 
 SELECT

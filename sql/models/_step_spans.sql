@@ -3,10 +3,22 @@
 -- stored: yes
 -- grain: run, trace_id, step
 -- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: step BIGINT Step number.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: source VARCHAR As in `steps`.
+-- column: is_chosen_marker BOOLEAN Whether the user's glob chose it.
 WITH spans AS NOT MATERIALIZED (
     SELECT run, rank, trace_id, event_id, category, name, start_ns, end_ns
     FROM events
     WHERE phase = 'X' AND end_ns IS NOT NULL
+    UNION ALL
+    SELECT run, rank, trace_id, event_id, category, name, start_ns, end_ns FROM _xla_markers
 ),
 
 -- Categories and patterns are tested once for each name, not for each event.
@@ -28,13 +40,10 @@ marker_names AS (
             WHEN getvariable('step_annotation') IS NOT NULL
                 THEN if(_is_named_like(name, getvariable('step_annotation')), 1, NULL)
             WHEN _is_named_like(name, step_annotation) THEN 1
-            WHEN regexp_full_match(name, 'ProfilerStep#\d{1,18}') THEN 2
-            -- vLLM and SGLang.
-            WHEN name GLOB 'execute_*generation*' OR regexp_full_match(name, 'step\[.*\]') THEN 3
-            WHEN is_marked THEN 4
+            ELSE usual_preference
         END AS preference
     FROM (
-        SELECT run, name, bool_or(category = 'step_marker') AS is_marked
+        SELECT run, name, min(_marker_preference(category, name)) AS usual_preference
         FROM names
         WHERE is_on_host
         GROUP BY ALL
@@ -46,7 +55,7 @@ marker_names AS (
 markers AS (
     SELECT
         *,
-        try_cast(regexp_extract(name, '^ProfilerStep#(\d+)$', 1) AS BIGINT) AS stated_step
+        _stated_step(name) AS stated_step
     FROM spans
     INNER JOIN marker_names USING (run, name)
     WHERE if(preference > 0, _is_on_host(category), false) -- So written, it runs after the join.

@@ -16,10 +16,3 @@ CREATE MACRO _is_on_device(category) AS
 -- Unknown categories count as host spans, so that any Chrome trace is usable.
 CREATE MACRO _is_on_host(category) AS
     category IS NULL OR NOT (_is_on_device(category) OR category IN ('Trace', 'overhead'));
-
--- The profiler's own labels for steps and communication are not the user's.
-CREATE MACRO _is_user_label(name) AS
-    NOT regexp_matches(name, '^(ProfilerStep#|[nrxh]ccl:|gloo:)');
-
--- A name such as `step[DECODE]` matches itself, though a glob would read its brackets otherwise.
-CREATE MACRO _is_named_like(name, pattern) AS name = pattern OR name GLOB pattern;

@@ -36,3 +36,6 @@ CREATE MACRO _bus_factor(op, group_size) AS
 -- Operations that no member can finish before the last has arrived.
 CREATE MACRO _is_rendezvous(op) AS
     op NOT IN ('broadcast', 'reduce', 'gather', 'scatter', 'send', 'recv');
+
+-- Whether a backend's calls run on the GPU.
+CREATE MACRO _is_device_backend(backend) AS regexp_matches(backend, '[nrxh]ccl');

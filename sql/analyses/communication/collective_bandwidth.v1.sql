@@ -1,5 +1,6 @@
 -- summary: Transfer time and bandwidth by operation, size and group, the costliest first.
 -- scope: run
+-- requires: rows of _comm_events
 -- stored: yes
 -- grain: run, process_group, op, size_bytes, group_size, is_lower_bound
 -- caveat: A collective's transfer is the time from the last arrival to that member's end. Where

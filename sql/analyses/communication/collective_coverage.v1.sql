@@ -1,5 +1,6 @@
 -- summary: How much of each rank's communication could be matched with its peers'.
 -- scope: run
+-- requires: rows of _comm_events
 -- grain: run, rank
 -- empty: No communication was recorded.
 -- column: run VARCHAR Run name.

@@ -1,6 +1,15 @@
 -- summary: Everything that `diff` compares, for each rank and typical step of one run.
 -- scope: run
 -- stored: yes
+-- grain: run, section, rank, name, capture, step
+-- column: run VARCHAR Run name.
+-- column: section VARCHAR As in `diff`.
+-- column: rank INTEGER Global rank.
+-- column: name VARCHAR What is compared.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: calls BIGINT Number of calls.
+-- column: total_ns BIGINT Summed time.
 WITH stepped AS (
     SELECT t.run, t.rank, trace_id, t.capture, step
     FROM _step_spans

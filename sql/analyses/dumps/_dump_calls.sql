@@ -1,7 +1,30 @@
 -- summary: The entries of the dumps in use, with their operation, peer, batch and true progress.
 -- scope: rank
+-- requires: dump
 -- stored: yes
 -- grain: run, trace_id, record_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: record_id BIGINT Order within the process.
+-- column: process_group VARCHAR The group's name.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: name VARCHAR Name as recorded.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: backend VARCHAR Such as `nccl`.
+-- column: peer_place INTEGER The peer's place in the group.
+-- column: is_on_device BOOLEAN Whether the backend runs on the GPU.
+-- column: closes_batch BOOLEAN Whether it ends a coalesced batch.
+-- column: is_retired BOOLEAN No longer tracked.
+-- column: created_at_ns BIGINT When the host enqueued it.
+-- column: stack_id VARCHAR The row in `dump_stacks`.
+-- column: form UBIGINT A number for its operation, sizes and types.
+-- column: is_point_to_point BOOLEAN Whether it is a send or receive, or closes a batch of them.
+-- column: seq BIGINT Sequence number.
+-- column: batch_position INTEGER Place in its batch, from 0.
+-- column: batch_size INTEGER Entries in its batch.
+-- column: is_finished BOOLEAN Whether it is known to have completed.
+-- column: state VARCHAR `scheduled`, `started` or `completed`.
 WITH names AS MATERIALIZED (
     SELECT
         name,
@@ -11,7 +34,7 @@ WITH names AS MATERIALIZED (
         -- `send 0->3` and `recv 0<-3`: the second number is the peer's place in the group.
         try_cast(regexp_extract(name, '\d(?:->|<-)(\d+)', 1) AS INTEGER) AS peer_place,
         regexp_matches(bare, '^([A-Z_]+_)?coalesced$') AS closes_batch,
-        regexp_matches(backend, '[nrxh]ccl') AS is_on_device
+        _is_device_backend(backend) AS is_on_device
     FROM (SELECT DISTINCT unnest(names) AS name FROM _dump_usage)
 ),
 

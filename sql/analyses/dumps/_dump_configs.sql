@@ -1,8 +1,15 @@
 -- summary: The groups that each dump lists. Equal lists of members share a `list_id`, so that a
 --   job of ten thousand ranks does not parse ten thousand copies of its world.
 -- scope: run
+-- requires: dump
 -- stored: yes
 -- param: group_world_size INTEGER The ranks in one torchft replica; `--group-world-size` sets it.
+-- grain: run, description, list_id
+-- column: run VARCHAR Run name.
+-- column: description VARCHAR Such as `default_pg`.
+-- column: ranks INTEGER[] Its members.
+-- column: list_id VARCHAR A number for the list of members.
+-- column: holders STRUCT(rank INTEGER,trace_id VARCHAR,process_group VARCHAR)[] The dumps that list it, each with its name for the group.
 WITH listed AS (
     SELECT
         run, rank, trace_id,

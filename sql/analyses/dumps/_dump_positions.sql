@@ -1,7 +1,23 @@
 -- summary: How far each dump's rank has got in each group, by its entries and its counters.
 -- scope: run
+-- requires: dump
 -- stored: yes
 -- grain: run, trace_id, process_group
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: process_group VARCHAR The group's name.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: list_id VARCHAR A number for the list of members.
+-- column: description VARCHAR Such as `default_pg`.
+-- column: entries BIGINT Number of entries.
+-- column: has_p2p BOOLEAN Whether it has sends or receives.
+-- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
+-- column: first_seq BIGINT The first collective's number.
+-- column: timeout_ns BIGINT The group's time-out.
+-- column: enqueued_seq BIGINT The last collective enqueued.
+-- column: done_seq BIGINT The last collective completed.
+-- column: done_p2p_seq BIGINT The last send or receive completed.
 WITH configured AS (
     SELECT run, list_id, description, unnest(holders, recursive := true) FROM _dump_configs
 ),

@@ -1,12 +1,32 @@
 -- summary: What each dump's entries show of each group that they mention.
 -- scope: rank
+-- requires: dump
 -- stored: yes
 -- grain: run, trace_id, process_group
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: process_group VARCHAR The group's name.
+-- column: description VARCHAR Such as `default_pg`.
+-- column: names VARCHAR[] The entries' distinct names.
+-- column: local_group_id BIGINT The group's number on this rank only.
+-- column: has_p2p BOOLEAN Whether it has sends or receives.
+-- column: is_gloo BOOLEAN Whether gloo is its backend.
+-- column: entries BIGINT Number of entries.
+-- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
+-- column: done_entries BIGINT Entries that completed.
+-- column: first_record_id BIGINT The oldest entry.
+-- column: last_record_id BIGINT The newest entry.
+-- column: first_seq BIGINT The first collective's number.
+-- column: last_seq BIGINT The last collective's number.
+-- column: last_done_seq BIGINT That of the last completed.
+-- column: last_p2p_seq BIGINT The last send's or receive's number.
+-- column: timeout_ns BIGINT The group's time-out.
 WITH records AS (
     SELECT
         *,
         coalesce(is_p2p, false) OR regexp_matches(name, ':(send|recv)') AS is_send_or_recv,
-        coalesce(state = 'completed' OR (is_retired AND starts_with(name, 'gloo')), false) AS is_done
+        coalesce(state = 'completed' OR (is_retired AND _is_gloo_call(name)), false) AS is_done
     FROM dump_records
 )
 
@@ -16,7 +36,7 @@ SELECT
     list(DISTINCT name) AS names,
     min(local_group_id) AS local_group_id,
     bool_or(is_send_or_recv) AS has_p2p,
-    bool_or(starts_with(name, 'gloo')) AS is_gloo,
+    bool_or(_is_gloo_call(name)) AS is_gloo,
     count(*) AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.
     has_p2p OR 2 * sum(collective_seq) IS DISTINCT FROM

@@ -1,10 +1,20 @@
 -- summary: Every way to pair the nodes of an execution trace with the spans of a trace of its rank.
 -- scope: rank
+-- requires: execution
 -- stored: yes
+-- grain: run, execution_id, trace_id, preference, node_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: execution_id VARCHAR The execution trace.
+-- column: trace_id VARCHAR The recording.
+-- column: preference INTEGER The method of pairing; the lowest is best.
+-- column: node_id BIGINT The node of the execution trace.
+-- column: event_id BIGINT The row in `events`.
+-- column: do_names_agree BOOLEAN Whether node and span have one name.
 WITH nodes AS NOT MATERIALIZED (
     SELECT run, rank, trace_id AS execution_id, node_id, name, rf_id, tid
     FROM execution_nodes
-    WHERE NOT starts_with(name, '[pytorch|profiler|')
+    WHERE NOT _is_execution_root(name)
 ),
 
 spans AS MATERIALIZED (
@@ -20,13 +30,13 @@ spans AS MATERIALIZED (
 ordered_nodes AS (
     SELECT *, row_number() OVER (PARTITION BY execution_id, tid ORDER BY node_id) AS nth
     FROM nodes
-    WHERE NOT starts_with(name, 'ProfilerStep') AND NOT contains(name, 'process_group:init')
+    WHERE NOT _is_unlinkable(name)
 ),
 
 ordered_spans AS (
     SELECT *, row_number() OVER (PARTITION BY trace_id, tid ORDER BY external_id, event_id) AS nth
     FROM spans
-    WHERE NOT starts_with(name, 'ProfilerStep') AND NOT contains(name, 'process_group:init')
+    WHERE NOT _is_unlinkable(name)
 ),
 
 node_threads AS (

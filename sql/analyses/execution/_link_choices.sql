@@ -1,11 +1,21 @@
 -- summary: For each execution trace, the trace and method that it links by, or why there is none.
 -- scope: rank
+-- requires: execution
 -- stored: yes
 -- grain: run, execution_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: execution_id VARCHAR The execution trace.
+-- column: path VARCHAR The file.
+-- column: nodes BIGINT Its operators.
+-- column: trace_id VARCHAR The recording.
+-- column: preference INTEGER The method of pairing; the lowest is best.
+-- column: method VARCHAR As in `execution_coverage`.
+-- column: evidence VARCHAR Why, in words.
 WITH executions AS (
     SELECT
         run, rank, trace_id AS execution_id, path, pid,
-        count(*) FILTER (NOT starts_with(name, '[pytorch|profiler|')) AS nodes,
+        count(*) FILTER (NOT _is_execution_root(name)) AS nodes,
         row_number() OVER (PARTITION BY run, rank ORDER BY min(node_id) FILTER (rf_id > 0), path) AS nth
     FROM execution_nodes
     INNER JOIN sources USING (run, rank, trace_id)

@@ -1,7 +1,39 @@
 -- summary: All that the linked JSON and `.et` files say of each node, but for its bulky text.
 -- scope: rank
+-- requires: execution
 -- stored: yes
 -- grain: run, execution_id, id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: execution_id VARCHAR The execution trace.
+-- column: id BIGINT Id in the linked graph.
+-- column: parent_id BIGINT The enclosing node.
+-- column: name VARCHAR Name as recorded.
+-- column: is_gpu BOOLEAN Whether it is GPU work.
+-- column: start_ns BIGINT Start.
+-- column: duration_ns BIGINT End minus start.
+-- column: self_ns BIGINT Duration that no child covers.
+-- column: node_id BIGINT The node of the execution trace.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: category VARCHAR As in `events`.
+-- column: stream BIGINT Stream.
+-- column: rf_id BIGINT As in `execution_nodes`.
+-- column: fw_parent BIGINT As in `execution_nodes`.
+-- column: seq_id BIGINT As in `execution_nodes`.
+-- column: scope BIGINT As in `execution_nodes`.
+-- column: tid BIGINT Thread.
+-- column: fw_tid BIGINT As in `execution_nodes`.
+-- column: data_deps BIGINT[] Nodes whose results it needs.
+-- column: sync_deps BIGINT[] Nodes that it waits for.
+-- column: inter_thread_dep BIGINT The node on another thread that it follows.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: process_group VARCHAR The group's name.
+-- column: comm_src INTEGER Sending rank.
+-- column: comm_dst INTEGER Receiving rank.
+-- column: comm_tag BIGINT Pairs a send with its receive.
+-- column: size_bytes BIGINT The whole buffer.
 WITH waits AS (
     SELECT
         execution_id, to_id AS id,
@@ -51,7 +83,7 @@ SELECT
     comm.op, comm.process_group, comm_src, comm_dst, comm_tag,
     -- Chakra's size is what a rank puts in, also for an all_gather.
     coalesce(
-        if(starts_with(n.name, 'record_param') AND comm.op <> 'all_gather', comm.size_bytes, NULL),
+        if(_is_comm_record(n.name) AND comm.op <> 'all_gather', comm.size_bytes, NULL),
         input_bytes, comm.size_bytes
     ) AS size_bytes
 FROM execution_graph_v1 AS g

@@ -1,5 +1,6 @@
 -- summary: Large transfers far slower than the run's best, or than any GPU interconnect.
 -- scope: run
+-- requires: rows of _arrivals
 -- grain: run, code, title
 -- Below a few megabytes latency rules, and bandwidth says nothing.
 WITH large AS (

@@ -1,5 +1,6 @@
 -- summary: Time in which even the busiest pipeline stage waits for its neighbours.
 -- scope: run
+-- requires: rows of _arrivals WHERE op IN ('send', 'recv')
 -- grain: run, code, title
 WITH stages AS (
     SELECT run, rank, avg(blocked_ns) AS blocked_ns

@@ -1,5 +1,6 @@
 -- summary: Communication that nothing hides.
 -- scope: run
+-- requires: rows of _comm_events
 -- grain: run, code, title
 WITH coverage AS (SELECT run, min(matched_frac) < 0.9 AS is_unseen FROM collective_coverage_v1 GROUP BY run)
 

@@ -1,7 +1,21 @@
 -- summary: What is missing from the recording, and so weakens the other findings.
 -- scope: run
 -- grain: run, code, title
-WITH gaps AS (
+WITH unexplained (bound_by, least_frac, what, remedy) AS (
+    VALUES
+    (
+        'gap', 0.15, 'GPU delay that nothing in the trace explains',
+        'The GPU may have been running work from before the recording, or of another process. '
+        || 'Record more steps.'
+    ),
+    (
+        'untraced', 0.4, 'host time under no recorded span',
+        'The GPU may be busy meanwhile, with earlier work. Profile with ProfilerActivity.CPU, and '
+        || 'label the code with record_function.'
+    )
+),
+
+gaps AS (
     SELECT
         run,
         CASE code
@@ -34,29 +48,16 @@ WITH gaps AS (
     UNION ALL
     SELECT
         run,
-        _percent_text(sum(cost_ns) / any_value(step_ns)) || ' of the path is GPU delay that '
-        || 'nothing in the trace explains',
-        list(rank),
-        'The GPU may have been running work from before the recording, or of another process. '
-        || 'Record more steps.',
-        _evidence('critical_path', run, 'AND bound_by = ''gap'' ORDER BY duration_ns DESC')
+        _percent_text(sum(cost_ns) / any_value(step_ns)) || ' of the path is ' || what,
+        list(rank), remedy,
+        _evidence(
+            'critical_path', run, 'AND bound_by = ' || _sql_text(bound_by) || ' ORDER BY duration_ns DESC'
+        )
     FROM _path_costs
-    WHERE bound_by = 'gap'
-    GROUP BY run
-    HAVING sum(cost_ns) >= 0.15 * any_value(step_ns)
-    UNION ALL
-    SELECT
-        run,
-        _percent_text(sum(cost_ns) / any_value(step_ns)) || ' of the path is host time under no '
-        || 'recorded span',
-        list(rank),
-        'The GPU may be busy meanwhile, with earlier work. Profile with ProfilerActivity.CPU, and '
-        || 'label the code with record_function.',
-        _evidence('critical_path', run, 'AND bound_by = ''untraced'' ORDER BY duration_ns DESC')
-    FROM _path_costs
-    WHERE bound_by = 'untraced' AND headroom_ns IS NOT NULL
-    GROUP BY run
-    HAVING sum(cost_ns) >= 0.4 * any_value(step_ns)
+    INNER JOIN unexplained USING (bound_by)
+    WHERE headroom_ns IS NOT NULL OR bound_by = 'gap'
+    GROUP BY run, bound_by, least_frac, what, remedy
+    HAVING sum(cost_ns) >= least_frac * any_value(step_ns)
     UNION ALL
     SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',

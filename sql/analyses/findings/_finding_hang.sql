@@ -1,5 +1,6 @@
 -- summary: A job that hung. Nothing else matters until it runs.
 -- scope: run
+-- requires: dump
 -- grain: run, code, title
 SELECT
     run,

@@ -35,7 +35,7 @@ SELECT
     least(sum(path_ns), headroom_ns) - coalesce(claimed_ns, 0) AS cost_ns,
     _sorted_set(flatten(list(ranks))) AS ranks,
     if(
-        regexp_matches(span_name, '^(cuda|cu|hip)[A-Z]') AND 2 * span_ns > sum(path_ns),
+        _is_runtime_call(span_name) AND 2 * span_ns > sum(path_ns),
         'Most of it is in ' || left(span_name, 60) || ', so the driver may have been starting up '
         || 'or allocating. Record steps after a warm-up.',
         'Give each kernel more work (a larger batch), or take Python off the path with '

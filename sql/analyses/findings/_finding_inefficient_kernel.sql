@@ -1,5 +1,6 @@
 -- summary: Operators on the path that reach little of the GPU's roofline.
 -- scope: run
+-- requires: rows of _path_costs WHERE bound_by = 'gpu_compute' AND cost_ns > step_ns / 1000
 -- grain: run, code, title
 WITH rated AS (
     SELECT run, op_name, weighted_avg(efficiency_frac, busy_ns) AS efficiency_frac

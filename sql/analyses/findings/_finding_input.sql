@@ -1,5 +1,6 @@
 -- summary: Loading data on the critical path, beyond what a straggler already accounts for.
 -- scope: run
+-- requires: rows of _path_costs WHERE is_loading
 -- grain: run, code, title
 WITH loading AS (
     SELECT run, least(sum(cost_ns), any_value(headroom_ns)) AS path_ns, _sorted_set(list(rank)) AS ranks

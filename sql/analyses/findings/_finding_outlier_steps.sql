@@ -1,5 +1,6 @@
 -- summary: Steps far longer than the rest. Their excess is spread over all steps.
 -- scope: run
+-- requires: rows of _chosen_steps WHERE steps >= 3
 -- grain: run, code, title
 WITH judged AS (
     SELECT

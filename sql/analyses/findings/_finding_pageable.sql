@@ -11,5 +11,5 @@ SELECT
     || 'beside computation.' AS advice,
     _evidence('copy_bandwidth', run, '') AS evidence_sql
 FROM _path_costs AS p
-WHERE starts_with(name, 'Memcpy') AND contains(name, 'Pageable')
+WHERE bound_by <> 'host' AND _is_pageable(name)
 GROUP BY run;

@@ -1,5 +1,6 @@
 -- summary: Ranks that make the others wait. The stake is the lead over the next slowest.
 -- scope: run
+-- requires: rows of _leading_stragglers
 -- grain: run, code, title
 WITH groups AS (
     SELECT

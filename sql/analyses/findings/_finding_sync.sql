@@ -1,5 +1,6 @@
 -- summary: Operators that block the host. The time blocked could have hidden host work on the path.
 -- scope: run
+-- requires: rows of _blocking_calls WHERE outer_op_name IS NOT NULL
 -- grain: run, code, title
 WITH blocked AS (
     SELECT
@@ -43,7 +44,7 @@ SELECT
     max(stake_ns) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
     'It blocks in ' || left(arg_max(call, (stake_ns, rank)), 60) || '. ' || if(
-        regexp_matches(arg_max(call, (stake_ns, rank)), 'Free|Malloc'),
+        _is_allocator_call(arg_max(call, (stake_ns, rank))),
         'Libraries and the allocator do that while they warm up or run short of memory: record '
         || 'later steps, and avoid empty_cache().',
         'Avoid .item(), .cpu(), nonzero and printing tensors inside the step; copy from pinned '

@@ -3,6 +3,8 @@
 -- scope: run
 -- stored: yes
 -- grain: run
+-- column: run VARCHAR Run name.
+-- column: headroom_ns DOUBLE Time in a step in which the busiest GPU has no work of its own.
 WITH idle AS (
     SELECT b.run, c.capture, c.step, min(greatest(duration_ns - busy_ns + exposed_comm_ns, 0)) AS idle_ns
     FROM step_breakdown_v1 AS b

@@ -2,6 +2,12 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, launch_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: launch_id BIGINT The call that launched it.
+-- column: event_id BIGINT The row in `events`.
+-- column: distance INTEGER Levels above the launch.
 WITH RECURSIVE callers AS MATERIALIZED (
     SELECT trace_id, event_id, caller_id FROM _host_context WHERE caller_id IS NOT NULL
 ),

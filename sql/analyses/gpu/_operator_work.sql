@@ -3,7 +3,7 @@
 SELECT
     g.run, g.rank, g.trace_id, g.event_id, g.op_id, g.kind, g.step, g.start_ns, g.end_ns,
     CASE
-        WHEN contains(w.launch_name, 'GraphLaunch') THEN '(graph replay)'
+        WHEN _is_graph_launch(w.launch_name) THEN '(graph replay)'
         WHEN g.op_name IS NOT NULL THEN g.op_name
         WHEN g.launch_id IS NULL THEN '(launch not recorded)'
         ELSE '(no operator)'

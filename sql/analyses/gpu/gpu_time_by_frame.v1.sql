@@ -15,9 +15,9 @@
 -- column: self_ns BIGINT The part for which it is the innermost module, or else function.
 -- check: busy_ns <= total_ns AND self_ns <= total_ns
 WITH framed AS (
-    SELECT *, starts_with(name, 'nn.Module:') AS is_module
+    SELECT *, _is_module_frame(name) AS is_module
     FROM _work_under_spans
-    WHERE category = 'python_function' AND NOT starts_with(name, '<built-in')
+    WHERE category = 'python_function' AND NOT _is_built_in_frame(name)
 ),
 
 work AS (SELECT run, rank, trace_id, event_id, name AS frame, is_module, start_ns, end_ns FROM framed),

@@ -1,7 +1,12 @@
 -- summary: For each call at which ranks stand, what every other party to it is doing.
 -- scope: run
+-- requires: dump
 -- stored: yes
 -- grain: run, call_node, rank, standing
+-- column: run VARCHAR Run name.
+-- column: call_node VARCHAR The call's node in the wait-for graph.
+-- column: rank INTEGER Global rank.
+-- column: standing VARCHAR `arrived`, `not_started`, `queued`, `not_arrived`, `finished` or `no_dump`.
 WITH calls AS (
     SELECT run, call_node, group_id, seq, bool_or(state = 'started') AS has_started
     FROM _dump_blocks

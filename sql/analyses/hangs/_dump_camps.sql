@@ -1,6 +1,21 @@
 -- summary: Where members of a collective did not pass identical arguments, who passed what.
 -- scope: run
+-- requires: dump
 -- stored: yes
+-- grain: run, group_id, seq, batch_position, ranks
+-- column: run VARCHAR Run name.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: seq BIGINT Sequence number.
+-- column: batch_position INTEGER Place in its batch, from 0.
+-- column: input_sizes BIGINT[][] The shape of each input.
+-- column: output_sizes BIGINT[][] The shape of each output.
+-- column: input_dtypes VARCHAR[] The type of each input.
+-- column: output_dtypes VARCHAR[] The type of each output.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: ranks INTEGER[] The ranks concerned.
+-- column: created_at_ns BIGINT When the host enqueued it.
+-- column: inputs BIGINT The inputs, in a form that compares across ranks.
+-- column: outputs BIGINT Likewise the outputs.
 WITH edges AS (
     SELECT trace_id, min(first_record_id) AS first_id FROM _dump_usage GROUP BY trace_id
 ),

@@ -1,7 +1,29 @@
 -- summary: Each send or receive with its counterpart. They pair in order; where a buffer has lost
 --   entries the offset is unknown, so only the calls that block their ranks are trusted.
 -- scope: run
+-- requires: dump
 -- stored: yes
+-- grain: run, rank, record_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: record_id BIGINT Order within the process.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: seq BIGINT Sequence number.
+-- column: batch_position INTEGER Place in its batch, from 0.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: peer INTEGER The other rank of a send or receive.
+-- column: created_at_ns BIGINT When the host enqueued it.
+-- column: is_finished BOOLEAN Whether it is known to have completed.
+-- column: is_blocking BOOLEAN Whether its rank stands at it.
+-- column: elements BIGINT Elements sent or expected.
+-- column: dtype VARCHAR Their type.
+-- column: is_whole BOOLEAN Whether the dump has lost no entry.
+-- column: is_counted BOOLEAN Whether both sides are whole, so that they pair by count.
+-- column: nth BIGINT Its place in the sequence, from 1.
+-- column: is_peer_finished BOOLEAN Whether its counterpart completed; NULL without one.
+-- column: is_peer_blocking BOOLEAN Whether the peer stands at its counterpart.
+-- column: peer_elements BIGINT The counterpart's elements.
+-- column: peer_dtype VARCHAR Their type.
 WITH whole AS (
     SELECT trace_id, min(first_record_id) = 0 AND max(last_record_id) + 1 = sum(entries) AS is_whole
     FROM _dump_usage

@@ -1,6 +1,21 @@
 -- summary: A verdict for each group's earliest mismatch; later ones are usually its echoes.
 -- scope: run
+-- requires: dump
 -- stored: yes
+-- grain: run, group_id, verdict
+-- column: run VARCHAR Run name.
+-- column: verdict VARCHAR As in `hang_verdicts`.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: process_group VARCHAR The group's name.
+-- column: seq BIGINT Sequence number.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: created_at_ns BIGINT When the host enqueued it.
+-- column: culprit_ranks INTEGER[] The ranks at fault.
+-- column: suspect_ranks INTEGER[] The candidates, when the evidence cannot decide.
+-- column: waiting_ranks INTEGER[] The ranks that wait.
+-- column: explanation VARCHAR The evidence, in words.
+-- column: peer_stack_id VARCHAR The stack of the culprit's peers.
+-- column: hint VARCHAR As in `hang_verdicts`.
 WITH earliest AS (
     SELECT *
     FROM dump_mismatches_v1

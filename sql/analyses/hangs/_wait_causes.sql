@@ -1,28 +1,27 @@
 -- summary: What each dead end of the wait-for graph means, and who is behind it.
 -- scope: run
+-- requires: dump
 -- stored: yes
 -- grain: run, dead_end, verdict
-WITH RECURSIVE nodes AS (
-    SELECT
-        *,
-        if(starts_with(node, 'rank '), try_cast(node[6:] AS INTEGER), NULL) AS rank
-    FROM _wait_ends
-),
+-- column: run VARCHAR Run name.
+-- column: dead_end INTEGER As in `_wait_ends`.
+-- column: verdict VARCHAR As in `hang_verdicts`.
+-- column: ranks INTEGER[] The ranks concerned.
+-- column: breakers INTEGER[] Those of them that left the order of earlier calls.
+-- column: node VARCHAR The call to name.
+-- column: call VARCHAR The call in words.
+-- column: group_id VARCHAR Identifies the group across ranks.
+-- column: process_group VARCHAR The group's name.
+-- column: seq BIGINT Sequence number.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: stack_id VARCHAR The row in `dump_stacks`.
+-- column: created_at_ns BIGINT When the host enqueued it.
+-- column: waiting_ranks INTEGER[] The ranks that wait.
+-- column: upstream_ranks INTEGER[] Every rank whose waiting ends here.
+-- column: chain VARCHAR As in `hang_verdicts`.
+WITH nodes AS (FROM _wait_nodes),
 
-calls AS (
-    SELECT
-        run, call_node AS node,
-        arg_min(call, rank) AS call,
-        arg_min(group_id, rank) AS group_id,
-        arg_min(process_group, rank) AS process_group,
-        arg_min(seq, rank) AS seq,
-        arg_min(op, rank) AS op,
-        mode(stack_id ORDER BY rank) AS stack_id,
-        min(created_at_ns) AS created_at_ns,
-        _sorted_set(list(rank)) AS ranks
-    FROM _dump_blocks
-    GROUP BY run, call_node
-),
+calls AS (FROM _waited_calls),
 
 ends AS (
     SELECT
@@ -80,45 +79,7 @@ named AS (
         starts_with(n.node, 'p2p'), relays.node IS NULL, len(c.ranks) DESC, c.created_at_ns, n.node
 ),
 
-upstream AS (
-    SELECT
-        run, dead_end,
-        _sorted_set(list(rank)) AS ranks,
-        arg_min(node, (-hops, rank)) FILTER (rank IS NOT NULL) AS farthest
-    FROM nodes
-    GROUP BY ALL
-),
-
--- From the farthest waiter to the cause, and once round a cycle.
-walk AS (
-    SELECT run, dead_end, farthest AS node, []::VARCHAR[] AS seen, '' AS text FROM upstream
-    UNION ALL
-    SELECT
-        w.run, w.dead_end, n.next_node, list_append(w.seen, w.node),
-        w.text || CASE
-            WHEN n.rank IS NOT NULL THEN if(w.text = '', w.node, ' for ' || w.node || ', which')
-            WHEN starts_with(w.seen[-1], 'rank') THEN ' waits in ' || c.call
-            ELSE ''
-        END
-    FROM walk AS w
-    INNER JOIN nodes AS n USING (run, dead_end, node)
-    LEFT JOIN calls AS c ON n.run = c.run AND n.node = c.node
-    WHERE
-        n.next_node IS NOT NULL AND len(w.seen) < 60
-        AND (n.rank IS NULL OR NOT list_contains(w.seen, w.node))
-),
-
-chains AS (
-    SELECT
-        run, dead_end,
-        regexp_replace(
-            arg_max(text || if(starts_with(node, 'rank'), ' for ' || node, ''), len(seen)),
-            ', which$', ''
-        ) AS chain
-    FROM walk
-    GROUP BY ALL
-    HAVING max(len(seen)) > 2
-)
+upstream AS (SELECT run, dead_end, _sorted_set(list(rank)) AS ranks FROM nodes GROUP BY ALL)
 
 SELECT
     causes.*,
@@ -128,4 +89,4 @@ SELECT
 FROM causes
 INNER JOIN upstream USING (run, dead_end)
 LEFT JOIN named USING (run, dead_end)
-LEFT JOIN chains USING (run, dead_end);
+LEFT JOIN _wait_chains AS chains USING (run, dead_end);

@@ -1,6 +1,11 @@
 -- summary: The wait-for graph. A rank waits in a call; a call waits for the parties not at it.
 -- scope: run
+-- requires: dump
 -- stored: yes
+-- grain: run, waiter, awaited
+-- column: run VARCHAR Run name.
+-- column: waiter VARCHAR A rank or a call.
+-- column: awaited VARCHAR What it waits for.
 WITH held_up AS (
     SELECT DISTINCT run, call_node FROM _dump_absences WHERE standing IN ('not_arrived', 'queued')
 ),

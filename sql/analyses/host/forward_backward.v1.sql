@@ -31,7 +31,7 @@ WITH numbered AS (
     INNER JOIN call_tree_v1 AS t USING (run, rank, trace_id, event_id)
     WHERE
         e.category = 'cpu_op' AND contains(e.args, '"Sequence number"')
-        AND NOT starts_with(e.name, 'autograd::engine')
+        AND NOT _is_autograd_engine(e.name)
 ),
 
 forward AS (

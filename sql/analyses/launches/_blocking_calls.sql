@@ -1,7 +1,19 @@
 -- summary: Each call in which the host blocks on the GPU, with where it came from.
 -- scope: rank
+-- requires: rows of _host_tree WHERE _is_api_call(category)
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: outer_op_name VARCHAR The outermost operator's name.
+-- column: annotation VARCHAR The innermost user label's name.
+-- column: step BIGINT Step number; NULL outside every step.
 WITH blocking AS (
     SELECT trace_id, event_id FROM _sync_calls WHERE waits_for <> 'stream_wait'
     UNION

@@ -1,7 +1,22 @@
 -- summary: Each allocation and free that a `[memory]` event reports, in order on its device.
 -- scope: rank
+-- requires: rows of events WHERE _is_allocation(name)
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: pid VARCHAR Process.
+-- column: tid VARCHAR Thread.
+-- column: at_ns BIGINT When.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: address VARCHAR Where the block lies.
+-- column: change_bytes BIGINT Negative for a free.
+-- column: position BIGINT Place in the order.
+-- column: allocated_bytes BIGINT Held by tensors afterwards.
+-- column: reserved_bytes BIGINT Held by the allocator afterwards.
+-- column: step BIGINT Step number; NULL outside every step.
 WITH reported AS (
     SELECT
         run, rank, trace_id, event_id, pid, tid,
@@ -16,7 +31,7 @@ WITH reported AS (
         try_cast(args ->> 'Total Allocated' AS BIGINT) AS stated_bytes,
         try_cast(args ->> 'Total Reserved' AS BIGINT) AS reserved_bytes
     FROM events
-    WHERE name = '[memory]' AND start_ns IS NOT NULL
+    WHERE _is_allocation(name) AND start_ns IS NOT NULL
 ),
 
 counted AS (

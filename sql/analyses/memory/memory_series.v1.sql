@@ -1,5 +1,6 @@
 -- summary: Allocated and reserved memory after every allocation and free.
 -- scope: rank
+-- requires: rows of _allocations
 -- grain: run, trace_id, event_id
 -- caveat: Only PyTorch's allocators report. Host totals, and those of profilers that state none,
 --   leave out what was allocated before profiling began.

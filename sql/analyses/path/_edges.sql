@@ -3,6 +3,19 @@
 --   meet in one node, whose id is negative.
 -- scope: run
 -- stored: yes
+-- grain: run, from_node, to_node, kind
+-- column: run VARCHAR Run name.
+-- column: kind VARCHAR As in `_rank_edges`, or `arrival` or `transfer`.
+-- column: from_node BIGINT The earlier node.
+-- column: to_node BIGINT The later node.
+-- column: from_ns BIGINT The earlier node's time.
+-- column: to_ns BIGINT The later node's time.
+-- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+-- column: lane BIGINT The thread or stream that it is a link of.
+-- column: position BIGINT Place in the order.
+-- column: weight_ns BIGINT The least time between the two.
+-- column: is_binding BOOLEAN Whether this edge released its later node.
 WITH arrivals AS (
     SELECT
         a.*,

@@ -1,6 +1,15 @@
 -- summary: Host slices cut at the graph's points: what each thread did on its way to each node.
 -- scope: rank
 -- stored: yes
+-- grain: run, trace_id, node, start_ns
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: node BIGINT The point that it leads to.
+-- column: is_waiting BOOLEAN Whether the thread is blocked.
+-- column: event_id BIGINT The innermost span; NULL for none.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
 WITH cuts AS (
     -- -1 stands for no span, since NULL here means that a cut does not change the span.
     SELECT

@@ -3,6 +3,16 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, node
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: thread BIGINT A number for the process and thread.
+-- column: node BIGINT A node of the dependency graph.
+-- column: at_ns BIGINT When.
+-- column: position BIGINT Place in the order.
+-- column: next_node BIGINT The thread's next point.
+-- column: next_ns BIGINT That point's time.
+-- column: is_waiting BOOLEAN Whether the thread is blocked.
 WITH waits AS (
     SELECT DISTINCT run, rank, trace_id, event_id, thread, start_ns, end_ns FROM _host_waits
     UNION ALL

@@ -3,6 +3,16 @@
 -- stored: yes
 -- grain: run, capture, step
 -- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: is_first BOOLEAN As in `job_steps`.
+-- column: is_typical BOOLEAN As in `job_steps`.
+-- column: ranks BIGINT How many ranks recorded it.
+-- column: last_node BIGINT The node that ends the step.
+-- column: node BIGINT The step's own end.
 WITH starts AS (
     SELECT t.run, capture, step, min(start_ns - offset_ns) AS first_ns, count(*) AS ranks
     FROM _step_spans

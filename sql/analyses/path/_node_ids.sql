@@ -12,6 +12,3 @@ CREATE MACRO _node(event_id, moment) AS
 CREATE MACRO _event_of(node) AS (node & 1099511627775) // 16;
 
 CREATE MACRO _is_moment(node, moment) AS node % 16 = _node(0, moment);
-
--- How long after its launch an event may start before the delay needs another explanation.
-CREATE MACRO _usual_latency_ns() AS 50000;

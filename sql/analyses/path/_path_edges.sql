@@ -1,6 +1,16 @@
 -- summary: The critical path as edges: from each step's end, back along the binding ones.
 -- scope: run
 -- stored: yes
+-- grain: run, capture, step, hop
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: hop INTEGER Edges back from the step's end.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: kind VARCHAR As in `_edges`, or `unexplained`.
+-- column: node BIGINT A node of the dependency graph.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
 WITH RECURSIVE releases AS MATERIALIZED (
     SELECT to_node, from_node, from_ns FROM _edges WHERE is_binding
 ),

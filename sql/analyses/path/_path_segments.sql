@@ -3,6 +3,20 @@
 -- stored: yes
 -- grain: run, capture, step, start_ns
 -- param: launch_latency_ns BIGINT = 50000 A GPU event's delay counts as `launch` up to this.
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: rank INTEGER Global rank.
+-- column: name VARCHAR Name as recorded.
+-- column: bound_by VARCHAR As in `critical_path`.
+-- column: duration_ns BIGINT End minus start.
+-- column: annotation VARCHAR The innermost user label's name.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
 WITH path AS (
     SELECT
         p.* REPLACE (p.node - t.node_base AS node),

@@ -2,6 +2,28 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: kind VARCHAR As in `gpu_events`.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: stream BIGINT Stream.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: launch_id BIGINT The call that launched it.
+-- column: launch_start_ns BIGINT That call's start.
+-- column: launch_end_ns BIGINT That call's end.
+-- column: launch_thread BIGINT That call's thread.
+-- column: lane BIGINT A number for the stream or worker thread.
+-- column: is_on_host BOOLEAN Whether it is a gloo call.
+-- column: position BIGINT Place in the order.
+-- column: previous_id BIGINT The activity before it in its lane.
+-- column: previous_end_ns BIGINT That one's end.
+-- column: previous_launch_ns BIGINT That one's launch.
+-- column: launched_ns BIGINT When the host let it go.
+-- column: is_in_graph BOOLEAN Whether its launch started several.
 WITH ordered AS (
     SELECT
         * EXCLUDE (name),

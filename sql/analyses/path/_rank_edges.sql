@@ -2,6 +2,19 @@
 --   itself; waiting takes none. Edges with a `lane` form the chains of threads and streams.
 -- scope: rank
 -- stored: yes
+-- grain: run, trace_id, from_node, to_node, kind
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: kind VARCHAR `host`, `run`, `stream`, `launch`, `stream_wait`, `host_wait` or `hand_off`.
+-- column: from_node BIGINT The earlier node.
+-- column: to_node BIGINT The later node.
+-- column: from_ns BIGINT The earlier node's time.
+-- column: to_ns BIGINT The later node's time.
+-- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+-- column: lane BIGINT The thread or stream that it is a link of.
+-- column: position BIGINT Place in the order.
 WITH work AS NOT MATERIALIZED (FROM _queued_activities)
 
 SELECT

@@ -1,6 +1,13 @@
 -- summary: The nodes at which a step's work ends on each rank: its marker and each lane's last.
 -- scope: rank
 -- stored: yes
+-- grain: run, trace_id, step, node
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: node BIGINT A node of the dependency graph.
+-- column: at_ns BIGINT When.
 WITH with_host_work AS (
     SELECT trace_id FROM _host_threads GROUP BY trace_id HAVING sum(spans) > 0
     UNION

@@ -1,7 +1,15 @@
 -- summary: GPU events that wait for an event on another stream: by the profiler's records, by
 --   the calls that ask for a wait, or by timing alone.
 -- scope: rank
+-- requires: rows of _gpu_work QUALIFY count(DISTINCT (device, stream)) OVER () > 1
 -- stored: yes
+-- grain: run, trace_id, event_id, awaited_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: awaited_id BIGINT The activity that it waits for.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
 WITH work AS MATERIALIZED (
     SELECT
         run, rank, trace_id, event_id, device, stream, lane, position, start_ns, end_ns,
@@ -62,11 +70,11 @@ delayed AS (
     SELECT
         work.*,
         lanes.lane AS other,
-        start_ns + if(launch_start_ns IS NULL, 20000, 0) AS latest_ns
+        start_ns + if(launch_start_ns IS NULL, _converted_overlap_ns(), 0) AS latest_ns
     FROM work
     INNER JOIN lanes USING (trace_id)
     WHERE lanes.lane <> work.lane AND coalesce(
-        start_ns - ready_ns > if(coalesce(is_in_graph, true), 3000, 20000), true
+        start_ns - ready_ns > if(coalesce(is_in_graph, true), _graph_gap_ns(), _eager_gap_ns()), true
     )
 ),
 

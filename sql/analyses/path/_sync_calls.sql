@@ -2,6 +2,20 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: waits_for VARCHAR `stream_wait`, `event`, `stream` or `device`.
+-- column: thread BIGINT A number for the process and thread.
+-- column: has_record BOOLEAN Whether a `cuda_sync` record says what for.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: stream BIGINT Stream.
+-- column: event_stream BIGINT The stream of the awaited event.
+-- column: event_recorded_ns BIGINT When that event was recorded.
 WITH api_calls AS NOT MATERIALIZED (
     SELECT run, rank, trace_id, event_id, name, pid, tid, start_ns, end_ns, correlation
     FROM events
@@ -9,14 +23,7 @@ WITH api_calls AS NOT MATERIALIZED (
 ),
 
 kinds AS (
-    SELECT
-        name,
-        CASE
-            WHEN regexp_matches(name, '(?i)StreamWaitEvent') THEN 'stream_wait'
-            WHEN regexp_matches(name, '(?i)Event_?Synchronize|synchronizeEvent') THEN 'event'
-            WHEN regexp_matches(name, '(?i)Stream_?Synchronize|synchronizeStream') THEN 'stream'
-            WHEN regexp_matches(name, '(?i)Synchronize|^(cuda|hip)Free(Host)?$') THEN 'device'
-        END AS waits_for
+    SELECT name, _waits_for(name) AS waits_for
     FROM (SELECT DISTINCT name FROM api_calls)
     WHERE waits_for IS NOT NULL
 ),
@@ -34,7 +41,7 @@ records AS (
 recorded_at AS (
     SELECT trace_id, correlation AS event_correlation, min(start_ns) AS event_recorded_ns
     FROM api_calls
-    WHERE contains(name, 'EventRecord')
+    WHERE _is_event_record(name)
     GROUP BY ALL
 )
 

@@ -1,7 +1,14 @@
 -- summary: For each rank and step, the time in which it did nothing but wait for its peers.
 -- scope: run
+-- requires: rows of _arrivals
 -- stored: yes
 -- grain: run, trace_id, step
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: blocked_ns BIGINT Time in which it only waited.
 WITH waits AS (
     SELECT
         trace_id, event_id, step, is_on_host,

@@ -1,6 +1,18 @@
 -- summary: GPU time of modelled operators by their inputs, with each GPU event counted once.
 -- scope: rank
+-- requires: rows of _gpu_work
 -- stored: yes
+-- grain: run, rank, op_name, input_dims, input_types, input_values, device_name
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: input_dims VARCHAR The shape of each input.
+-- column: input_types VARCHAR The type of each input.
+-- column: input_values VARCHAR The inputs that are not tensors.
+-- column: device_name VARCHAR The GPU's model.
+-- column: names_tf32 BOOLEAN Whether a kernel's name shows TF32.
+-- column: calls BIGINT Number of calls.
+-- column: busy_ns BIGINT Time with its GPU work running.
 WITH operators AS (
     SELECT
         trace_id, event_id, name, family,
@@ -48,7 +60,7 @@ calls AS (
         run, rank, trace_id, op_id,
         min(device) AS device,
         sum(covered_ns) AS busy_ns,
-        coalesce(bool_or(regexp_matches(name, '(?i)[tx]f32|tensorop|s1688')), false) AS names_tf32
+        coalesce(bool_or(_names_tf32(name)), false) AS names_tf32
     FROM _with_reach('work', (trace_id, op_id))
     GROUP BY ALL
 ),

@@ -39,7 +39,7 @@ spans AS MATERIALIZED (
 
 launching AS (
     SELECT * FROM spans
-    WHERE _is_api_call(category) AND regexp_matches(name, 'Launch(Cooperative)?Kernel')
+    WHERE _is_api_call(category) AND _is_kernel_launch(name)
 ),
 
 -- A driver launch inside a runtime launch is the same kernel.

@@ -1,5 +1,6 @@
 -- summary: How close matrix products, convolutions and attention come to the device's limits.
 -- scope: rank
+-- requires: rows of _modelled_work
 -- grain: run, rank, op_name, input_dims, input_types, input_values, device_name
 -- param: peak_tflops DOUBLE The device's peak in TFLOP/s, in place of `device_peaks`.
 -- param: peak_gb_per_s DOUBLE The device's memory bandwidth in GB/s, in place of `device_peaks`.

@@ -4,6 +4,16 @@
 -- param: scale_comm DOUBLE = 1 Factor for every transfer; `--scale-comm` sets it.
 -- param: fix_ranks INTEGER[] Ranks to make like the median rank; `--fix-rank` sets it.
 -- param: balance BOOLEAN = false Give every rank the mean work and median transfers.
+-- grain: run, from_node, to_node, kind
+-- column: run VARCHAR Run name.
+-- column: kind VARCHAR As in `_edges`.
+-- column: from_node BIGINT The earlier node.
+-- column: to_node BIGINT The later node.
+-- column: from_ns BIGINT The earlier node's time.
+-- column: to_ns BIGINT The later node's time.
+-- column: lane BIGINT The thread or stream that it is a link of.
+-- column: position BIGINT Place in the order.
+-- column: weight_ns BIGINT The least time between the two.
 WITH evened AS (
     SELECT
         run, rank, kind, label,

@@ -4,6 +4,13 @@
 -- param: scale_names VARCHAR[] Globs for kernels, operators or annotations; `--scale` sets it.
 -- param: scale_factors DOUBLE[] The factor for each glob.
 -- param: scale_ranks INTEGER[][] The ranks for each glob; NULL for all.
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: factor DOUBLE The product of its rules' factors.
+-- column: rules BIGINT[] The rules that reach it, from 1.
 WITH RECURSIVE rules AS (
     SELECT
         generate_subscripts(getvariable('scale_names')::VARCHAR[], 1) AS rule,

@@ -2,6 +2,15 @@
 --   what to compare between ranks: a kernel's name, else an annotation, else an operator.
 -- scope: rank
 -- stored: yes
+-- grain: run, trace_id, node, kind, label
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: node BIGINT A node of the dependency graph.
+-- column: kind VARCHAR `kernels`, `annotation`, `operator` or `untraced`.
+-- column: label VARCHAR What is compared between ranks.
+-- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: step BIGINT Step number; NULL outside every step.
 WITH labelled AS (
     SELECT
         p.run, p.rank, p.trace_id, p.node,

@@ -1,6 +1,15 @@
 -- summary: Work per step under each label on each rank, beside what the other ranks spend on it.
 -- scope: run
+-- requires: rows of runs WHERE rank_count > 1
 -- stored: yes
+-- grain: run, rank, kind, label
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: kind VARCHAR As in `_work`.
+-- column: label VARCHAR What is compared between ranks.
+-- column: per_step_ns DOUBLE Its mean in a step.
+-- column: mean_ns DOUBLE The mean over all ranks.
+-- column: peers_ns DOUBLE The median of the other ranks.
 WITH stepped AS (
     SELECT t.run, t.rank, trace_id, step
     FROM _step_spans
@@ -34,4 +43,5 @@ SELECT
         0
     ) AS peers_ns
 FROM totals
+WHERE ranks > 1
 WINDOW alike AS (PARTITION BY run, kind, label);

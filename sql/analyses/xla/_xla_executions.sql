@@ -3,6 +3,25 @@
 -- stored: yes
 -- requires: nsys_jax
 -- grain: run, trace_id, module_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: duration_ns BIGINT End minus start.
+-- column: module_id BIGINT The execution, within its trace.
+-- column: program_id BIGINT XLA's id of the program in this process.
+-- column: fingerprint VARCHAR XLA's digest of the program.
+-- column: is_compiled BOOLEAN Whether the recording holds its compilation.
+-- column: identity VARCHAR The fingerprint, else name and id.
+-- column: thunks BIGINT Number of thunks.
+-- column: program VARCHAR The program's name, the same on every device.
+-- column: execution BIGINT Its number among the program's, from 0.
+-- column: warm_ups INTEGER Executions of the program that are warm-up.
+-- column: is_warm_up BOOLEAN Whether it is one of those.
+-- column: is_measured BOOLEAN Whether summaries count it.
 WITH contents AS (
     SELECT
         trace_id, module_id,

@@ -3,6 +3,19 @@
 -- stored: yes
 -- requires: nsys_jax
 -- grain: run, trace_id, module_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: duration_ns BIGINT End minus start.
+-- column: module_id BIGINT The execution, within its trace.
+-- column: program_id BIGINT XLA's id of the program in this process.
+-- column: fingerprint VARCHAR XLA's digest of the program.
+-- column: is_compiled BOOLEAN Whether the recording holds its compilation.
+-- column: identity VARCHAR The fingerprint, else name and id.
 SELECT
     run, rank, trace_id, event_id, name, start_ns, end_ns, duration_ns,
     try_cast(args ->> 'xla_module' AS BIGINT) AS module_id,

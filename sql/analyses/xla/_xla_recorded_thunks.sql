@@ -3,6 +3,23 @@
 -- stored: yes
 -- requires: nsys_jax
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: duration_ns BIGINT End minus start.
+-- column: module_id BIGINT The execution, within its trace.
+-- column: name VARCHAR Name as recorded.
+-- column: source_op VARCHAR The JAX operation that it came from.
+-- column: collective VARCHAR The kind of transfer; NULL for computing.
+-- column: process_group VARCHAR The group's name.
+-- column: group_size INTEGER Members.
+-- column: message_bytes BIGINT The size that each member gives.
+-- column: buffer_bytes BIGINT The whole buffer.
+-- column: overlapped_ns BIGINT Time that computing hid.
+-- column: repeat BIGINT Its number among its namesakes in the execution.
 WITH parsed AS (
     SELECT
         run, rank, trace_id, event_id, start_ns, end_ns, duration_ns,

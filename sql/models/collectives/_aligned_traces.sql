@@ -2,6 +2,13 @@
 -- scope: run
 -- stored: yes
 -- grain: run, trace_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: capture INTEGER Capture.
+-- column: offset_ns BIGINT Subtract it to align.
+-- column: node_base BIGINT Add it to a node of this trace for the node's id in the run.
+-- column: world_size INTEGER Ranks in the job.
 SELECT
     run, rank, trace_id, capture,
     coalesce(offset_ns, 0) AS offset_ns,

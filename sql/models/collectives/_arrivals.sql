@@ -1,8 +1,33 @@
 -- summary: Members of matched collectives on the aligned clock, and when each was released: at
 --   the last arrival that it had to wait for.
 -- scope: run
+-- requires: rows of _comm_matches
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: capture INTEGER Capture.
+-- column: collective_id BIGINT Shared by the members.
+-- column: members_seen BIGINT Members that were traced and matched.
+-- column: matched_by VARCHAR As in `collectives`.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: name VARCHAR Name as recorded.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: size_bytes BIGINT The whole buffer.
+-- column: peer INTEGER The other rank of a send or receive.
+-- column: fused_id BIGINT Shared by the sends and receives of one launch.
+-- column: is_on_host BOOLEAN Whether it is a gloo call.
+-- column: process_group VARCHAR The group's name.
+-- column: group_size INTEGER Members.
+-- column: offset_ns BIGINT Subtract it to align.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: met_ns BIGINT The last arrival.
+-- column: is_latest_seen BOOLEAN Whether this member came last.
+-- column: has_waited BOOLEAN Whether it could not end before the last arrival.
+-- column: released_ns BIGINT When its waiting ended.
 WITH members AS (
     SELECT
         m.run, m.rank, m.trace_id, m.event_id, m.capture, m.collective_id, m.members_seen,

@@ -2,21 +2,20 @@
 --   Members of a collective end together, so true pairs differ by one constant, the clocks'
 --   offset. Plain order is believed unless another pairing is clearly tighter.
 -- scope: run
+-- requires: rows of _comm_channels
 -- stored: yes
 -- grain: run, channel, trace_id
-WITH calls AS NOT MATERIALIZED (FROM _comm_channels WHERE seq_number IS NULL),
-
-samples AS (
-    SELECT *, least(events, 24) AS sampled
-    FROM calls
-    WHERE trace_id = reference_id AND (events <= 24 OR nth * 24 // events > (nth - 1) * 24 // events)
-),
-
-programs AS (
+-- column: run VARCHAR Run name.
+-- column: channel BIGINT A number for the sequence that it is part of.
+-- column: trace_id VARCHAR The recording.
+-- column: is_in_order BOOLEAN Whether its nth call is the reference's nth.
+-- column: shift_ns BIGINT How much later than the reference's its calls end; NULL if nothing fits.
+WITH programs AS (
     SELECT
         run, channel, trace_id, reference_id, events, is_on_host,
         bit_xor(hash(nth, signature)) AS program
-    FROM calls
+    FROM _comm_channels
+    WHERE seq_number IS NULL
     GROUP BY ALL
 ),
 
@@ -27,46 +26,19 @@ sides AS (
         ON own.channel = reference.channel AND own.reference_id = reference.trace_id
 ),
 
-candidates AS (
-    SELECT
-        c.channel, c.trace_id,
-        c.end_ns - s.end_ns AS shift_ns,
-        unnest(if(c.nth = s.nth, [true, false], [false])) AS is_by_order,
-        least(greatest((s.sampled + 2) // 3, 2), s.sampled, c.events) AS quorum
-    FROM calls AS c
-    INNER JOIN samples AS s USING (channel, signature)
-    WHERE c.trace_id <> c.reference_id AND coalesce(c.launch_step = s.launch_step, true)
-),
-
--- The narrowest range that holds a third of the samples. It needs no scale to be given.
-tightest AS (
-    SELECT
-        channel, trace_id, is_by_order,
-        arg_min(shift_ns + spread_ns // 2, (spread_ns // 2000, abs(shift_ns))) AS shift_ns,
-        min(spread_ns) AS spread_ns
-    FROM (
-        SELECT
-            *,
-            lead(shift_ns, quorum - 1) OVER (
-                PARTITION BY channel, trace_id, is_by_order ORDER BY shift_ns
-            ) - shift_ns AS spread_ns
-        FROM candidates
-    )
-    WHERE spread_ns IS NOT NULL
-    GROUP BY channel, trace_id, is_by_order
-)
+tightest AS MATERIALIZED (FROM _channel_pairings)
 
 SELECT
     run, channel, trace_id,
     trace_id = reference_id OR coalesce(is_same_program AND (
-        ordered.spread_ns <= 4 * any_pairs.spread_ns + if(is_on_host, 2000000, 5000)
+        ordered.spread_ns <= 4 * any_pairs.spread_ns + _end_scatter_ns(is_on_host)
         OR abs(ordered.shift_ns - any_pairs.shift_ns) <= 2 * ordered.spread_ns
     ), false) AS is_in_order,
     CASE
         WHEN trace_id = reference_id THEN 0
         WHEN is_in_order THEN ordered.shift_ns
-        WHEN any_pairs.spread_ns <= 5000000 THEN any_pairs.shift_ns
+        WHEN any_pairs.spread_ns <= _widest_spread_ns() THEN any_pairs.shift_ns
     END AS shift_ns
 FROM sides
-LEFT JOIN (FROM tightest WHERE is_by_order) AS ordered USING (channel, trace_id)
-LEFT JOIN (FROM tightest WHERE NOT is_by_order) AS any_pairs USING (channel, trace_id);
+LEFT JOIN (FROM tightest WHERE is_by_order) AS ordered USING (run, channel, trace_id)
+LEFT JOIN (FROM tightest WHERE NOT is_by_order) AS any_pairs USING (run, channel, trace_id);

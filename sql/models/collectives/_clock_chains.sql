@@ -1,5 +1,6 @@
 -- summary: Differences between the clocks of pairs of ranks, chained into one offset for each.
 -- scope: run
+-- requires: rows of _comm_matches
 -- solver: clocks
 -- grain: run, capture, rank
 -- column: run VARCHAR Run name.

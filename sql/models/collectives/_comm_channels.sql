@@ -1,8 +1,27 @@
 -- summary: Communication events sorted into channels: sequences that should be the same on every
 --   rank that takes part. The rank with the most events is a channel's reference.
 -- scope: run
+-- requires: rows of _comm_events
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: capture INTEGER Capture.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: is_on_host BOOLEAN Whether it is a gloo call.
+-- column: is_group_unknown BOOLEAN Whether the trace names no group, and the rank has several.
+-- column: is_p2p BOOLEAN Whether it is a send or receive.
+-- column: seq_number BIGINT The recorded sequence number of a collective.
+-- column: channel BIGINT A number for the sequence that it is part of.
+-- column: signature BIGINT A number for its operation and size.
+-- column: launch_step BIGINT Its step, where that is sure to be the same on every rank.
+-- column: events BIGINT Calls of this rank in the channel.
+-- column: reference_id VARCHAR The trace with the most calls in the channel.
+-- column: nth BIGINT Its place in the sequence, from 1.
 WITH stepped AS (SELECT DISTINCT trace_id FROM _step_spans WHERE source = 'profiler_step'),
 
 keyed AS (

@@ -1,7 +1,31 @@
 -- summary: Communication kernels and gloo calls, with all that the trace says of each.
 -- scope: rank
+-- requires: rows of _activities WHERE kind = 'comm'
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: lane BIGINT A number for the stream or worker thread.
+-- column: stream BIGINT Stream.
+-- column: is_on_host BOOLEAN Whether it is a gloo call.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: process_group VARCHAR The group's name.
+-- column: is_group_unknown BOOLEAN Whether the trace names no group, and the rank has several.
+-- column: group_size INTEGER Members.
+-- column: first_member INTEGER The lowest rank of its group.
+-- column: is_group_stated BOOLEAN Whether the event names its group.
+-- column: seq BIGINT Sequence number.
+-- column: is_launched BOOLEAN Whether its launch was recorded.
+-- column: stated_peer INTEGER The peer, where the trace names it.
+-- column: peer INTEGER The other rank of a send or receive.
+-- column: size_bytes BIGINT The whole buffer.
+-- column: fused_id BIGINT Shared by the sends and receives of one launch.
 WITH comm AS (
     SELECT a.*, launch.parent_id, context.op_id
     FROM _activities AS a
@@ -32,7 +56,7 @@ described AS (
         ) AS facts,
         CASE
             WHEN comm.is_on_host THEN own
-            WHEN regexp_matches(label.name, '^[nrxh]ccl:') THEN label
+            WHEN _is_comm_label(label.name) THEN label
         END AS shaped,
         json_transform(shaped['args'], '{"Input Dims": "BIGINT[][]", "Input type": "VARCHAR[]"}')
             AS inputs

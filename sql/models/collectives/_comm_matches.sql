@@ -1,12 +1,24 @@
 -- summary: Which communication events of different ranks are one collective, or one pair.
 -- scope: run
+-- requires: rows of _comm_channels WHERE trace_id <> reference_id
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: capture INTEGER Capture.
+-- column: is_p2p BOOLEAN Whether it is a send or receive.
+-- column: inferred_group VARCHAR The group that timing suggests.
+-- column: inferred_size INTEGER That group's size.
+-- column: members_seen BIGINT Members that were traced and matched.
+-- column: matched_by VARCHAR As in `collectives`.
+-- column: collective_id BIGINT Shared by the members.
 WITH shifted AS (
     SELECT
         c.* REPLACE (c.start_ns - s.shift_ns AS start_ns, c.end_ns - s.shift_ns AS end_ns),
         s.is_in_order, s.shift_ns,
-        if(c.is_on_host, 5000000, 100000) AS leeway_ns
+        _overlap_leeway_ns(c.is_on_host) AS leeway_ns
     FROM _comm_channels AS c
     INNER JOIN _channel_shifts AS s USING (channel, trace_id)
     WHERE s.shift_ns IS NOT NULL

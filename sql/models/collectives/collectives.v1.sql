@@ -1,5 +1,6 @@
 -- summary: Each member of each collective or send/receive pair that was matched across ranks.
 -- scope: run
+-- requires: rows of _arrivals
 -- grain: run, trace_id, event_id
 -- caveat: With members untraced, the last arrival is unknown: the cause of any waiting is an
 --   untraced rank or the network, and only `min_wait_ns` is given.

@@ -7,5 +7,5 @@ SELECT
     round(to_launch_ns / 1000, 3) AS avg_aten_op_launch_delay,
     round(to_kernel_ns / 1000, 3) AS avg_runtime_delay
 FROM operator_launch_delay_v1
-WHERE starts_with(op_name, 'aten::')
+WHERE _is_aten(op_name)
 ORDER BY run, rank, calls DESC, op_name, kernel_sequence;

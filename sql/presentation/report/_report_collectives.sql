@@ -1,5 +1,16 @@
 -- summary: The 200 costliest kinds of collective. Groups of one size are taken together.
 -- scope: run
+-- requires: rows of _comm_events
+-- grain: run, op, size_bytes, group_size, is_lower_bound
+-- column: run VARCHAR Run name.
+-- column: op VARCHAR Operation, such as `all_reduce`.
+-- column: size_bytes BIGINT The whole buffer.
+-- column: group_size INTEGER Members.
+-- column: calls BIGINT Number of calls.
+-- column: transfer_ns BIGINT Summed transfers.
+-- column: median_ns DOUBLE The median transfer.
+-- column: bus_gb_per_s DOUBLE Bus bandwidth.
+-- column: is_lower_bound BOOLEAN As in `collective_bandwidth`.
 SELECT
     run, op, size_bytes, group_size,
     sum(b.calls)::BIGINT AS calls,

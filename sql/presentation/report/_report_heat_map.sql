@@ -1,6 +1,17 @@
 -- summary: How much longer than the median rank each rank worked in each step. A cell that
 --   stands for several ranks or steps shows the worst, so that no straggler is averaged away.
 -- scope: run
+-- requires: rows of runs WHERE rank_count > 1
+-- grain: run, step_bin, rank_bin
+-- column: run VARCHAR Run name.
+-- column: step_bin BIGINT Numbers the steps that share a column.
+-- column: step VARCHAR The steps' label.
+-- column: rank_bin BIGINT Numbers the ranks that share a row.
+-- column: first_rank INTEGER The lowest of those ranks.
+-- column: worst_rank INTEGER The one that worked longest.
+-- column: own_ns BIGINT Its work.
+-- column: excess_ns DOUBLE Its work beyond the median rank's.
+-- column: excess_frac DOUBLE Its excess, as a share of the step.
 WITH worked AS (
     SELECT
         s.run, s.rank, s.capture, s.step,

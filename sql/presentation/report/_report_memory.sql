@@ -1,6 +1,15 @@
 -- summary: Allocated memory on the four fullest devices: the peak of each of 500 slices of time.
 --   Host memory is shown only when no GPU's was recorded.
 -- scope: run
+-- requires: rows of _allocations
+-- grain: run, trace_id, device, elapsed_ns
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: elapsed_ns BIGINT Time since the first allocation.
+-- column: peak_bytes BIGINT The most in the slice.
+-- column: last_bytes BIGINT What is held at the slice's end.
 WITH fullest AS (
     SELECT trace_id, device, min(at_ns) AS origin_ns, max(at_ns) - min(at_ns) + 1 AS span_ns
     FROM memory_series_v1

@@ -3,6 +3,20 @@
 -- scope: run
 -- stored: yes
 -- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: kind VARCHAR The kind of span.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: source_pid VARCHAR The recorded process.
+-- column: source_tid VARCHAR The recorded thread.
+-- column: track BIGINT What its row in the viewer shows.
+-- column: lane BIGINT Its row within the track.
+-- column: pid BIGINT Its process in the viewer.
+-- column: tid BIGINT Its thread in the viewer.
 WITH RECURSIVE spans AS MATERIALIZED (FROM _timeline_spans),
 
 -- A span crosses one that ends inside it but began before it. Kernels may not even nest.

@@ -1,0 +1,38 @@
+-- summary: Waits for gloo, in the columns of `_host_waits`. Nothing marks one. It shows as a pause
+--   of the calling thread that ends about when the call does.
+-- scope: rank
+-- requires: rows of _activities WHERE is_on_host
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: thread BIGINT A number for the process and thread.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: awaited_id BIGINT The activity that it waits for.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+WITH calls AS (FROM _activities WHERE is_on_host),
+
+pauses AS (
+    SELECT
+        g.run, g.rank, g.trace_id, g.event_id, s.thread, s.end_ns,
+        greatest(s.start_ns, g.launch_start_ns) AS start_ns,
+        s.event_id AS owner_id,
+        least(s.end_ns, g.end_ns) - greatest(s.start_ns, g.start_ns) AS overlap_ns
+    FROM (SELECT *, end_ns - unnest([1, _gloo_early_wake_ns()]) AS probe_ns FROM calls) AS g
+    ASOF INNER JOIN (SELECT * FROM _host_slices SEMI JOIN calls USING (trace_id)) AS s
+        ON g.trace_id = s.trace_id AND g.launch_thread = s.thread AND g.probe_ns >= s.start_ns
+    WHERE
+        overlap_ns > 0
+        AND s.end_ns - g.end_ns <= greatest(_gloo_late_wake_ns(), (s.end_ns - s.start_ns) // 4)
+)
+
+SELECT DISTINCT ON (p.trace_id, p.event_id)
+    p.run, p.rank, p.trace_id, p.event_id, p.thread, p.start_ns, p.end_ns,
+    p.event_id AS awaited_id,
+    p.owner_id IS DISTINCT FROM p.event_id AS is_inferred
+FROM pauses AS p
+LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
+WHERE NOT coalesce(_is_aten(owner.name), false)
+ORDER BY p.trace_id, p.event_id, p.overlap_ns DESC, p.start_ns;

@@ -1,0 +1,59 @@
+-- summary: The GPU work that each synchronising call waited for, in the columns of `_host_waits`.
+-- scope: rank
+WITH work AS MATERIALIZED (
+    SELECT
+        trace_id, event_id, device, stream, lane, position, start_ns, end_ns, launch_start_ns,
+        is_on_host
+    FROM _queued_activities
+),
+
+calls AS (FROM _sync_calls WHERE waits_for <> 'stream_wait' AND end_ns > start_ns),
+
+lanes AS (SELECT DISTINCT trace_id, lane, device, stream FROM work WHERE NOT is_on_host),
+
+-- A call may have waited for each stream that had run dry by the time it returned.
+asked AS (
+    SELECT
+        c.*, l.lane,
+        c.waits_for = 'device' OR (c.waits_for = 'stream' AND c.has_record) AS is_certain,
+        -- A clock's error is safe to forgive only when the stream is known.
+        c.end_ns + if(is_certain, _host_clock_error_ns(), 0) AS latest_ns
+    FROM calls AS c
+    INNER JOIN lanes AS l USING (trace_id)
+    WHERE
+        c.event_recorded_ns IS NULL AND coalesce(c.device = l.device, true)
+        AND (c.waits_for <> 'stream' OR coalesce(c.stream = l.stream, true))
+),
+
+on_streams AS (
+    SELECT
+        a.run, a.rank, a.trace_id, a.event_id, a.thread, a.start_ns, a.end_ns,
+        w.event_id AS awaited_id,
+        NOT (a.is_certain AND a.has_record) AS is_inferred
+    FROM asked AS a
+    ASOF INNER JOIN (
+        SELECT trace_id, lane, event_id, coalesce(launch_start_ns, start_ns) AS queued_ns FROM work
+    ) AS w ON a.trace_id = w.trace_id AND a.lane = w.lane AND a.end_ns > w.queued_ns
+    INNER JOIN work AS last ON w.trace_id = last.trace_id AND w.event_id = last.event_id
+    WHERE a.waits_for <> 'event' AND last.end_ns <= a.latest_ns
+    UNION ALL
+    -- An event may have been recorded anywhere in a stream, so later work can still be running.
+    SELECT a.run, a.rank, a.trace_id, a.event_id, a.thread, a.start_ns, a.end_ns, w.event_id, true
+    FROM (FROM asked WHERE waits_for = 'event') AS a
+    ASOF INNER JOIN work AS w ON a.trace_id = w.trace_id AND a.lane = w.lane AND a.end_ns >= w.end_ns
+    WHERE coalesce(w.launch_start_ns < a.start_ns, true)
+),
+
+on_events AS (
+    SELECT c.run, c.rank, c.trace_id, c.event_id, c.thread, c.start_ns, c.end_ns, w.event_id, false
+    FROM calls AS c
+    ASOF INNER JOIN (
+        SELECT trace_id, device, stream, launch_start_ns, arg_max(event_id, position) AS event_id
+        FROM work
+        GROUP BY ALL
+    ) AS w
+        ON c.trace_id = w.trace_id AND c.device = w.device AND c.event_stream = w.stream
+        AND c.event_recorded_ns > w.launch_start_ns
+)
+
+FROM on_streams UNION ALL FROM on_events;

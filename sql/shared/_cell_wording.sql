@@ -1,0 +1,46 @@
+-- summary: Durations and kernels' names as people read them, for SQL and for Python alike.
+CREATE MACRO _three_digits(number) AS
+    CASE
+        WHEN abs(number) >= 99.95 THEN format('{:,.0f}', number)
+        WHEN abs(number) >= 9.995 THEN format('{:.1f}', number)
+        ELSE format('{:.2f}', number)
+    END;
+
+CREATE MACRO _duration(ns) AS
+    CASE
+        WHEN abs(ns) >= 999500000 THEN _three_digits(ns / 1e9) || ' s'
+        WHEN abs(ns) >= 999500 THEN _three_digits(ns / 1e6) || ' ms'
+        WHEN abs(ns) >= 999.5 THEN _three_digits(ns / 1e3) || ' µs'
+        ELSE format('{:.0f} ns', ns::DOUBLE)
+    END;
+
+-- Rounder, for the titles of findings.
+CREATE MACRO _duration_text(ns) AS
+    CASE
+        WHEN ns >= 1e9 THEN format('{:.2f} s', ns / 1e9)
+        WHEN ns >= 1e6 THEN format('{:.1f} ms', ns / 1e6)
+        ELSE format('{:.0f} µs', ns / 1e3)
+    END;
+
+-- A signature, given as its `parts` between opening brackets, up to the first outside any <>.
+CREATE MACRO _before_parameters(parts) AS
+    list_reduce(parts, lambda text, part: if(
+        len(replace(text, '<', '')) = len(replace(text, '>', '')), text, text || '(' || part
+    ));
+
+-- A C++ kernel's name without its return type, namespaces and parameter list. Template arguments
+-- stay: they are all that tells one elementwise kernel from the next.
+CREATE MACRO _short_name(name) AS
+    CASE
+        WHEN contains(name, '.py') THEN name
+        WHEN regexp_matches(name, '^(void |std::|[\w:]+(<.*>)?\(.*[\w*&>]\)$)') THEN coalesce(nullif(
+            regexp_replace(
+                _before_parameters(split(
+                    regexp_replace(name, '^void |\(anonymous namespace\)::', '', 'g'), '('
+                )),
+                '\b(\w+::)+', '', 'g'
+            ),
+            ''
+        ), name)
+        ELSE name
+    END;

@@ -1,0 +1,36 @@
+-- summary: Every timing tolerance behind an inferred wait or match, in nanoseconds. Each has a
+--   test on either side of it.
+
+-- A launched kernel starts within 5 to 20 µs. A longer delay needs another explanation.
+CREATE MACRO _usual_latency_ns() AS 50000;
+
+-- The profiler maps the GPU's clock onto the host's only to some microseconds, so awaited work
+-- can seem to end after the call that waited for it.
+CREATE MACRO _host_clock_error_ns() AS 20000;
+
+-- Traces converted from other profilers let dependent kernels overlap by some microseconds.
+CREATE MACRO _converted_overlap_ns() AS 20000;
+
+-- Kernels of one graph follow each other within 1 or 2 µs. A longer gap is a wait.
+CREATE MACRO _graph_gap_ns() AS 3000;
+
+-- Likewise for kernels that are launched one by one, whose gaps include a launch's latency.
+CREATE MACRO _eager_gap_ns() AS 20000;
+
+-- Gloo wakes its caller before it closes its own span, by up to half a millisecond.
+CREATE MACRO _gloo_early_wake_ns() AS 600000;
+
+-- A woken thread may have to wait a time slice for a core, or for the interpreter.
+CREATE MACRO _gloo_late_wake_ns() AS 3000000;
+
+-- Old traces round times to microseconds, so spreads this close are equally tight.
+CREATE MACRO _spread_resolution_ns() AS 2000;
+
+-- How far the ends of one collective scatter between ranks. On the host, threads are scheduled.
+CREATE MACRO _end_scatter_ns(is_on_host) AS if(is_on_host, 2000000, 5000);
+
+-- Ends that scatter more than this show no common offset, and are left unmatched.
+CREATE MACRO _widest_spread_ns() AS 5000000;
+
+-- How far members of one collective may miss each other once their clocks are shifted.
+CREATE MACRO _overlap_leeway_ns(is_on_host) AS if(is_on_host, 5000000, 100000);

@@ -1,0 +1,25 @@
+-- summary: The spans that mark steps, and the other labels that are not the user's own.
+CREATE MACRO _step_name(step) AS 'ProfilerStep#' || step;
+
+CREATE MACRO _is_profiler_step(name) AS starts_with(name, _step_name(''));
+
+CREATE MACRO _stated_step(name) AS
+    try_cast(regexp_extract(name, '^' || _step_name('(\d{1,18})$'), 1) AS BIGINT);
+
+-- How good a marker of steps a span is, from 2 for the best. 1 is left to the user's choice.
+CREATE MACRO _marker_preference(category, name) AS
+    CASE
+        WHEN _stated_step(name) IS NOT NULL THEN 2
+        -- vLLM and SGLang.
+        WHEN name GLOB 'execute_*generation*' OR regexp_full_match(name, 'step\[.*\]') THEN 3
+        -- JAX's StepTraceAnnotation, under any name.
+        WHEN category = 'step_marker' THEN 4
+    END;
+
+-- What NCCL and its ports put around a launch, such as `nccl:all_reduce`.
+CREATE MACRO _is_comm_label(name) AS regexp_matches(name, '^[nrxh]ccl:');
+
+CREATE MACRO _is_gloo_call(name) AS starts_with(name, 'gloo:');
+
+CREATE MACRO _is_user_label(name) AS
+    NOT (_is_profiler_step(name) OR _is_comm_label(name) OR _is_gloo_call(name));

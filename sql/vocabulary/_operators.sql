@@ -1,0 +1,24 @@
+-- summary: What the names of PyTorch's operators, frames and records say.
+CREATE MACRO _is_aten(name) AS starts_with(name, 'aten::');
+
+-- The wrapper around each backward node.
+CREATE MACRO _is_autograd_engine(name) AS starts_with(name, 'autograd::engine');
+
+CREATE MACRO _is_backward(name) AS regexp_matches(name, '^autograd::|Backward\d*$');
+
+-- The operator that hands a collective to its backend.
+CREATE MACRO _is_comm_request(name) AS starts_with(name, 'c10d::');
+
+CREATE MACRO _is_comm_record(name) AS starts_with(name, 'record_param');
+
+-- Nodes of an execution trace that stand for the process and its threads.
+CREATE MACRO _is_execution_root(name) AS starts_with(name, '[pytorch|profiler|');
+
+-- What only one of an execution trace and its profiler trace may hold.
+CREATE MACRO _is_unlinkable(name) AS _is_profiler_step(name) OR contains(name, 'process_group:init');
+
+CREATE MACRO _is_module_frame(name) AS starts_with(name, 'nn.Module:');
+
+CREATE MACRO _is_built_in_frame(name) AS starts_with(name, '<built-in');
+
+CREATE MACRO _is_allocation(name) AS name = '[memory]';

@@ -1,0 +1,12 @@
+-- summary: The precision of arithmetic, from a data type and from a kernel's name.
+CREATE MACRO _precision(dtype, names_tf32) AS
+    CASE
+        WHEN dtype = 'double' THEN 'fp64'
+        WHEN dtype = 'float' THEN if(names_tf32, 'tf32', 'fp32')
+        WHEN dtype = 'c10::Half' THEN 'fp16'
+        WHEN dtype = 'c10::BFloat16' THEN 'bf16'
+        WHEN starts_with(dtype, 'c10::Float8') THEN 'fp8'
+        WHEN dtype = 'signed char' THEN 'int8'
+    END;
+
+CREATE MACRO _names_tf32(name) AS regexp_matches(name, '(?i)[tx]f32|tensorop|s1688');

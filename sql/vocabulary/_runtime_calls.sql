@@ -1,0 +1,27 @@
+-- summary: What the calls of CUDA, HIP and MTIA do.
+
+-- What a call waits for: an `event`, a `stream` or the `device`. A `stream_wait` makes a stream
+-- wait, and not the host.
+CREATE MACRO _waits_for(name) AS
+    CASE
+        WHEN regexp_matches(name, '(?i)StreamWaitEvent') THEN 'stream_wait'
+        WHEN regexp_matches(name, '(?i)Event_?Synchronize|synchronizeEvent') THEN 'event'
+        WHEN regexp_matches(name, '(?i)Stream_?Synchronize|synchronizeStream') THEN 'stream'
+        WHEN regexp_matches(name, '(?i)Synchronize|^(cuda|hip)Free(Host)?$') THEN 'device'
+    END;
+
+CREATE MACRO _is_runtime_call(name) AS regexp_matches(name, '^(cuda|cu|hip)[A-Z]');
+
+CREATE MACRO _is_launch_call(name) AS regexp_matches(name, '^(cu|hip)\w*Launch');
+
+CREATE MACRO _is_kernel_launch(name) AS regexp_matches(name, 'Launch(Cooperative)?Kernel');
+
+CREATE MACRO _is_graph_launch(name) AS contains(name, 'GraphLaunch');
+
+CREATE MACRO _is_event_record(name) AS contains(name, 'EventRecord');
+
+CREATE MACRO _is_allocator_call(name) AS regexp_matches(name, 'Free|Malloc');
+
+CREATE MACRO _is_copy_call(name) AS contains(name, 'Memcpy');
+
+CREATE MACRO _is_async_call(name) AS contains(name, 'Async');
