@@ -5,18 +5,22 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 NEW_VENV = $(or $(PYTHON),$(error Python 3.11 or newer is needed; name it with PYTHON=PATH)) -m venv
 VENV ?= .venv
 PEERS ?= .venv-peers
+FIRST ?= .venv-first
+FIRST_RELEASE = af66386
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test test-corpus lint docs answers bench
 
 demo: $(VENV)/.installed
 	$(BIN)/tracelake analyze fixtures/slow_loader/before --run real_cpu
 	$(BIN)/tracelake analyze fixtures/simulated_gpu --run simulated_gpu
 	@echo 'To go on: . $(BIN)/activate, then follow docs/tutorial.md'
 
-test: $(VENV)/.dev-installed
+test: MARKS = not corpus
+test-corpus: MARKS = corpus
+test test-corpus: $(VENV)/.dev-installed
 	$(BIN)/python -m compileall -q engine
-	$(BIN)/python -m pytest -n 2 $(ARGS)
+	$(BIN)/python -m pytest -n 2 -m '$(MARKS)' $(ARGS)
 
 lint: $(VENV)/.dev-installed
 	$(BIN)/ruff check .
@@ -27,8 +31,13 @@ docs: $(VENV)/.installed
 	$(BIN)/python -m tracelake.catalog
 	$(BIN)/python -m tracelake.outputs.reference > docs/reference.md
 
-bench: $(VENV)/.dev-installed $(PEERS)/.installed
+answers: $(VENV)/.dev-installed
+	$(BIN)/python -m tests.release.answers
+	$(BIN)/python -m tests.release.interface
+
+bench: $(VENV)/.dev-installed $(PEERS)/.installed $(FIRST)/.installed
 	$(BIN)/python -m tests.benchmarks --peer-python $(PEERS)/bin/python \
+		--first-release $(FIRST)/bin/python \
 		$(if $(SEED),--seed-trace "$(SEED)") $(ARGS)
 
 $(VENV)/.installed: pyproject.toml
@@ -46,4 +55,9 @@ $(PEERS)/.installed:
 	$(PEERS)/bin/pip install --quiet --no-deps traceinsight==0.6.1
 	$(PEERS)/bin/pip install --quiet --no-warn-conflicts \
 		'pandas<3' numpy networkx plotly pydot pyyaml psutil torch==2.13.0 tabulate
+	touch $@
+
+$(FIRST)/.installed:
+	$(NEW_VENV) $(FIRST)
+	$(FIRST)/bin/pip install --quiet "git+file://$(CURDIR)@$$(git rev-parse $(FIRST_RELEASE))"
 	touch $@

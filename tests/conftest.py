@@ -25,8 +25,13 @@ def examples(tmp_path_factory):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture share a worker, so that it is built once."""
+    """Tests that share a costly fixture share a worker, so that it is built once.
+
+    Those that read the corpus are marked, for `make test` to leave to `make test-corpus`.
+    """
     for item in items:
+        if "corpus" in item.fixturenames:
+            item.add_marker(pytest.mark.corpus)
         shared = {"corpus_warehouse", "examples"}.intersection(item.fixturenames)
         group = min(shared, default=item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))

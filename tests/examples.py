@@ -1,10 +1,9 @@
-"""One warehouse in which every public name has rows. Contracts and stored answers are held to it."""
+"""One warehouse in which every public name has rows, for contracts and stored answers."""
 
 import shutil
 
 import tracelake
 from fixtures.gpu_job import Job, simulate
-from fixtures.jax_job import write_archives
 from tests.intake.test_dumps import call, dump, write
 from tests.sql.analyses.test_execution_links import write_example as execution_example
 from tests.sql.analyses.test_gpu_time import write_example as gpu_time_example
@@ -26,7 +25,6 @@ INPUTS = {
     "memory": memory_example,
     "roofline": roofline_example,
     "linked": execution_example,
-    "jax": write_archives,
     "skipped_call": FIXTURES / "dumps/skipped_same_shape",
     "dumps_and_traces": {rank: dump([call(1)], {"0": [0, 1]}) for rank in range(2)},
 }

@@ -83,5 +83,6 @@ def test_the_command_line_reaches_a_warehouse_only_through_the_public_calls():
         for path in ENGINE.glob("cli/*.py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Attribute) and node.attr[0] == "_" and node.attr[-1] != "_"
+        if ast.unparse(node.value) != "self"
     ]
     assert private == []

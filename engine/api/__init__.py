@@ -2,6 +2,7 @@
 
 from .linking import link
 from .loading import StrictError, ingest
+from .reference import Reference
 from .warehouse import PathLike, Warehouse, open
 
-__all__ = ["PathLike", "StrictError", "Warehouse", "ingest", "link", "open"]
+__all__ = ["PathLike", "Reference", "StrictError", "Warehouse", "ingest", "link", "open"]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from .. import graphs
-from ..catalog.catalog import Catalog
 from ..query import hang_options, whatif_options
 from ..query.dialects import to_duckdb
 from ..query.queries import Queries
@@ -20,6 +19,8 @@ from ..runtime.resources import Resources
 from ..runtime.text import chosen_numbers, counted, numbered
 from ..warehouse.layout import Layout
 from ..warehouse.settings import Settings
+from .diagnosis import Diagnosis
+from .reference import Reference
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -47,11 +48,13 @@ class Warehouse:
     ) -> None:
         self._layout = Layout(path)
         self._layout.read()
-        catalog = Catalog(sql_dir, self._layout.derived / "references.json")
+        self._reference = Reference(sql_dir)
+        catalog = self._reference._catalog
         self._queries = Queries(
             self._layout, catalog, Resources.choose(jobs, memory_limit, scheduler), graphs.solve
         )
         self._ingested_run: str | None = None
+        self._comparison: tuple[object, Relation] | None = None
 
     def __repr__(self) -> str:
         return f"<tracelake.Warehouse {self.path}: {counted(len(self._layout.read().runs), 'run')}>"
@@ -74,15 +77,11 @@ class Warehouse:
 
     def list(self) -> Relation:
         """The tables and analyses, each with its summary."""
-        from ..outputs.reference import listing
-
-        return listing(self._queries.catalog)
+        return self._reference.list()
 
     def describe(self, name: str, /) -> str:
         """A table or analysis in words: its columns, parameters and caveats."""
-        from ..outputs.reference import describe
-
-        return describe(self._queries.catalog, self._queries.catalog.get(name))
+        return self._reference.describe(name)
 
     def sql(self, query: str, /, **arguments: object) -> Relation:
         """Any query over tables and analyses, across all runs. `$name` takes `name=...`.
@@ -92,7 +91,7 @@ class Warehouse:
         """
         if not re.search(r"\$dialect\b", query) and (dialect := arguments.pop("dialect", None)):
             query = to_duckdb(query, str(dialect))
-        return self._queries.sql(query, arguments, {})
+        return self._queries.sql(query, arguments)
 
     def analysis(
         self,
@@ -108,7 +107,24 @@ class Warehouse:
 
         Each result has a connection of its own, so to join two analyses, use `sql`.
         """
-        return self._analysis(name, self._run(run), ranks, steps, parameters)
+        chosen, wanted = self._layout.read().run(self._run(run)), chosen_numbers(ranks)
+        rows = self._queries.analysis(name, chosen.name, wanted, chosen_numbers(steps), parameters)
+        if absent := set(wanted or ()) - set(chosen.ranks()):
+            _warn(f"Run {chosen.name} has no {numbered('rank', absent)}.")
+        return rows
+
+    def why_empty(self, name: str, /, *, run: str | None = None) -> str:
+        """Why a table or analysis may have no rows for a run, and what to record."""
+        chosen, entry = self._layout.read().run(self._run(run)), self._queries.catalog.get(name)
+        if "trace" not in chosen.kinds() and not entry.requires:
+            return f"Run {chosen.name} has no profiler trace."
+        return entry.when_empty
+
+    def summary(self, *, run: str | None = None) -> str:
+        """What `analyze` prints: the step, the findings and where GPU time goes."""
+        from ..outputs.terminal.summary import summary
+
+        return summary(self._queries, self._run(run))
 
     def hang(
         self,
@@ -118,25 +134,25 @@ class Warehouse:
         hosts: hang_options.Hosts | None = None,
         group_world_size: int | None = None,
     ) -> Relation:
-        """The rows of `hang_verdicts`, root causes first.
+        """The rows of `hang_verdicts`, root causes first. The arguments are `diagnose`'s."""
+        found = self.diagnose(run=run, since=since, hosts=hosts, group_world_size=group_world_size)
+        return found.verdicts
+
+    def diagnose(
+        self,
+        *,
+        run: str | None = None,
+        since: hang_options.Moment | None = None,
+        hosts: hang_options.Hosts | None = None,
+        group_world_size: int | None = None,
+    ) -> Diagnosis:
+        """A hang's verdicts, as rows and in words, and the calls behind them.
 
         Dumps that end before `since` belong to an earlier attempt. `hosts` maps ranks to host
         names, or is a file that does. `group_world_size` is the size of a torchft replica.
         """
-        chosen = self._layout.read().run(self._run(run))
-        if "dump" not in chosen.kinds():
-            raise TracelakeError(
-                f"Run {chosen.name} has no flight-recorder dumps. "
-                + self._queries.catalog.get("dump_entries").when_empty
-            )
         values = hang_options.parameters(since, hosts, group_world_size)
-        verdicts = self._queries.analysis("hang_verdicts", chosen.name, values=values)
-        if not verdicts.limit(1).fetchall():
-            raise TracelakeError(
-                f"No dump of run {chosen.name} has an entry to judge. Check that --since is not "
-                "too late, and that TORCH_FR_BUFFER_SIZE was above 0."
-            )
-        return verdicts
+        return Diagnosis(self._queries, self._run(run), values)
 
     def whatif(
         self,
@@ -163,16 +179,21 @@ class Warehouse:
         """What changed from one run to another: the rows of `diff`, the step's first."""
         names = [self._run(run, needs="trace") for run in (baseline, candidate)]
         values = {"baseline": baseline, "candidate": candidate, "steps": chosen_numbers(steps)}
-        entry = self._queries.catalog.get("diff")
+        asked = self._layout.read(), values
+        if self._comparison and self._comparison[0] == asked:  # As when its report follows.
+            return self._comparison[1].select("*")
         shards = [Shard(name) for name in dict.fromkeys(names)]
-        rows = self._queries.cursor({"diff": entry}, shards, values).table("diff")
+        cursor = self._queries.cursor({"diff": self._queries.catalog.get("diff")}, shards, values)
+        with self._queries.explained():
+            rows = cursor.execute("CREATE TEMP TABLE compared AS FROM diff").table("compared")
         if not rows.filter("section = 'step'").fetchall():
             raise TracelakeError("One of the runs has no such steps. See `job_steps`.")
+        self._comparison = asked, rows
         before, after = (set(self._layout.read().run(name).ranks()) for name in names)
         if before != after:
             common = numbered("rank", before & after) if before & after else "all ranks"
             _warn(f"The runs' ranks differ. Below the critical path, means are of {common}.")
-        return rows
+        return rows.select("*")
 
     def graph(
         self, step: int | None = None, *, run: str | None = None, capture: int | None = None
@@ -182,20 +203,9 @@ class Warehouse:
         Nodes are moments, with `name`, `at_ns`, `rank`, `trace_id` and `event_id`. Edges have a
         `kind` and a `weight` in nanoseconds. The longest path from node 0 to node 1 is the step.
         """
-        from ..graphs.step_graph import build
+        from ..query.step_graph import step_graph
 
-        chosen = self._run(run, needs="trace")
-        steps = self.analysis("job_steps", run=chosen).order("NOT is_typical, capture, step")
-        known = steps.select("capture, step").fetchall()
-        found = [(c, s) for c, s in known if capture in (None, c) and step in (None, s)]
-        if not found:
-            raise TracelakeError(
-                f"Run {chosen} has no such step. It has {numbered('step', (s for _, s in known))} "
-                f"in {numbered('capture', (c for c, _ in known))}."
-            )
-        capture, step = found[0] if step is None else min(found)
-        edges = self.analysis("_step_graph", run=chosen, steps=step)
-        return build(edges.filter(f"capture = {capture}"))
+        return step_graph(self._queries, self._run(run, needs="trace"), step, capture)
 
     def findings(self, *, run: str | None = None) -> Relation:
         """What to fix first, and what it is worth: the rows of `findings`."""
@@ -326,30 +336,9 @@ class Warehouse:
 
         Ranks that are left out are reported on standard error.
         """
-        from ..outputs.chakra.linked_graph import linked_graphs
-        from ..outputs.chakra.protobuf_files import write_chakra
+        from ..outputs.chakra.protobuf_files import write_run
 
-        chosen = self._layout.read().run(self._run(run))
-        graphs, left_out = linked_graphs(self._queries, chosen.name)
-        if absent := set(chosen.ranks()) - {graph.coverage["rank"] for graph in graphs}:
-            left_out.append(f"No file for {numbered('rank', absent)}; a simulator needs them all.")
-        for reason in left_out:
-            _warn(reason)
-        return [write_chakra(graph, Path(folder).expanduser(), prefix) for graph in graphs]
-
-    def _analysis(
-        self,
-        name: str,
-        run: str,
-        ranks: Numbers | None,
-        steps: Numbers | None,
-        parameters: Mapping[str, object],
-    ) -> Relation:
-        wanted = chosen_numbers(ranks)
-        relation = self._queries.analysis(name, run, wanted, chosen_numbers(steps), parameters)
-        if absent := set(wanted or ()) - set(self._layout.read().run(run).ranks()):
-            _warn(f"Run {run} has no {numbered('rank', absent)}.")
-        return relation
+        return write_run(self._queries, self._run(run), Path(folder).expanduser(), prefix, _warn)
 
     def _check_marker(self, run: str, glob: str) -> None:
         if not self.analysis("_step_spans", run=run).filter("is_chosen_marker").limit(1).fetchall():

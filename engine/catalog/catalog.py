@@ -10,16 +10,13 @@ from ..runtime.errors import TracelakeError, suggest
 from ..warehouse.tables import TABLES
 from . import rules
 from .entry import Entry, Parameter
-from .references import References, words_in
+from .references import named_by_built_in, tables_in, words_in
 
 _RESERVED = "No built-in name will ever start with my_ or _my_."
 
 
 class Catalog:
-    def __init__(
-        self, sql_dir: str | os.PathLike[str] | None = None, cache: Path | None = None
-    ) -> None:
-        self.references = References(cache)
+    def __init__(self, sql_dir: str | os.PathLike[str] | None = None) -> None:
         folder = sql_dir or os.environ.get("TRACELAKE_SQL_DIR")
         self.entries = [*_built_in_entries(), *_users_entries(folder)]
         self._by_name: dict[str, Entry] = {}
@@ -73,14 +70,21 @@ class Catalog:
 
     def named_in(self, sql: str) -> dict[str, Entry]:
         """What a query reads or calls, by the name that it uses."""
-        words = words_in(sql)
-        found = {
-            self._by_macro[w].name: self._by_macro[w] for w in sorted(words & {*self._by_macro})
-        }
-        if mentioned := words & self._by_name.keys():
-            tables = self.references.tables_in(sql, mentioned)
-            found |= {name: self._by_name[name] for name in tables if name in self._by_name}
-        return found
+        names = named_by_built_in(sql)
+        found = self._macros_among(words_in(sql) if names is None else names)
+        if names is None and words_in(sql) & self._by_name.keys():
+            names = sorted(tables_in(sql))
+        tables = [name for name in names or () if name in self._by_name]
+        return found | {name: self._by_name[name] for name in tables}
+
+    def probed_by(self, source: str) -> dict[str, Entry]:
+        """What the `NAME [CONDITION]` of a `requires: rows of` line reads or calls."""
+        name = source.split()[0]
+        return self._macros_among(words_in(source)) | {name: self.get(name)}
+
+    def _macros_among(self, words: Iterable[str]) -> dict[str, Entry]:
+        called = (self._by_macro[word] for word in sorted(self._by_macro.keys() & words))
+        return {entry.name: entry for entry in called}
 
     def needs(self, entry: Entry) -> dict[str, Entry]:
         if entry not in self._needs:
@@ -112,12 +116,14 @@ class Catalog:
 
 @functools.cache
 def _built_in_entries() -> list[Entry]:
-    files = [Entry.of_file(path, _subject(path)) for path in sorted(SQL_ROOT.rglob("*.sql"))]
+    files = [
+        Entry.of_file(path, _subject(path)) for path in sorted(SQL_ROOT.rglob("*.sql"), key=str)
+    ]
     return [*map(Entry.of_table, TABLES.values()), *files]
 
 
 def _subject(path: Path) -> str:
-    layer = path.relative_to(SQL_ROOT).parts[0]
+    layer = path.parts[len(SQL_ROOT.parts)]
     return path.parent.name if layer in ("analyses", "presentation") else layer
 
 

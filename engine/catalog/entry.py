@@ -43,6 +43,8 @@ class Entry:
     is_stored: bool = False
     #: The kind of recording without which a run has no rows, so that nothing need be computed.
     requires: str | None = None
+    #: A name, with a condition if need be, without whose rows this has none.
+    requires_rows: str | None = None
     #: The graph step that turns the query's rows into those that the header declares.
     solver: str | None = None
     #: Why there may be no rows, and what to record so that there are.
@@ -62,12 +64,16 @@ class Entry:
         return not self.name.startswith("_") and not self.macros
 
     @property
+    def is_built_in(self) -> bool:
+        return self.subject != "yours"
+
+    @property
     def types(self) -> dict[str, str]:
         return {column.name: column.type for column in self.columns}
 
     @cached_property
     def macros(self) -> list[str]:
-        return _MACRO.findall(self.text)
+        return macros_defined_in(self.text)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -106,12 +112,15 @@ class Entry:
             self.grain = tuple(re.findall(r"\w+", value))
         elif key == "stored" and value in ("yes", "no"):
             self.is_stored = value == "yes"
-        elif key == "solver" and self.subject != "yours":
+        elif key == "solver" and self.is_built_in:
             self.solver, self.is_stored = value, True
+        elif key == "requires" and value.startswith("rows of "):
+            self.requires_rows = value.removeprefix("rows of ")
         elif key == "requires":
             if value not in _REQUIREMENTS:
                 raise TracelakeError(
-                    f"{self.path} requires {value!r}. Choose from {', '.join(_REQUIREMENTS)}."
+                    f"{self.path} requires {value!r}. Choose from {', '.join(_REQUIREMENTS)}, "
+                    "or `rows of NAME`."
                 )
             self.requires = value
         elif key == "empty":
@@ -121,7 +130,7 @@ class Entry:
         elif key == "check":
             self.checks.append(value)
         elif key == "column" and (match := _COLUMN.fullmatch(value)):
-            self.columns.append(Column(match[1], match[2].upper(), match[3] or ""))
+            self.columns.append(Column(match[1], _type(match[2]), match[3] or ""))
         elif key == "param" and (match := _PARAMETER.fullmatch(value)):
             self.parameters.append(Parameter(match[1], match[2].upper(), match[3], match[4] or ""))
         elif key in _KEYS or suggest(key, _KEYS):
@@ -131,6 +140,14 @@ class Entry:
                 "`-- stored: yes`, `-- column: NAME TYPE meaning` and "
                 "`-- param: NAME TYPE = DEFAULT meaning`."
             )
+
+
+def _type(written: str) -> str:
+    return written if "(" in written and " " in written else written.upper()  # Fields keep case.
+
+
+def macros_defined_in(sql: str) -> list[str]:
+    return _MACRO.findall(sql) if "macro" in sql.lower() else []
 
 
 def _header_fields(text: str) -> list[tuple[str, str]]:

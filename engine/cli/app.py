@@ -1,12 +1,17 @@
 """The application and the options that its commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 from typer.core import TyperGroup
 
+from .. import api
 from ..api import Warehouse
 from ..outputs.terminal.rows import Format
 from ..runtime.errors import TracelakeError
@@ -88,6 +93,42 @@ KernelRules = Annotated[
         help="Count matching kernels as compute, comm, memory or sync. Repeatable.",
     ),
 ]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Which warehouse a command works on, and with what."""
+
+    warehouse: WarehouseDir = None
+    jobs: Jobs = None
+    memory_limit: MemoryLimit = None
+    scheduler: Scheduler = None
+
+    def open(self, sql_dir: Path | None = None) -> Warehouse:
+        return api.open(self.warehouse, sql_dir=sql_dir, **self._resources())
+
+    def load(self, paths: list[str] | None, **options: Any) -> Warehouse:
+        """Ingest the paths first, if there are any."""
+        if not paths:
+            return self.open()
+        return api.ingest(paths, self.warehouse, **options, **self._resources())
+
+    def _resources(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "warehouse"}
+
+
+def with_place(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Place`, and pass them as its first argument."""
+    shared = inspect.signature(Place).parameters
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        command(Place(**{name: given.pop(name) for name in shared}), **given)
+
+    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
+    return run
 
 
 def _print_version(is_asked: bool) -> None:

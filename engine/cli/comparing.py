@@ -7,17 +7,17 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .. import api
 from ..outputs.terminal.rows import Format, print_rows
 from ..runtime import duck
 from ..runtime.errors import TracelakeError
-from ..runtime.text import chosen_numbers
 from . import app as shared
 from .app import app
 
 
 @app.command()
+@shared.with_place
 def whatif(
+    place: shared.Place,
     scale: Annotated[
         list[str] | None,
         Option(
@@ -35,19 +35,15 @@ def whatif(
     balance: Annotated[
         bool, Option("--balance", help="Give every rank the mean work and median transfers.")
     ] = False,
-    warehouse: shared.WarehouseDir = None,
     run: shared.RunName = None,
     format_: shared.OutputFormat = Format.table,
     limit: shared.Limit = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Predict the step time after a change."""
-    from ..outputs.cells import duration
     from ..outputs.terminal.screen import tell
+    from ..runtime.wording import duration
 
-    opened = api.open(warehouse, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler)
+    opened = place.open()
     shared.name_default_run(opened, run)
     if not (scale or fix_rank or balance) and scale_comm is None:
         tell("Nothing is changed. Give --scale, --scale-comm, --fix-rank or --balance.")
@@ -64,7 +60,9 @@ def whatif(
 
 
 @app.command()
+@shared.with_place
 def diff(
+    place: shared.Place,
     baseline: Annotated[str, Argument(metavar="RUN_A", help="The baseline.")],
     candidate: Annotated[str, Argument(metavar="RUN_B", help="The run to judge.")],
     fail_over: Annotated[
@@ -74,12 +72,8 @@ def diff(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the comparison as an HTML page.")
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     steps: shared.Steps = None,
     format_: shared.OutputFormat = Format.table,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Say what changed between two runs."""
     from fractions import Fraction
@@ -89,7 +83,7 @@ def diff(
 
     if fail_over is not None and not math.isfinite(fail_over):
         raise TracelakeError(f"--fail-over {fail_over} could never trip. Give a percentage.")
-    opened = api.open(warehouse, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler)
+    opened = place.open()
     relation = opened.diff(baseline, candidate, steps=steps)
     rows = duck.records(relation)
     if format_ == Format.table:
@@ -97,10 +91,8 @@ def diff(
     else:
         print_rows(relation, format_)
     if report:
-        from ..outputs.report.diff_page import diff_page
-
-        page = diff_page(rows, baseline, candidate, chosen_numbers(steps))
-        tell(f"Report: {page.write(report.expanduser())}")
+        page = opened.report(report, run=candidate, baseline=baseline, steps=steps)
+        tell(f"Report: {page}")
     # Fractions, because in floats 7% of 100 is more than 7.
     before, growth = (Fraction(rows[0][key]) for key in ("baseline_ns", "change_ns"))
     if fail_over is not None and 100 * growth > Fraction(str(fail_over)) * before:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .. import api
 from ..outputs.bi.export_targets import ExportFormat
 from ..runtime.text import counted
 from . import app as shared
@@ -13,13 +12,14 @@ from .app import app
 
 
 @app.command()
+@shared.with_place
 def export(
+    place: shared.Place,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the files go.")],
     names: Annotated[
         list[str] | None,
         Argument(metavar="[NAME]...", help="What to export. [default: the summaries]"),
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     format_: Annotated[
         ExportFormat, Option("--format", help="duckdb is one file with every table.")
     ] = ExportFormat.parquet,
@@ -28,16 +28,11 @@ def export(
         Option("--run", metavar="NAME", help="Add or replace this run only. [default: all runs]"),
     ] = None,
     sql_dir: shared.SqlDir = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Write flat tables for BI tools, with a data dictionary."""
     from ..outputs.terminal.screen import tell
 
-    opened = api.open(
-        warehouse, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler
-    )
+    opened = place.open(sql_dir)
     written = opened.export(folder, names=names, format=format_, run=run)
     files = written[0].name if len(written) == 1 else counted(len(written), "file")
     tell(f"Wrote {files} to {folder}")
@@ -51,19 +46,15 @@ def export(
 
 
 @app.command()
+@shared.with_place
 def views(
+    place: shared.Place,
     names: Annotated[
         list[str] | None,
         Argument(metavar="[NAME]...", help="What to define. [default: all but slack and whatif]"),
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     sql_dir: shared.SqlDir = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Print SQL that defines the tables and analyses in any DuckDB client."""
-    opened = api.open(
-        warehouse, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler
-    )
+    opened = place.open(sql_dir)
     print(opened.views(names=names), end="")

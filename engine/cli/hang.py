@@ -8,12 +8,8 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from .. import api
-from ..api import loading
 from ..outputs.terminal.rows import Format, print_rows
-from ..query import hang_options
 from ..runtime.errors import TracelakeError
-from ..runtime.text import chosen_numbers
 from . import app as shared
 from .app import app
 
@@ -32,12 +28,13 @@ class _ListsWithSpaces(TyperCommand):
 
 
 @app.command(cls=_ListsWithSpaces)
+@shared.with_place
 def hang(
+    place: shared.Place,
     paths: Annotated[
         list[str] | None,
         Argument(metavar="[PATH]...", help="Dumps to ingest first. [default: those of --run]"),
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     run: shared.RunName = None,
     since: Annotated[
         str | None, Option(metavar="TIME", help="Dumps that end earlier are from another attempt.")
@@ -67,34 +64,21 @@ def hang(
         bool, Option("--allow-incomplete-ranks", help="Accepted; missing ranks are always allowed.")
     ] = False,
     format_: shared.OutputFormat = Format.table,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Name the rank that hung the job, from flight-recorder dumps.
 
     Exits with 1 on a hang and 0 on a healthy job.
     """
-    from ..outputs.terminal import hang as screens
-
     if transform_ft != (group_world_size is not None):
         raise TracelakeError("--transform-ft and --group-world-size N go together.")
-    by_rank = hang_options.read_hosts(hosts) if hosts else None  # Once: it may be a pipe.
-    values = hang_options.parameters(since, by_rank, group_world_size)
-    limits: dict[str, Any] = {"jobs": jobs, "memory_limit": memory_limit, "scheduler": scheduler}
-    if paths:
-        opened = loading.ingest(paths, warehouse, run=run, prefix=prefix, **limits)
-    else:
-        opened = api.open(warehouse, **limits)
-    verdicts = opened.hang(run=run, since=since, hosts=by_rank, group_world_size=group_world_size)
-    queries, chosen = opened._queries, run or opened.default_run
+    opened = place.load(paths, run=run, prefix=prefix)
+    found = opened.diagnose(run=run, since=since, hosts=hosts, group_world_size=group_world_size)
     if entries or selected_ranks or pg_filters:
-        ranks = chosen_numbers(",".join(selected_ranks)) if selected_ranks else None
-        calls = screens.calls(queries, chosen, values, ranks, pg_filters, with_stacks=stacks)
-        print_rows(calls, format_, limit=0)
+        ranks = ",".join(selected_ranks) if selected_ranks else None
+        print_rows(found.calls(ranks=ranks, groups=pg_filters, stacks=stacks), format_, limit=0)
     elif format_ == Format.table:
-        print(screens.verdict_screen(queries, chosen, values, with_stacks=stacks))
+        print(found.text(stacks=stacks))
     else:
-        print_rows(verdicts, format_)
-    if verdicts.filter("verdict <> 'healthy'").limit(1).fetchall():
+        print_rows(found.verdicts, format_)
+    if found.verdicts.filter("verdict <> 'healthy'").limit(1).fetchall():
         raise typer.Exit(1)

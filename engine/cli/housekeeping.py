@@ -40,8 +40,9 @@ def configure(
         step_annotation=step_annotation,
         kernel_rules=shared.kernel_rules(kernel_rule),
     )
+    [(name,)] = opened.analysis("runs", run=run).select("run").fetchall()
     settings = "SELECT s.*, labels FROM run_settings AS s JOIN runs USING (run) WHERE run = $run"
-    print_rows(opened.sql(settings, run=run or opened.default_run), Format.table)
+    print_rows(opened.sql(settings, run=name), Format.table)
 
 
 @app.command()

@@ -1,12 +1,11 @@
 """Commands for simulators: `link` and `chakra`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from .. import api
-from ..api import linking, loading
 from ..runtime.text import counted
 from . import app as shared
 from .app import app
@@ -24,7 +23,7 @@ def link(
     """Link an execution trace to its profiler trace, for Chakra."""
     from ..outputs.terminal.screen import tell
 
-    linked = linking.link(chakra_host_trace, chakra_device_trace, output_file, rank=rank)
+    linked = api.link(chakra_host_trace, chakra_device_trace, output_file, rank=rank)
     if log_level.upper() not in ("ERROR", "CRITICAL"):
         for warning in linked["warnings"]:
             tell(f"warning: {warning}")
@@ -37,7 +36,9 @@ def link(
 
 
 @app.command()
+@shared.with_place
 def chakra(
+    place: shared.Place,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the files go.")],
     prefix: Annotated[
         str, Option(metavar="TEXT", help="Files are named PREFIX.RANK.et.")
@@ -46,19 +47,12 @@ def chakra(
         list[str] | None,
         Option("--from", metavar="PATH", help="Ingest these first. Repeatable."),
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     run: shared.RunName = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Write a Chakra .et file for every rank of a run."""
     from ..outputs.terminal.screen import tell
 
-    limits: dict[str, Any] = {"jobs": jobs, "memory_limit": memory_limit, "scheduler": scheduler}
-    if sources:
-        opened = loading.ingest(sources, warehouse, run=run, **limits)
-    else:
-        opened = api.open(warehouse, **limits)
+    opened = place.load(sources, run=run)
     written = opened.chakra(folder, prefix=prefix, run=run)
-    tell(f"Run {run or opened.default_run}: wrote {counted(len(written), 'file')} to {folder}")
+    shared.name_default_run(opened, run)
+    tell(f"Wrote {counted(len(written), 'file')} to {folder}")

@@ -1,5 +1,6 @@
 """Commands that read files: `analyze` and `ingest`."""
 
+import threading
 from collections.abc import Callable
 from typing import Annotated
 
@@ -7,7 +8,6 @@ import typer
 from typer import Argument, Option
 
 from .. import api
-from ..api import loading
 from . import app as shared
 from .app import app
 from .reporting import print_path
@@ -31,11 +31,14 @@ Quiet = Annotated[
 Afterwards = Callable[[api.Warehouse], bool]
 
 
-def _loading_command(name: str, help_: str, afterwards: Afterwards) -> None:
+def _loading_command(
+    name: str, help_: str, afterwards: Afterwards, meanwhile: Callable[[], object] = lambda: None
+) -> None:
     @app.command(name, help=help_)
+    @shared.with_place
     def command(
+        place: shared.Place,
         paths: Paths,
-        warehouse: shared.WarehouseDir = None,
         run: NewRun = None,
         label: shared.Labels = None,
         rank: Rank = None,
@@ -43,19 +46,16 @@ def _loading_command(name: str, help_: str, afterwards: Afterwards) -> None:
         step_annotation: shared.StepAnnotation = None,
         kernel_rule: shared.KernelRules = None,
         sql_dir: shared.SqlDir = None,
-        jobs: shared.Jobs = None,
-        memory_limit: shared.MemoryLimit = None,
         strict: Strict = False,
         quiet: Quiet = False,
-        scheduler: shared.Scheduler = None,
     ) -> None:
         from ..outputs.terminal.screen import tell
 
+        threading.Thread(target=meanwhile).start()
         is_refused = False
         try:
-            loaded = loading.ingest(
+            loaded = place.load(
                 paths,
-                warehouse,
                 run=run,
                 labels=dict(shared.pairs("--label", label)),
                 rank=rank,
@@ -63,28 +63,41 @@ def _loading_command(name: str, help_: str, afterwards: Afterwards) -> None:
                 step_annotation=step_annotation,
                 kernel_rules=shared.kernel_rules(kernel_rule),
                 sql_dir=sql_dir,
-                jobs=jobs,
-                memory_limit=memory_limit,
                 strict=strict,
                 quiet=quiet,
-                scheduler=scheduler,
             )
-        except loading.StrictError as error:
+        except api.StrictError as error:
             tell(str(error))
             loaded, is_refused = error.warehouse, True
         if afterwards(loaded) or is_refused:
             raise typer.Exit(1)
 
 
-def _print_summary(warehouse: api.Warehouse) -> bool:
-    from ..outputs.terminal.summary import summary
+def _prepare_to_ask() -> None:
+    """Ingest and queries mostly wait for DuckDB, which leaves Python free for such things."""
+    from ..runtime.wording import duration
 
-    print(summary(warehouse._queries, warehouse.default_run), flush=True)
+    duration(0)
+    api.Reference()
+
+
+def _prepare_to_report() -> None:
+    from ..outputs.report import page, run_page  # noqa: F401
+
+    page.template("report.html")
+
+
+def _print_summary(warehouse: api.Warehouse) -> bool:
+    threading.Thread(target=_prepare_to_report).start()
+    print(warehouse.summary(), flush=True)
     print_path(warehouse.report())
     return False
 
 
 _loading_command(
-    "analyze", "Ingest files, print what matters and write the report.", _print_summary
+    "analyze",
+    "Ingest files, print what matters and write the report.",
+    _print_summary,
+    _prepare_to_ask,
 )
 _loading_command("ingest", "Load files into the warehouse as one run.", lambda _: False)

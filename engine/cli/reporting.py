@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-from .. import api
 from . import app as shared
 from .app import app
 
 
 @app.command()
+@shared.with_place
 def report(
+    place: shared.Place,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="The page. [default: in the warehouse]"),
@@ -23,16 +24,10 @@ def report(
     steps: Annotated[
         str | None, Option(metavar="3-5", help="With --baseline: only these steps.")
     ] = None,
-    warehouse: shared.WarehouseDir = None,
     sql_dir: shared.SqlDir = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Write one HTML page with findings and charts, which opens offline."""
-    opened = api.open(
-        warehouse, sql_dir=sql_dir, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler
-    )
+    opened = place.open(sql_dir)
     shared.name_default_run(opened, run)
     print_path(opened.report(output, run=run, baseline=baseline, steps=steps))
 

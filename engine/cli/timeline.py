@@ -5,30 +5,27 @@ from typing import Annotated
 
 from typer import Option
 
-from .. import api
 from . import app as shared
 from .app import app
 
 
 @app.command()
+@shared.with_place
 def timeline(
+    place: shared.Place,
     output: Annotated[
         Path,
         Option("--output", "-o", metavar="FILE", help="Gzipped if the name ends in .gz."),
     ],
-    warehouse: shared.WarehouseDir = None,
     run: shared.RunName = None,
     ranks: shared.Ranks = None,
     steps: shared.Steps = None,
     capture: Annotated[int | None, Option(metavar="N", help="Only this capture.")] = None,
-    jobs: shared.Jobs = None,
-    memory_limit: shared.MemoryLimit = None,
-    scheduler: shared.Scheduler = None,
 ) -> None:
     """Write ranks and steps as one clock-aligned trace for Perfetto."""
     from ..outputs.cells import printable
 
-    opened = api.open(warehouse, jobs=jobs, memory_limit=memory_limit, scheduler=scheduler)
+    opened = place.open()
     shared.name_default_run(opened, run)
     written = opened.timeline(output, run=run, ranks=ranks, steps=steps, capture=capture)
     print(printable(str(written)))

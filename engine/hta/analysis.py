@@ -1,4 +1,4 @@
-"""HTA's `TraceAnalysis`. Each method picks a file of `sql/hta/` and passes its arguments on."""
+"""HTA's `TraceAnalysis`. Each method passes its arguments to a file of `sql/presentation/hta/`."""
 
 from collections.abc import Mapping
 

@@ -13,7 +13,7 @@ from ..runtime.errors import TracelakeError
 from ..runtime.text import numbered
 
 Ranks = int | Iterable[int] | None
-_FRAME_MACROS = ("_hta_names.sql", "_hta_series.sql", "_hta_comparison.sql")
+_FRAME_MACROS = [f"presentation/hta/_hta_{name}" for name in ("names", "series", "comparison")]
 
 
 @dataclass
@@ -83,12 +83,8 @@ def to_frame(rows: duck.Relation) -> pd.DataFrame:
 
 def from_frames(macro: str, frames: Mapping[str, pd.DataFrame], *more: object) -> pd.DataFrame:
     """Call a table macro of `sql/presentation/hta/` on DataFrames that the caller holds."""
-    macros = [
-        (duck.SQL_ROOT / "presentation/hta" / name).read_text(encoding="utf-8")
-        for name in _FRAME_MACROS
-    ]
     with duck.connect() as database:
-        cursor = duck.cursor(database, map(duck.temporary, macros))
+        cursor = duck.cursor(database, duck.macros_of(*_FRAME_MACROS))
         for name, frame in frames.items():
             cursor.register(name, frame)
         return cursor.sql(f"FROM {macro}({', '.join(map(duck.literal, [*frames, *more]))})").df()

@@ -3,27 +3,24 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 
+from ..runtime.duck import Row
 from ..runtime.text import format_ranges
+from ..runtime.wording import duration, short_name
 
 #: Columns that hold a moment rather than a length of time.
 MOMENT = re.compile(r"(^|_)(start|end|at)_ns$")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NAMES = ("name", "kernel")
 _COUNT = re.compile(r"(^|_)(calls|count|events|kernels|launches|flops|gaps)$")
 
 
 def printable(text: str) -> str:
     """Text that cannot move the cursor, recolour the terminal or reorder a line."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def duration(ns: float) -> str:
-    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
-        if abs(ns) >= size * 0.9995:
-            return f"{_three_digits(ns / size)} {unit}"
-    return f"{ns:.0f} ns"
 
 
 def size(count: float) -> str:
@@ -43,19 +40,17 @@ def moment(ns: int) -> str:
     return f"{datetime.fromtimestamp(ns // 10**9, UTC):%H:%M:%S}.{ns % 10**9 // 1000:06}"
 
 
-def short_name(name: str) -> str:
-    """A C++ kernel's name without its return type, namespaces and parameter list."""
-    if not re.match(r"(?:void |std::|[\w:]+(?:<.*>)?\(.*[\w*&>]\)$)", name) or ".py" in name:
-        return name
-    text = name.replace("(anonymous namespace)::", "").removeprefix("void ")
-    depth = 0
-    for index, char in enumerate(text):
-        depth += (char == "<") - (char == ">")
-        if char == "(" and depth == 0:
-            text = text[:index]
-            break
-    # Template arguments stay: they are all that tells one elementwise kernel from the next.
-    return re.sub(r"\b(?:\w+::)+", "", text) or name
+def prepare(column: str, values: Iterable[object]) -> None:
+    """Word a whole column at once, which is far quicker than cell by cell."""
+    if column in _NAMES:
+        short_name.of_all(value for value in values if isinstance(value, str))
+    elif column.endswith("_ns") and not MOMENT.search(column):
+        duration.of_all(v for v in values if isinstance(v, int | float) and math.isfinite(v))
+
+
+def prepare_rows(rows: list[Row]) -> None:
+    for column in rows[0] if rows else ():
+        prepare(column, (row[column] for row in rows))
 
 
 def cell(column: str, value: object) -> str:
@@ -73,7 +68,7 @@ def cell(column: str, value: object) -> str:
         return printable(", ".join(f"{key}={item}" for key, item in value.items()))
     if isinstance(value, list | dict):
         return printable(json.dumps(value, default=str, ensure_ascii=False))
-    return printable(short_name(str(value)) if column in ("name", "kernel") else str(value))
+    return printable(short_name(str(value)) if column in _NAMES else str(value))
 
 
 def _number(column: str, value: float | Decimal) -> str:

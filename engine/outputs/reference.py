@@ -13,7 +13,7 @@ _FIRST_SUBJECTS = ["tables", "models"]
 
 def listing(catalog: Catalog) -> duck.Relation:
     rows = [{key: getattr(entry, key) for key in _LIST_TYPES} for entry in _in_order(catalog)]
-    return duck.connect().sql(duck.rows_query(rows, _LIST_TYPES))
+    return duck.scratch().sql(duck.rows_query(rows, _LIST_TYPES))
 
 
 def describe(catalog: Catalog, entry: Entry) -> str:

@@ -2,22 +2,27 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from ..catalog.catalog import Catalog
 from ..catalog.entry import Entry
+from ..catalog.rules import types_of
 from ..runtime import duck
 from ..version import VERSION
 from ..warehouse import parquet
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Manifest
 from ..warehouse.tables import Table
+from .once import Once
 from .shards import Shard, split
-from .store import Statement, Store, Task
+from .store import Store
+from .tasks import Place, Statement, Task
 
+_MACRO = re.compile(r"(?im)^CREATE MACRO")
 _LAST_SEMICOLON = re.compile(r";(?=(?:\s|--[^\n]*+|/\*.*?\*/)*+\Z)", re.DOTALL)
 
 
@@ -31,6 +36,8 @@ class Binder:
         manifest: Manifest,
         store: Store,
         values: Mapping[str, str],
+        *,
+        is_in_memory: bool,
     ) -> None:
         self._catalog = catalog
         self._layout = layout
@@ -40,15 +47,22 @@ class Binder:
         self._values = values
         self._keys: dict[tuple[Entry, Shard], str] = {}
         self._splits: dict[str, list[Shard]] = {}
-        self._paths: dict[tuple[Entry, Shard], Path] = {}
-        self._tasks: dict[Path, Task] = {}
+        self._is_in_memory = is_in_memory
+        self._asked: set[Entry] = set()
+        self._once = Once()
+        self._tasks: list[Task] = []
 
     def bind(self, named: Mapping[str, Entry], shards: list[Shard]) -> list[Statement]:
         """Statements that make each name a view over these shards."""
         self._catalog.closure(named.values())
-        statements = self._variables() + self._statements(named, shards)
+        self._asked = set(named.values())
+        if self._is_in_memory:
+            shards = list(dict.fromkeys(shard.whole() for shard in shards))
+            with self._store.filling():
+                return self._statements(named, shards)
+        statements = self._statements(named, shards)
         if self._tasks:
-            self._store.build(list(self._tasks.values()))
+            self._store.build(self._tasks)
         return statements
 
     def _variables(self) -> list[Statement]:
@@ -59,11 +73,13 @@ class Binder:
 
     def _statements(self, named: Mapping[str, Entry], shards: list[Shard]) -> list[Statement]:
         defined: dict[str, Statement] = {}
+        if self._is_in_memory:
+            self._compute(named.values(), shards)
 
         def define(name: str, entry: Entry) -> None:
             if entry.view not in defined:
                 if self._is_ruled_out(entry, shards):
-                    empty = _view(entry.view, duck.rows_query([], entry.types))
+                    empty = _view(entry.view, duck.no_rows(types_of(entry)))
                     defined[entry.view] = Statement(entry.view, empty)
                     return define(name, entry)
                 if not self._is_stored(entry, shards):
@@ -76,30 +92,47 @@ class Binder:
 
         for name, entry in named.items():
             define(name, entry)
-        return list(defined.values())
+        return self._variables() + list(defined.values())
+
+    def _compute(self, entries: Iterable[Entry], shards: list[Shard]) -> None:
+        """Compute the results behind these side by side. Each does the same for its own needs."""
+
+        def compute(entry: Entry) -> None:
+            if self._is_ruled_out(entry, shards):
+                return
+            if self._is_stored(entry, shards):
+                self._definition(entry, shards)
+            else:
+                self._compute(self._catalog.needs(entry).values(), shards)
+
+        queries = [entry for entry in entries if not (entry.table or entry.macros)]
+        self._once.all({(e, *shards): partial(compute, e) for e in queries})
 
     def _definition(self, entry: Entry, shards: list[Shard]) -> Statement:
+        origin = str(entry.path or entry.name)
         if entry.macros:
-            sql = duck.temporary(entry.text)
-        elif entry.table:
+            return Statement(
+                origin, _MACRO.sub("CREATE OR REPLACE MACRO", entry.text), is_shared=True
+            )
+        if entry.table:
             paths = [path for shard in shards for path in self._files(entry.table, shard)]
-            sql = _view(entry.view, parquet.scan(entry.table, list(dict.fromkeys(paths))))
-        elif self._is_stored(entry, shards):
+            scan = parquet.scan(entry.table, list(dict.fromkeys(paths)))
+            return Statement(origin, _view(entry.view, scan))
+        if self._is_stored(entry, shards):
             units = self._units(entry, shards)
             useful = [unit for unit in units if self._can_have_rows(entry, unit)] or units[:1]
-            paths = [self._stored(entry, unit) for unit in useful]
-            sql = _view(entry.view, f"FROM {duck.read_parquet(paths)}")
-            return Statement(str(entry.path or entry.name), sql, frozenset(paths))
-        elif entry.is_stored:
+            places = [self._once(self._stored, entry, unit) for unit in useful]
+            return Statement(origin, _view(entry.view, _scan(places)), frozenset(places))
+        if entry.is_stored:
             # There are no runs. As views, the models would be inlined into each other without end.
-            sql = f"CREATE TEMP TABLE {duck.identifier(entry.view)} AS\n{entry.text}"
-        else:
-            sql = _view(entry.view, entry.text)
-        return Statement(str(entry.path or entry.name), sql)
+            table = f"CREATE TEMP TABLE {duck.identifier(entry.view)} AS\n{entry.text}"
+            return Statement(origin, table)
+        # A user's file is bound at once, so that a mistake is blamed on it and not on its reader.
+        return Statement(origin, _view(entry.view, entry.text, is_checked=not entry.is_built_in))
 
     def _is_ruled_out(self, entry: Entry, shards: list[Shard]) -> bool:
         """Whether no shard can have rows. Without runs, a graph step has nothing to solve."""
-        if not entry.columns:  # Only its query can tell what the empty result looks like.
+        if not types_of(entry):  # Only its query can tell what the empty result looks like.
             return False
         if not shards:
             return bool(entry.solver)
@@ -107,27 +140,52 @@ class Binder:
 
     def _can_have_rows(self, entry: Entry, shard: Shard) -> bool:
         run = self._runs[shard.run]
-        return entry.requires is None or entry.requires in run.kinds() | run.formats()
+        if entry.requires and entry.requires not in run.kinds() | run.formats():
+            return False
+        # On a large run, to look first would keep shards from being computed side by side.
+        if entry.requires_rows and self._is_in_memory and not self._found(entry, shard.whole()):
+            return self._once(self._has_rows, entry.requires_rows, shard.whole())
+        return True
+
+    def _has_rows(self, source: str, shard: Shard) -> bool:
+        setup = self._statements(self._catalog.probed_by(source), [shard])
+        with self._store.database.cursor(setup) as cursor:
+            return bool(cursor.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchall())
 
     def _is_stored(self, entry: Entry, shards: list[Shard]) -> bool:
         if entry.table or entry.macros or entry.scope == "runs" or not shards:
             return False
+        if self._is_in_memory:
+            # As a view it would be planned again for each reader, which is most of the work.
+            return entry.is_stored or (entry.is_built_in and bool(entry.path) and len(shards) == 1)
         # Seen from some ranks only, a result about the whole run has to be computed apart.
         return entry.is_stored or (entry.scope == "run" and any(s.ranks for s in shards))
 
-    def _stored(self, entry: Entry, unit: Shard) -> Path:
-        """Where a result lies, or will once the tasks have run."""
-        if (entry, unit) not in self._paths:
-            name = f"{entry.view}-{self._key(entry, unit)}.parquet"
-            path = self._store.find(unit.run, name)
-            if not path:
-                path = self._store.writable_folder(unit.run) / name
-                self._tasks[path] = self._task(entry, unit, path)
-            self._paths[entry, unit] = path
-        return self._paths[entry, unit]
+    def _name(self, entry: Entry, unit: Shard) -> str:
+        return f"{entry.view}-{self._key(entry, unit)}"
 
-    def _task(self, entry: Entry, unit: Shard, target: Path) -> Task:
-        statements = self._variables() + self._statements(self._catalog.needs(entry), [unit])
+    def _found(self, entry: Entry, unit: Shard) -> Place | None:
+        name = self._name(entry, unit)
+        if self._is_in_memory and (table := f"{unit.run}/{name}") in self._store.tables:
+            return table
+        return self._store.find(unit.run, f"{name}.parquet")
+
+    def _stored(self, entry: Entry, unit: Shard) -> Place:
+        """Where a result lies, or will once the tasks have run."""
+        if found := self._found(entry, unit):
+            return found
+        name = self._name(entry, unit)
+        # Of a small run, only the answers are kept for the next command.
+        is_answer = entry in self._asked and entry.is_stored and entry.is_public
+        place: Place = f"{unit.run}/{name}"
+        if is_answer or not self._is_in_memory:
+            place = self._store.writable_folder(unit.run) / f"{name}.parquet"
+        task = self._task(entry, unit, place)
+        (self._store.build_small if self._is_in_memory else self._tasks.append)(task)
+        return place
+
+    def _task(self, entry: Entry, unit: Shard, target: Place) -> Task:
+        statements = self._statements(self._catalog.needs(entry), [unit])
         # Not through a view, which would be bound twice.
         query = f"FROM (\n{without_semicolon(entry.text)}\n)"
         if unit.ranks:
@@ -147,7 +205,7 @@ class Binder:
 
     def _units(self, entry: Entry, shards: list[Shard]) -> list[Shard]:
         """The pieces in which an entry is stored, as far as these shards need them."""
-        if entry.scope != "rank":
+        if entry.scope != "rank" or self._is_in_memory:
             return list(dict.fromkeys(shard.whole() for shard in shards))
         for shard in shards:
             if shard.run not in self._splits:
@@ -189,5 +247,15 @@ def without_semicolon(sql: str) -> str:
     return _LAST_SEMICOLON.sub("", sql)
 
 
-def _view(name: str, query: str) -> str:
-    return f"CREATE TEMP VIEW {duck.identifier(name)} AS\n{query}"
+def _scan(places: list[Place]) -> str:
+    if all(isinstance(place, Path) for place in places):
+        return f"FROM {duck.read_parquet(places)}"
+    return " UNION ALL ".join(
+        f"FROM {duck.read_parquet([p]) if isinstance(p, Path) else duck.identifier(p)}"
+        for p in places
+    )
+
+
+def _view(name: str, query: str, *, is_checked: bool = False) -> str:
+    options = "" if is_checked else " WITH (DEFER_BINDING)"
+    return f"CREATE TEMP VIEW {duck.identifier(name)}{options} AS\n{query}"

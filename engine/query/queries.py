@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
 
 import duckdb
 
@@ -16,7 +15,8 @@ from ..runtime.text import numbered, parse_ranges
 from ..warehouse.layout import Layout
 from .binder import Binder
 from .shards import Shard, split
-from .store import Solve, Statement, Store, execute
+from .store import Store
+from .tasks import Solve, Statement
 
 _NO_TABLE = r'Table with name "?(.+?)"? does not exist'
 
@@ -28,12 +28,6 @@ class Queries:
         self.layout = layout
         self.catalog = catalog
         self.store = Store(layout, resources, solve)
-        self._resources = resources
-
-    @cached_property
-    def _database(self) -> duck.Connection:
-        limit = self._resources.memory_bytes if self._resources.is_memory_fixed else None
-        return duck.connect(threads=self._resources.jobs, memory_bytes=limit)
 
     def cursor(
         self,
@@ -43,15 +37,15 @@ class Queries:
     ) -> duck.Connection:
         """A cursor of its own in which these names are views. By default it sees every run."""
         with self.explained():
-            cursor = duck.cursor(self._database)
-            execute(cursor, self.statements(named, shards, values))
-        return cursor
+            return self.store.database.cursor(self.statements(named, shards, values))
 
     def statements(
         self,
         named: Mapping[str, Entry],
         shards: list[Shard] | None = None,
         values: Mapping[str, object] | None = None,
+        *,
+        as_files: bool = False,
     ) -> list[Statement]:
         """What defines these names. The stored results that they read are computed first."""
         manifest = self.layout.read()
@@ -63,24 +57,29 @@ class Queries:
             if value is not None
         }
         with self.explained():
-            binder = Binder(self.catalog, self.layout, manifest, self.store, constants)
-            statements = binder.bind(named, shards)
-        self.catalog.references.save()
-        return statements
+            runs = [manifest.runs[name] for name in {shard.run for shard in shards}]
+            is_in_memory = not as_files and self.store.fits_in_memory(runs)
+            binder = Binder(
+                self.catalog,
+                self.layout,
+                manifest,
+                self.store,
+                constants,
+                is_in_memory=is_in_memory,
+            )
+            return binder.bind(named, shards)
 
-    def sql(
-        self, query: str, arguments: Mapping[str, object], values: Mapping[str, object]
-    ) -> duck.Relation:
+    def sql(self, query: str, arguments: Mapping[str, object]) -> duck.Relation:
         named = self.catalog.named_in(query)
         with self.explained(named):
-            statements = duck.cursor(self._database).extract_statements(query)
+            statements = self.store.database.cursor().extract_statements(query)
             if not statements:
                 raise TracelakeError("The query is empty. Try: SELECT * FROM runs")
             if any(re.match(r"(?i)\s*show\s+(all\s+)?tables", s.query) for s in statements):
                 raise TracelakeError("Tables are bound as queries name them: see `tracelake list`.")
             used = {name for statement in statements for name in statement.named_parameters}
             unused = {name: value for name, value in arguments.items() if name not in used}
-            values = {**values, **unused, **self._set_in(statements, named)}
+            values = unused | self._set_in(statements, named)
             cursor = self.cursor(named, values=values)
             for statement in statements[:-1]:
                 cursor.execute(statement.query, _used_by(statement, arguments))
@@ -96,7 +95,7 @@ class Queries:
         setters = [s for s in setters if any(name in s for name in declared)]
         if not setters:
             return {}
-        cursor = duck.cursor(self._database, setters)
+        cursor = duck.cursor(self.store.database.connection, setters)
         read = "SELECT getvariable({})".format
         return {name: cursor.sql(read(duck.literal(name))).fetchall()[0][0] for name in declared}
 
@@ -149,9 +148,7 @@ class Queries:
         columns = [column.name for entry in named.values() for column in entry.columns]
         if missing and missing[1] not in columns and (hint := suggest(missing[1], columns)):
             return TracelakeError(f"There is no column named {missing[1]!r}.{hint}")
-        if str(self.layout.root) in message:
-            message += " `tracelake check` finds damaged files; derived/ is safe to delete."
-        return TracelakeError(message)
+        return TracelakeError(duck.with_remedy(error))
 
 
 def _constant(name: str, value: object, parameters: Mapping[str, Parameter]) -> str:

@@ -1,16 +1,14 @@
-"""Stored results: Parquet files under `derived/`, named by everything that they depend on."""
+"""Stored results, named by everything that they depend on: Parquet files under `derived/`, or
+tables in memory for small runs."""
 
 import os
 import shutil
 import tempfile
 import threading
 import weakref
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
-from functools import partial
-from graphlib import TopologicalSorter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 
 import duckdb
@@ -18,59 +16,17 @@ import duckdb
 from ..runtime import cluster, duck
 from ..runtime.errors import TracelakeError
 from ..runtime.resources import Resources
-from ..warehouse.layout import Layout, atomically
-
-#: Runs the named graph step over a query's rows.
-Solve = Callable[[str, duck.Relation], list[duck.Row]]
+from ..warehouse.layout import Layout
+from ..warehouse.manifest import Run
+from .tasks import Database, Place, Solve, Task, run_in_order
 
 _MOST_MEMORY_DOUBLINGS = 8
-_LARGE_RECORDS = 2_000_000
-#: Below this, planning takes longer than running, and these optimizers cost more than they gain.
-_SMALL_RECORDS = 50_000
+#: Below this, planning and storing take longer than running.
+SMALL_RECORDS = 50_000
+_MOST_SMALL_RUNS = 32
+_MOST_TABLES = 4000
+#: On small runs these cost more than they gain.
 _COSTLY_OPTIMIZERS = "common_subplan,statistics_propagation,compressed_materialization"
-
-
-@dataclass(frozen=True)
-class Statement:
-    #: What an error in it is blamed on.
-    origin: str
-    sql: str
-    #: The stored results that it opens.
-    reads: frozenset[Path] = frozenset()
-
-
-@dataclass(frozen=True)
-class Task:
-    """One result to compute. Plain data, so that any worker can take it."""
-
-    setup: list[Statement]
-    query: Statement
-    run: str
-    target: Path
-    #: Those of the recordings that it is about.
-    records: int
-    is_by_rank: bool
-    #: For a graph step: its solver, and the types of the columns that it returns.
-    solver: str | None = None
-    solved_types: dict[str, str] | None = None
-
-    @property
-    def is_large(self) -> bool:
-        """DuckDB keeps all cores busy with it alone, and it wants all the memory."""
-        return self.records > _LARGE_RECORDS
-
-    def reads(self) -> set[Path]:
-        return {path for statement in self.setup for path in statement.reads}
-
-
-def execute(cursor: duck.Connection, statements: Iterable[Statement]) -> None:
-    for statement in statements:
-        try:
-            cursor.execute(statement.sql)
-        except (duckdb.OutOfMemoryException, duckdb.IOException):
-            raise
-        except duckdb.Error as error:
-            raise TracelakeError(f"{statement.origin}: {duck.brief(error)}") from error
 
 
 class Store:
@@ -78,7 +34,42 @@ class Store:
         self._builder = _Builder(resources, solve)
         self._layout = layout
         self._resources = resources
+        self._solve = solve
         self._overflow: Path | None = None
+        #: The results that `database` holds.
+        self.tables: set[Place] = set()
+        self._filling = threading.Lock()
+        self._choosing = threading.Lock()
+        self._cores = threading.Semaphore(resources.jobs)
+
+    @cached_property
+    def database(self) -> Database:
+        """Where queries run."""
+        limit = self._resources.memory_bytes if self._resources.is_memory_fixed else None
+        return Database(self._resources.jobs, limit)
+
+    def fits_in_memory(self, runs: list[Run]) -> bool:
+        return (
+            self._resources.scheduler is None
+            and len(runs) <= _MOST_SMALL_RUNS
+            and len(self.tables) < _MOST_TABLES
+            and all(sum(r.row_count for r in run.recordings()) < SMALL_RECORDS for run in runs)
+        )
+
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Around calls of `build_small`. The setting is global, so one query fills at a time."""
+        with self._filling:
+            _disable_costly_optimizers(self.database, are_disabled=True)
+            try:
+                yield
+            finally:
+                _disable_costly_optimizers(self.database, are_disabled=False)
+
+    def build_small(self, task: Task) -> None:
+        with self._cores:
+            self.database.build(task, self._solve)
+        self.tables.add(task.target)
 
     def find(self, run: str, name: str) -> Path | None:
         folders = [self._layout.derived_of(run)] + (
@@ -98,10 +89,11 @@ class Store:
         """The run's folder in `derived/`, or a temporary one for a read-only warehouse."""
         if self.is_writable(run):
             return self._layout.derived_of(run)
-        if not self._overflow:
-            self._overflow = Path(tempfile.mkdtemp(prefix="tracelake-"))
-            # Tied to the module, not to us: lazy relations outlive the warehouse that made them.
-            weakref.finalize(Store, shutil.rmtree, self._overflow, ignore_errors=True)
+        with self._choosing:
+            if not self._overflow:
+                self._overflow = Path(tempfile.mkdtemp(prefix="tracelake-"))
+                # Tied to the module: lazy relations outlive the warehouse that made them.
+                weakref.finalize(Store, shutil.rmtree, self._overflow, ignore_errors=True)
         (self._overflow / run).mkdir(exist_ok=True)
         return self._overflow / run
 
@@ -114,12 +106,12 @@ class Store:
 
             def build(task: Task) -> None:
                 if task.is_by_rank:
-                    needs, share = [task.target.parent], self._resources.for_one_task()
+                    needs, share = [Path(task.target).parent], self._resources.for_one_task()
                     return workers.submit(needs, _build_alone, task, share).result()
                 with here:
                     return self._builder.build([task])
 
-            return _run_in_order(tasks, build, 2 * workers.slots, shares_memory=False)
+            return run_in_order(tasks, build, 2 * workers.slots, shares_memory=False)
 
 
 class _Builder:
@@ -128,20 +120,19 @@ class _Builder:
     def __init__(self, resources: Resources, solve: Solve) -> None:
         self._resources = resources
         self._solve = solve
-        self._database: duck.Connection | None = None
+        self._database: Database | None = None
 
     def build(self, tasks: list[Task]) -> None:
         jobs, memory_bytes = self._resources.jobs, self._resources.memory_bytes
         for _ in range(_MOST_MEMORY_DOUBLINGS):
-            self._database = self._database or duck.connect(threads=jobs, memory_bytes=memory_bytes)
-            is_small = all(task.records < _SMALL_RECORDS for task in tasks)
-            disabled = duck.literal(_COSTLY_OPTIMIZERS if is_small else "")
-            self._database.execute(f"SET GLOBAL disabled_optimizers = {disabled}")
+            self._database = self._database or Database(jobs, memory_bytes)
+            is_small = all(task.records < SMALL_RECORDS for task in tasks)
+            _disable_costly_optimizers(self._database, are_disabled=is_small)
             try:
-                return _run_in_order(tasks, partial(_build_one, self._database, self._solve), jobs)
+                return run_in_order(tasks, partial(self._database.build, solve=self._solve), jobs)
             except duckdb.OutOfMemoryException:
                 self._database = None
-                tasks = [task for task in tasks if not _is_whole(task.target)]
+                tasks = [task for task in tasks if not _is_whole(Path(task.target))]
                 if self._resources.is_memory_fixed and jobs == 1:
                     break
                 jobs, memory_bytes = (1, memory_bytes) if jobs > 1 else (1, 2 * memory_bytes)
@@ -151,49 +142,13 @@ class _Builder:
         )
 
 
+def _disable_costly_optimizers(database: Database, *, are_disabled: bool) -> None:
+    disabled = duck.literal(_COSTLY_OPTIMIZERS if are_disabled else "")
+    database.connection.cursor().execute(f"SET GLOBAL disabled_optimizers = {disabled}")
+
+
 def _build_alone(task: Task, resources: Resources) -> None:
     _Builder(resources, lambda _name, _edges: []).build([task])  # Graph steps are of run scope.
-
-
-def _run_in_order(
-    tasks: list[Task], build: Callable[[Task], None], jobs: int, *, shares_memory: bool = True
-) -> None:
-    """Run each task once those that it reads are done, several at a time unless one is large."""
-    by_target = {task.target: task for task in tasks}
-    order = TopologicalSorter({task.target: task.reads() & by_target.keys() for task in tasks})
-    order.prepare()
-    ready: deque[Task] = deque()
-    running: dict[Future[None], Task] = {}
-    with ThreadPoolExecutor(jobs) as pool:
-        while order.is_active():
-            ready.extend(by_target[target] for target in order.get_ready())
-            while ready and len(running) < jobs:
-                wants_all = any(task.is_large for task in (ready[0], *running.values()))
-                if shares_memory and running and wants_all:
-                    break
-                task = ready.popleft()
-                running[pool.submit(build, task)] = task
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                future.result()
-                order.done(running.pop(future).target)
-
-
-def _build_one(database: duck.Connection, solve: Solve, task: Task) -> None:
-    with duck.cursor(database) as cursor, atomically(task.target) as scratch:
-        execute(cursor, task.setup)
-        query = task.query.sql
-        if task.solver and task.solved_types:
-            edges = f"CREATE TEMP TABLE solver_input AS {query}"
-            execute(cursor, [Statement(task.query.origin, edges)])
-            solved = solve(task.solver, cursor.table("solver_input"))
-            rows = (row | {"run": task.run} for row in solved)
-            query = duck.rows_query(rows, task.solved_types)
-        copy = (
-            f"COPY ({query}) TO {duck.literal(scratch)} "
-            "(FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 4096, "
-            "WRITE_BLOOM_FILTER false, USE_TMP_FILE false)"
-        )
-        execute(cursor, [Statement(task.query.origin, copy)])
 
 
 def _is_whole(path: Path) -> bool:

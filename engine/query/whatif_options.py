@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from ..runtime.errors import TracelakeError, suggest
 from ..runtime.text import counted, numbered, parse_ranges
+from ..runtime.wording import short_name
 from .queries import Queries
 
 #: `"forward=0.5@0,2-3"`, several of those, or a mapping from `"forward"` or `"forward@2"`.
@@ -57,15 +58,9 @@ def checked(queries: Queries, run: str, values: dict[str, Any]) -> dict[str, Any
 
 def _full_names(queries: Queries, run: str, shown: str, ranks: list[int] | None) -> list[str]:
     """The kernels that tables print under this name, which may end in an ellipsis."""
-    from ..outputs.cells import short_name
-
-    sources = {"_work": "label", "kernel_stats": "name"}
-    labels = {
-        label: short_name(label)
-        for source, column in sources.items()
-        for (label,) in queries.analysis(source, run, ranks).select(column).distinct().fetchall()
-        if label
-    }
+    names = queries.analysis("_scalable_names", run, ranks).select("name").distinct().fetchall()
+    full = [name for (name,) in names]
+    labels = dict(zip(full, short_name.of_all(full), strict=True))
     stem = shown.removesuffix("…")
     found = [
         label

@@ -1,10 +1,14 @@
 """DuckDB connections, and the only place where values become SQL text."""
 
+import functools
 import json
 import os
 import re
 import tempfile
+import threading
+from collections import deque
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,6 +20,8 @@ Connection: TypeAlias = duckdb.DuckDBPyConnection
 Relation: TypeAlias = duckdb.DuckDBPyRelation
 Row: TypeAlias = dict[str, Any]
 
+_opened_ahead: deque[Future[Connection]] = deque()
+_opening = threading.Lock()
 _PACKAGE = Path(__file__).parent.parent
 # Installed, the SQL sits inside the package; in a checkout, beside it.
 SQL_ROOT = next(folder for folder in (_PACKAGE / "sql", _PACKAGE.parent / "sql") if folder.is_dir())
@@ -23,17 +29,44 @@ SQL_ROOT = next(folder for folder in (_PACKAGE / "sql", _PACKAGE.parent / "sql")
 
 def connect(*, threads: int | None = None, memory_bytes: int | None = None) -> Connection:
     """An in-memory database that never downloads and spills to a folder of its own."""
+    try:
+        database = _opened_ahead.popleft().result()
+    except IndexError:
+        database = _open()
+    database.execute(f"SET threads = {threads}" if threads else "RESET threads")
+    if memory_bytes:
+        database.execute(f"SET memory_limit = '{memory_bytes}B'")
+    return database
+
+
+def open_ahead(count: int) -> None:
+    """Start databases for `connect` to hand out. Each takes 50 ms, which needs no Python."""
+    pool = ThreadPoolExecutor(1)
+    _opened_ahead.extend(pool.submit(_open) for _ in range(count - len(_opened_ahead)))
+    pool.shutdown(wait=False)
+
+
+def _open() -> Connection:
     spill = Path(tempfile.gettempdir()) / f"tracelake-{os.urandom(8).hex()}"
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
         "temp_directory": str(spill),
+        "threads": 1,
     }
-    if threads:
-        config["threads"] = threads
-    if memory_bytes:
-        config["memory_limit"] = f"{memory_bytes}B"
     return duckdb.connect(config=config)
+
+
+@functools.cache
+def _small_database() -> Connection:
+    return connect(threads=1)
+
+
+def scratch(statements: Iterable[str] = ()) -> Connection:
+    """A cursor for a few rows. Opening a database for each would take longer than the work."""
+    with _opening:
+        database = _small_database()
+    return cursor(database, statements)
 
 
 def cursor(database: Connection, statements: Iterable[str] = ()) -> Connection:
@@ -46,9 +79,9 @@ def cursor(database: Connection, statements: Iterable[str] = ()) -> Connection:
     return result
 
 
-def temporary(macros: str) -> str:
-    """A file of macros, made local to one cursor."""
-    return re.sub(r"(?im)^CREATE (?:OR REPLACE )?MACRO", "CREATE OR REPLACE TEMP MACRO", macros)
+def macros_of(*files: str) -> list[str]:
+    """The text of built-in files of macros, for use outside the catalogue."""
+    return [(SQL_ROOT / f"{file}.sql").read_text(encoding="utf-8") for file in files]
 
 
 def identifier(name: str) -> str:
@@ -91,6 +124,11 @@ def rows_query(rows: Iterable[Row], types: Mapping[str, str]) -> str:
     return f"SELECT r.* FROM unnest(json_transform_strict({literal(text)}, {shape})) AS t(r)"
 
 
+def no_rows(types: Mapping[str, str]) -> str:
+    nulls = ", ".join(f"NULL::{type_} AS {identifier(name)}" for name, type_ in types.items())
+    return f"SELECT {nulls} WHERE false"
+
+
 def records(relation: Relation) -> list[Row]:
     columns = relation.columns
     return [dict(zip(columns, row, strict=True)) for row in relation.fetchall()]
@@ -100,6 +138,14 @@ def brief(error: duckdb.Error) -> str:
     """DuckDB's message without its error class and its copy of the query."""
     message = re.split(r"\n+LINE \d+:", str(error))[0]
     return " ".join(re.sub(r"^[\w ]+ Error: ", "", message).split())
+
+
+def with_remedy(error: duckdb.Error) -> str:
+    """The brief message, and what to do if it is about a file of a warehouse."""
+    message = brief(error)
+    if re.search(r"[/\\](tables|derived)[/\\].*run=", message):
+        message += " `tracelake check` finds damaged files; derived/ is safe to delete."
+    return message
 
 
 def parse_size(size: str | int) -> int:

@@ -38,7 +38,7 @@ class Layout:
             return not self.root.exists()
         ours = (self.lock.name, f".{self.manifest.name}.")
         others = [path for path in self.root.iterdir() if not path.name.startswith(ours)]
-        if others == [self.derived] and self.derived.is_dir():  # Any query leaves this cache.
+        if others == [self.derived] and self.derived.is_dir():  # A cache of the first release.
             return all("references.json" in path.name for path in self.derived.iterdir())
         return not others
 

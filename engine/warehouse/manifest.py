@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -59,6 +59,12 @@ class Recording:
     progress: int = 0
     is_superseded: bool = False
     files: list[DataFile] = field(default_factory=list)
+
+    def cover(self, starts: list[int], ends: Iterable[int] = ()) -> None:
+        """Widen the recorded moments to those of one more batch of rows."""
+        earlier = [time for time in (self.start_ns, self.last_start_ns) if time is not None]
+        self.start_ns, self.last_start_ns = min(starts + earlier), max(starts + earlier)
+        self.end_ns = max([self.last_start_ns, self.end_ns or 0, *ends])
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Recording":

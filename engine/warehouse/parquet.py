@@ -11,6 +11,7 @@ from ..runtime.duck import (
     Row,
     identifier,
     literal,
+    no_rows,
     printable_unicode,
     read_parquet,
     rows_query,
@@ -71,8 +72,7 @@ def fault_in(path: Path, file: DataFile, *, read: bool) -> str | None:
 def scan(table: Table, paths: list[Path]) -> str:
     """A query over committed files, with `run` and `rank` taken from their paths."""
     if not paths:
-        nulls = ", ".join(f"NULL::{c.type} AS {identifier(c.name)}" for c in table.columns)
-        return f"SELECT {nulls} WHERE false"
+        return no_rows({column.name: column.type for column in table.columns})
     folders = r"run=([^/\\]+)[/\\](?:rank=(\d+)[/\\])?[^/\\]+$"
     columns = [f"regexp_extract(filename, '{folders}', 1) AS run"]
     if table.by_rank:

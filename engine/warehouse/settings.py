@@ -43,7 +43,7 @@ def _check_rule(pattern: str, kind: str) -> None:
             f"Use one of {', '.join(KERNEL_KINDS)}."
         )
     try:
-        duck.connect(threads=1).execute("SELECT regexp_matches('', ?)", [pattern])
+        duck.scratch().execute("SELECT regexp_matches('', ?)", [pattern])
     except duckdb.Error as error:
         raise TracelakeError(
             f"The kernel rule {pattern!r} is not a regular expression: {duck.brief(error)}."

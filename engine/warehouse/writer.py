@@ -57,7 +57,6 @@ class Writer:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self._journal = layout.staging / "journal.json"
-        self._database: duck.Connection | None = None
         if not layout.manifest.exists():
             _write(layout.manifest, Manifest().dump())
         #: The writer's own copy, to change and then commit.
@@ -105,13 +104,12 @@ class Writer:
         shutil.rmtree(self.staging_of(run), ignore_errors=True)
 
     def _stage_run_tables(self, run: Run) -> dict[str, Path]:
-        self._database = self._database or duck.connect(threads=1)
         folder = self.staging_of(run)
         folder.mkdir(exist_ok=True)
         run.files = []
         for name, rows in run_tables(run).items():
             path = folder / f"{name}.parquet"
-            if rows and parquet.write_rows(self._database, TABLES[name], rows, path):
+            if rows and parquet.write_rows(duck.scratch(), TABLES[name], rows, path):
                 run.files.append(parquet.seal(TABLES[name], path))
         return {file.name: folder / file.name for file in run.files}
 

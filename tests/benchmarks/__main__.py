@@ -29,6 +29,8 @@ def argument_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--seed-trace", type=Path, metavar="FILE", help="default: a simulated trace")
     add("--peer-python", metavar="PATH", help="a Python that has HTA and PyTorch")
+    add("--first-release", type=Path, metavar="PATH", help="a Python that has that release")
+    add("--small-job", type=Path, metavar="DIR", help="traces for `small`; default: the corpus's")
     add("--jax-archives", type=Path, metavar="DIR", help="nsys-jax archives for `jax` to analyze")
     add("--execution-traces", type=Path, metavar="DIR", help="a job for `chakra` to link")
     add("--only", default=",".join(SUBJECTS), metavar="NAME,...", help="default: %(default)s")
@@ -75,11 +77,15 @@ def main() -> int:
     compileall.compile_dir(Path(tracelake.__file__).parent, quiet=1)
     jax = options.jax_archives and options.jax_archives.absolute()
     job = options.execution_traces and options.execution_traces.absolute()
+    first = options.first_release and options.first_release.absolute()
+    small = options.small_job and options.small_job.absolute()
     results = []
     for name in names:
         print(f"Running {name}...", file=sys.stderr)
         with TemporaryDirectory(prefix=f"{name}-", dir=options.work_dir) as folder:
-            bench = Bench(seed, Path(folder).absolute(), peer_python, options.scale, job, jax)
+            bench = Bench(
+                seed, Path(folder).absolute(), peer_python, options.scale, job, jax, first, small
+            )
             try:
                 rows = SUBJECTS[name](bench)
             except (CommandFailed, ValueError) as error:

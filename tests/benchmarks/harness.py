@@ -19,6 +19,8 @@ class Bench:
     scale: float
     execution_traces: Path | None = None
     jax_archives: Path | None = None
+    first_release: Path | None = None
+    small_job: Path | None = None
 
     def repeats_for(self, size_bytes: int) -> int:
         return self.seed.repeats_for(size_bytes * self.scale)

@@ -6,16 +6,18 @@ from collections import Counter
 
 import pytest
 import sqlglot
+from sqlglot.optimizer.scope import traverse_scope
 
 import tracelake
 from tracelake.catalog.catalog import Catalog
-from tracelake.catalog.references import BUILT_IN, as_queries, built_in_references
-from tracelake.query import shards
+from tracelake.catalog.references import BUILT_IN, as_queries, built_in_references, tables_in
+from tracelake.query import binder, queries, shards, store
+from tracelake.warehouse.layout import Layout
 
 # Runs of several ranks, which are also computed rank by rank.
 SHARDED_RUNS = (
     "two_captures",
-    "jax",
+    "simulated_jax",
     "gpu_time",
     "memory",
     "roofline",
@@ -45,15 +47,28 @@ def text_breaches(entry, catalog):
     if entry.table:
         return
     try:
-        statements = filter(None, sqlglot.parse(as_queries(entry.text), read="duckdb"))
-        if not all(isinstance(s, sqlglot.exp.Query | sqlglot.exp.Semicolon) for s in statements):
+        parsed = sqlglot.parse(as_queries(entry.text), read="duckdb")
+        statements = [s for s in parsed if s and not isinstance(s, sqlglot.exp.Semicolon)]
+        if not all(isinstance(s, sqlglot.exp.Query) for s in statements):
             yield "syntax: not a query"
+        elif (read := tables_by_sqlglot(statements)) != tables_in(entry.text):
+            yield f"references: sqlglot finds {read}, not {tables_in(entry.text)}"
     except sqlglot.errors.SqlglotError as error:
         yield f"syntax: {error}"
     for name, need in catalog.needs(entry).items():
         if name != need.view:
             yield f"pin: reads {name}, not {need.view}"
     yield from parameter_breaches(entry, catalog)
+
+
+def tables_by_sqlglot(statements):
+    return {
+        table.name
+        for statement in statements
+        for scope in traverse_scope(statement)
+        for table in scope.tables
+        if table.name and table.name not in scope.cte_sources and table.db != "recurring"
+    }
 
 
 def parameter_breaches(entry, catalog):
@@ -75,7 +90,7 @@ def parameter_breaches(entry, catalog):
 def result_breaches(entry, whole, by_rank):
     result = whole.sql(f"FROM {entry.view}")
     real = list(zip(result.columns, map(unspaced, result.types), strict=True))
-    if entry.is_public or entry.columns:
+    if entry.is_public or entry.columns or (entry.is_stored and entry.is_built_in):
         if real != [(column.name, unspaced(column.type)) for column in entry.columns]:
             yield f"columns: they are {real}"
         if not entry.grain:
@@ -104,11 +119,20 @@ def unspaced(sql_type):
 
 
 def rank_by_rank(warehouse, entry, run):
-    ranks = warehouse.sql("SELECT DISTINCT rank FROM sources WHERE run = $run", run=run).fetchall()
-    assert len(ranks) > 1
+    """In two shards, stored as files and with nothing skipped, as a large run is computed."""
+    recorded = Layout(warehouse.path).read().run(run)
+    first = recorded.ranks()[0]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shards, "SHARD_ROWS", 1)
-        parts = [warehouse.analysis(entry.view, run=run, ranks=rank) for (rank,) in ranks]
+        patch.setattr(store, "SMALL_RECORDS", 0)
+        halves = [shards.Shard(run, range(first + 1)), shards.Shard(run, range(first + 1, 100))]
+
+        def split(_run, wanted=range(100)):
+            return [half for half in halves if any(map(half.holds, wanted))]
+
+        for module in (binder, queries):
+            patch.setattr(module, "split", split)
+        groups = [first], recorded.ranks()[1:]
+        parts = [warehouse.analysis(entry.view, run=run, ranks=ranks) for ranks in groups]
     return [row for part in parts for row in part.fetchall()]
 
 

@@ -15,8 +15,6 @@ PINNED = [entry for entry in Catalog().entries if entry.is_public]
 SHOWN_ROWS = 6
 # They differ from one ingest to the next.
 UNSTABLE_COLUMNS = {"ingested_at", "place"}
-# `simulated_jax` stands for it; `test_nsys_jax` holds the two together.
-LEFT_OUT_RUNS = {"jax"}
 # Asked besides the plain question, which would say little.
 PARAMETERS = {
     "whatif": [
@@ -48,8 +46,7 @@ def answer(warehouse, entry):
         )
         asked = "".join(f", {name} = {value}" for name, value in parameters.items())
         for run, group in groupby(rows, lambda row: row[0]):
-            if run not in LEFT_OUT_RUNS:
-                lines += _section(run + asked, [text for _, text in group])
+            lines += _section(run + asked, [text for _, text in group])
     return "\n".join(lines) + "\n"
 
 

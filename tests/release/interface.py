@@ -8,6 +8,7 @@ from typer.main import get_command
 import tracelake
 import tracelake.hta
 from tests.support import FIXTURES
+from tracelake.api.diagnosis import Diagnosis
 from tracelake.catalog.catalog import Catalog
 from tracelake.cli import app
 from tracelake.outputs.bi.export_targets import ExportFormat
@@ -23,6 +24,9 @@ def current():
 
 
 def python_names():
+    yield from (
+        promise for promise in described("Diagnosis", Diagnosis) if "__init__" not in promise[0]
+    )
     for module in (tracelake, tracelake.hta):
         for name in module.__all__:
             yield from described(f"{module.__name__}.{name}", getattr(module, name))

@@ -52,7 +52,7 @@ def export(
 
 
 def _defaults(catalog: Catalog) -> list[str]:
-    own = [e.name for e in catalog.public() if e.subject == "yours" and not is_rule(e)]
+    own = [e.name for e in catalog.public() if not e.is_built_in and not is_rule(e)]
     return [*SUMMARIES, *own]
 
 

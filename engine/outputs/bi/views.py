@@ -14,7 +14,7 @@ from ..cells import printable
 
 #: Graph steps that visit every event in Python, which takes minutes on a large warehouse.
 _COSTLY_SOLVERS = ("slack", "replay")
-_TEMPORARY = re.compile(r"(?m)^CREATE (?:OR REPLACE )?TEMP (VIEW|MACRO)")
+_OPENING = re.compile(r'\ACREATE TEMP (VIEW "\w+")(?: WITH \(DEFER_BINDING\))?')
 
 
 def views(queries: Queries, names: Iterable[str] | None) -> str:
@@ -31,7 +31,7 @@ def views(queries: Queries, names: Iterable[str] | None) -> str:
             "Copy it to a writable place, or use `tracelake export DIR --format duckdb`."
         )
     # A mistake in the user's own file is reported here, not halfway through the script.
-    queries.cursor({name: entry for name, entry in named.items() if entry.subject == "yours"})
+    queries.cursor({name: entry for name, entry in named.items() if not entry.is_built_in})
     comments = [
         f"tracelake {VERSION}: {counted(len(layout.read().runs), 'run')} in {layout.root}",
         "A snapshot. Run `tracelake views` again after you ingest, configure or drop a run,",
@@ -40,8 +40,8 @@ def views(queries: Queries, names: Iterable[str] | None) -> str:
     if left_out:
         comments.append(f"Left out, as costly to compute: tracelake views {' '.join(left_out)}")
     statements = [
-        without_semicolon(_TEMPORARY.sub(r"CREATE OR REPLACE \1", statement.sql)).rstrip()
-        for statement in queries.statements(named)
+        without_semicolon(_OPENING.sub(r"CREATE OR REPLACE \1", statement.sql)).rstrip()
+        for statement in queries.statements(named, as_files=True)
     ]
     heading = "".join(f"-- {printable(comment)}\n" for comment in comments)
     # The semicolon has a line of its own, since a file may end in a comment.

@@ -2,16 +2,19 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import proto
 
+from ...query.queries import Queries
 from ...runtime import duck
 from ...runtime.errors import TracelakeError, writing
 from ...runtime.protos import message_classes
+from ...runtime.text import numbered
 from ...warehouse.layout import atomically
-from .linked_graph import NUMBER_ATTRIBUTES, LinkedGraph
+from .linked_graph import NUMBER_ATTRIBUTES, LinkedGraph, linked_graphs
 
 _MESSAGES = message_classes(
     "chakra",
@@ -37,6 +40,18 @@ _COMM_TYPES = {
     "reduce_scatter": 7,
     "barrier": 9,
 }
+
+
+def write_run(
+    queries: Queries, run: str, folder: Path, prefix: str, warn: Callable[[str], None]
+) -> list[Path]:
+    graphs, left_out = linked_graphs(queries, run)
+    linked = {graph.coverage["rank"] for graph in graphs}
+    if absent := set(queries.layout.read().run(run).ranks()) - linked:
+        left_out.append(f"No file for {numbered('rank', absent)}; a simulator needs them all.")
+    for reason in left_out:
+        warn(reason)
+    return [write_chakra(graph, folder, prefix) for graph in graphs]
 
 
 def write_chakra(graph: LinkedGraph, folder: Path, prefix: str) -> Path:

@@ -1,4 +1,4 @@
-"""Chosen ranks and steps of a run as one Chrome trace. `sql/timeline/` selects and shapes it."""
+"""Chosen ranks and steps of a run as one Chrome trace. `sql/presentation/timeline/` shapes it."""
 
 from pathlib import Path
 

@@ -3,7 +3,8 @@
 from ...runtime import duck
 from ...runtime.duck import Row
 from ...runtime.text import counted, format_ranges
-from ..cells import duration
+from ...runtime.wording import duration
+from ..cells import prepare_rows
 from ..terminal.diff import SECTIONS
 from . import figures, tables
 from .drawing import grouped
@@ -27,6 +28,7 @@ def diff_page(
     rows: list[Row], baseline: str, candidate: str, steps: list[int] | None = None
 ) -> Page:
     """`rows` are those of `diff` for these runs and steps."""
+    prepare_rows(rows)
     facts = ["a comparison; times are per step"]
     facts += [f"steps {format_ranges(steps)}"] if steps else []
     page = Page(f"{baseline} → {candidate}", facts, _tiles(rows[0], baseline, candidate))

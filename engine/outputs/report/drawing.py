@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from ...runtime.duck import Row
-from ..cells import printable, short_name
+from ...runtime.wording import short_name
+from ..cells import printable
 
 Figure: TypeAlias = dict[str, Any]
 
@@ -31,8 +32,12 @@ def clipped(text: str, most: int) -> str:
 
 def label(value: object, most: int = 90) -> str:
     """Text from a trace as plotly must be given it: it reads tags, and `$` as the start of TeX."""
-    text = clipped(printable(short_name(str(value))), most)
+    text = clipped(printable(str(value)), most)
     return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def short(name: object) -> str:
+    return "" if name is None else short_name(str(name))
 
 
 def hover(*lines: object) -> str:

@@ -3,7 +3,8 @@
 from itertools import cycle, pairwise
 
 from ...runtime.duck import Row
-from ..cells import duration, percent, size
+from ...runtime.wording import duration
+from ..cells import percent, size
 from . import drawing as d
 from .drawing import CAUSES, Figure, bars, figure, grouped, hover, label, lanes, ticks, titled
 
@@ -117,7 +118,7 @@ def path(rows: list[Row]) -> Figure:
             y=[order.index(row["lane"]) for row in part],
             hovertext=[
                 hover(
-                    row["name"],
+                    d.short(row["name"]),
                     f"{words} on rank {row['rank']}: {duration(row['duration_ns'])}",
                     row["annotation"] and f"in {row['annotation']}",
                 )
@@ -187,11 +188,11 @@ def kernels(rows: list[Row]) -> Figure:
             orientation="h",
             x=[row["total_frac"] for row in part],
             y=[row["place"] for row in part],
-            hovertext=[hover(row["kernel"], duration(row["total_ns"])) for row in part],
+            hovertext=[hover(d.short(row["kernel"]), duration(row["total_ns"])) for row in part],
         )
         for kind, part in grouped(rows, "kind").items()
     ]
-    names = [label(row["kernel"], 56) for row in rows]
+    names = [label(d.short(row["kernel"]), 56) for row in rows]
     return figure(traces, 70 + 26 * len(rows), {"tickformat": ".0%"}, lanes(names))
 
 
@@ -263,14 +264,17 @@ def changes(rows: list[Row]) -> Figure | None:
             x=[row["change_ns"] / scale for row in part],
             y=[row["place"] for row in part],
             hovertext=[
-                hover(r["name"], f"{duration(r['baseline_ns'])} → {duration(r['candidate_ns'])}")
+                hover(
+                    d.short(r["name"]),
+                    f"{duration(r['baseline_ns'])} → {duration(r['candidate_ns'])}",
+                )
                 for r in part
             ],
         )
         for way, part in grouped(rows, "way").items()
     ]
     names = [
-        label(row["name"], 48) + ("" if row["rank"] is None else f" on rank {row['rank']}")
+        label(d.short(row["name"]), 48) + ("" if row["rank"] is None else f" on rank {row['rank']}")
         for row in rows
     ]
     x = titled("Change in a step", ticksuffix=unit, zeroline=True, zerolinecolor=d.MUTED)

@@ -1,5 +1,6 @@
 """A page's parts, and how they become one HTML file."""
 
+import functools
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,9 +10,10 @@ import jinja2
 from ...runtime.duck import Row
 from ...runtime.errors import TracelakeError, writing
 from ...runtime.text import numbered
+from ...runtime.wording import duration
 from ...version import VERSION
 from ...warehouse.layout import atomically
-from ..cells import duration, percent, printable
+from ..cells import percent, printable
 from .drawing import Figure, clipped
 from .tables import Table
 
@@ -51,7 +53,7 @@ class Page:
         cards = [card for section in self.sections.values() for card in section]
         figures = {card.name: card.figure for card in cards if card.figure}
         scripts = [*([_plotly_script()] if figures else []), _FOLDER / "report.js"]
-        return _template("report.html").render(
+        return template("report.html").render(
             page=self,
             figures=figures,
             version=VERSION,
@@ -61,7 +63,7 @@ class Page:
 
     def fragment(self) -> str:
         """The top of the page without scripts, for a notebook."""
-        return _template("notebook.html").render(page=self)
+        return template("notebook.html").render(page=self)
 
     def write(self, path: Path) -> Path:
         """Replace `path` in one move, so that an interruption leaves no half page."""
@@ -75,7 +77,8 @@ class Page:
         return path
 
 
-def _template(name: str) -> jinja2.Template:
+@functools.cache
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,

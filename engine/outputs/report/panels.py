@@ -1,14 +1,14 @@
 """What a report can show, in order. A panel is one query, with a chart, a table or both."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...query.queries import Queries
-from ...query.shards import Shard
 from ...runtime import duck
 from ...runtime.duck import Row
 from ...runtime.errors import TracelakeError, suggest
+from ..fetching import fetch
 from . import figures, tables
 from .drawing import Figure
 from .wait_graph import wait_graph
@@ -137,14 +137,6 @@ PANELS = (
         needs="memory",
     ),
 )
-
-
-def fetch(queries: Queries, run: str, names: Iterable[str]) -> dict[str, list[Row]]:
-    """Several analyses of one run. One cursor binds what they share only once."""
-    entries = {name: queries.catalog.get(name) for name in names}
-    cursor = queries.cursor({entry.view: entry for entry in entries.values()}, [Shard(run)])
-    with queries.explained():
-        return {name: duck.records(cursor.table(entry.view)) for name, entry in entries.items()}
 
 
 def runnable_sql(queries: Queries, run: str, panel: Panel) -> str:

@@ -3,10 +3,11 @@
 from ...query.queries import Queries
 from ...runtime.duck import Row
 from ...runtime.text import counted, numbered
-from ..cells import duration
+from ...runtime.wording import duration
+from ..fetching import fetch
 from .drawing import CAUSES, clipped
 from .page import Card, Page, Tile
-from .panels import PANELS, fetch, runnable_sql
+from .panels import PANELS, runnable_sql
 
 _MOST_FINDINGS = 50
 _MOST_VERDICTS = 8

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from ...runtime import duck
 from ...runtime.text import counted
-from ..cells import duration
+from ...runtime.wording import duration
 from . import screen
 
 #: Each section's title, and how many of its rows fit.

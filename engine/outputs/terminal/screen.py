@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from rich.cells import cell_len, set_cell_size
 
-from ..cells import cell, printable
+from ..cells import cell, prepare, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 18
@@ -75,6 +75,7 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]], indent: str 
 class _Column:
     def __init__(self, name: str, values: list[object]) -> None:
         self.name = name
+        prepare(name, values)
         self.cells = [cell(name, value) for value in values]
         self.is_constant = all(value == values[0] for value in values)
         self.is_number = any(type(value) in (int, float, Decimal) for value in values)

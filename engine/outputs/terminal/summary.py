@@ -3,10 +3,12 @@
 from ...query.queries import Queries
 from ...runtime import duck
 from ...runtime.text import counted, numbered
-from ..cells import duration, percent
+from ...runtime.wording import duration
+from ..cells import percent
+from ..fetching import Rows, fetch
 from . import screen
 from .hang import verdict_screen
-from .xla import xla_section
+from .xla import XLA_NAMES, xla_section
 
 _STEP_SOURCES = {
     "profiler_step": "",
@@ -15,6 +17,8 @@ _STEP_SOURCES = {
     "whole_trace": "",
 }
 _OTHER_KINDS = {"execution": "execution_coverage", "memory": "memory_categories"}
+_OF_STEPS = ("findings", "_step_overview", "critical_path_by_cause")
+_OF_GPUS = ("_gpu_overview", "_idle_overview", "_kernel_overview")
 _MOST_FINDINGS = 3
 
 
@@ -24,8 +28,10 @@ def summary(queries: Queries, run: str) -> str:
     sections = [verdict_screen(queries, run, {})] if "dump" in kinds else []
     if "trace" in kinds:
         # Compilation and warm-up would swamp the GPU totals of a JAX profile.
-        details = xla_section if is_jax else _gpu
-        sections += [_steps(queries, run, is_jax), _findings(queries, run), details(queries, run)]
+        rows = fetch(queries, run, [*_OF_STEPS, *(XLA_NAMES if is_jax else _OF_GPUS)])
+        no_gpu = queries.catalog.get("temporal_breakdown").when_empty
+        details = xla_section(rows) if is_jax else _gpu(rows) or screen.paragraph(no_gpu)
+        sections += [_steps(rows, run, is_jax), _findings(rows), details]
     if kinds.isdisjoint({"trace", "dump"}):
         sections.append(f"Run {run} has no profiler trace, so there are no steps to analyse.")
     others = [name for kind, name in _OTHER_KINDS.items() if kind in kinds]
@@ -33,18 +39,14 @@ def summary(queries: Queries, run: str) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _rows(queries: Queries, run: str, name: str) -> list[duck.Row]:
-    return duck.records(queries.analysis(name, run))
+def _table(rows: list[duck.Row]) -> str:
+    columns = [column for column in rows[0] if column != "run"]
+    return screen.table(columns, [[row[column] for column in columns] for row in rows], "  ")
 
 
-def _table(queries: Queries, run: str, name: str) -> str:
-    relation = queries.analysis(name, run).select("* EXCLUDE (run)")
-    return screen.table(relation.columns, relation.fetchall(), indent="  ")
-
-
-def _steps(queries: Queries, run: str, is_jax: bool) -> str:
+def _steps(rows: Rows, run: str, is_jax: bool) -> str:
     lines = []
-    for row in _rows(queries, run, "_step_overview"):
+    for row in rows["_step_overview"]:
         captures = f" in {counted(row['captures'], 'capture')}" if row["captures"] > 1 else ""
         title = f"Run {run}: {numbered('rank', row['ranks'])}, {counted(row['steps'], 'step')}"
         lines.append(screen.heading(title + captures))
@@ -53,15 +55,15 @@ def _steps(queries: Queries, run: str, is_jax: bool) -> str:
             time += f" ({duration(row['min_ns'])} to {duration(row['max_ns'])})"
         source = "xla" if is_jax and row["source"] == "profiler_step" else row["source"]
         lines.append(screen.paragraph(f"Typical step: {time}. {_STEP_SOURCES[source]}", "  "))
-    causes = _rows(queries, run, "critical_path_by_cause")[:3]
+    causes = rows["critical_path_by_cause"][:3]
     shares = [f"{c['bound_by']} {percent(c['path_frac'])}" for c in causes if c["path_frac"] > 0.01]
     lines += [screen.paragraph(f"Critical path: {', '.join(shares)}", "  ")] if shares else []
     return "\n".join(lines)
 
 
-def _findings(queries: Queries, run: str) -> str:
+def _findings(rows: Rows) -> str:
     # A hang has a screen of its own.
-    found = [row for row in _rows(queries, run, "findings") if row["code"] != "hang"]
+    found = [row for row in rows["findings"] if row["code"] != "hang"]
     ranked = [row for row in found if row["severity"] != "note"]
     notes = [row for row in found if row["severity"] == "note"]
     shown = ranked[:_MOST_FINDINGS]
@@ -80,11 +82,11 @@ def _findings(queries: Queries, run: str) -> str:
     return "\n".join(lines)
 
 
-def _gpu(queries: Queries, run: str) -> str:
-    if not _rows(queries, run, "_gpu_overview"):
-        return screen.paragraph(queries.catalog.get("temporal_breakdown").when_empty)
-    idle = _rows(queries, run, "_idle_overview")[:2]
+def _gpu(rows: Rows) -> str:
+    if not rows["_gpu_overview"]:
+        return ""
+    idle = rows["_idle_overview"][:2]
     causes = ", ".join(f"{row['cause']} {percent(row['cause_frac'])}" for row in idle)
     title = f"GPU time (gaps on the busiest stream: {causes})" if idle else "GPU time"
-    tables = [_table(queries, run, name) for name in ("_gpu_overview", "_kernel_overview")]
+    tables = [_table(rows[name]) for name in ("_gpu_overview", "_kernel_overview") if rows[name]]
     return "\n".join([screen.heading(title), *tables])

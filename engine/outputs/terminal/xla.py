@@ -1,18 +1,17 @@
 """What `analyze` says about XLA programs."""
 
-from ...query.queries import Queries
 from ...runtime import duck
-from ..cells import duration, percent, size
+from ...runtime.wording import duration
+from ..cells import percent, size
+from ..fetching import Rows
 from . import screen
 
 _SHOWN = 3
+XLA_NAMES = ("xla_module_summary", "xla_overlap", "xla_communication", "xla_compile_time")
 
 
-def xla_section(queries: Queries, run: str) -> str:
-    programs, overlaps, collectives, phases = (
-        duck.records(queries.analysis(f"xla_{name}", run))
-        for name in ("module_summary", "overlap", "communication", "compile_time")
-    )
+def xla_section(rows: Rows) -> str:
+    programs, overlaps, collectives, phases = (rows[name] for name in XLA_NAMES)
     blocks = [
         _programs(programs, overlaps) if programs else "",
         _bandwidth(collectives),

@@ -1,10 +1,25 @@
 """One module per subject, each with a `run(bench) -> list[Row]`. List new ones here."""
 
-from . import chakra, cores, damage, growth, hang, hta, jax, length, limits, memory, path, startup
+from . import (
+    chakra,
+    cores,
+    damage,
+    growth,
+    hang,
+    hta,
+    jax,
+    length,
+    limits,
+    memory,
+    path,
+    small,
+    startup,
+)
 
 SUBJECTS = {
     "hta": hta.run,
     "startup": startup.run,
+    "small": small.run,
     "cores": cores.run,
     "memory": memory.run,
     "damage": damage.run,

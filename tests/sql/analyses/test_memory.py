@@ -9,6 +9,7 @@ import pytest
 
 import tracelake
 from tests.support import kernel, launch, load, load_ranks, records, span, step, write_trace
+from tracelake.intake import limits
 
 T0 = 1_700_000_000_000_000_000
 EXPORT = [[-1, 1, 100, 0], [T0, 2, 30, 4], [T0 + 5, 3, -30, 4], [T0 + 5, 3, 30, 5]]
@@ -182,6 +183,16 @@ def test_a_damaged_export_loads_what_it_has_and_says_so(tmp_path):
     assert warehouse.sql("SELECT count(*) FROM memory_records").fetchall() == [(3,)]
     problems = warehouse.sql("SELECT code, count FROM problems ORDER BY code").fetchall()
     assert problems == [("truncated", 1), ("unreadable_rows", 2)]
+
+
+def test_an_export_is_read_in_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "BATCH_ROWS", 2)
+    rows = [[-1, 1, 8, 0], *([10**15 + n, 2, n, 4] for n in range(4))]
+    (tmp_path / "memory.json").write_text(json.dumps(rows, indent=1))
+    warehouse = load(tmp_path / "memory.json", tmp_path)
+    found = warehouse.sql("SELECT record_id, change_bytes FROM memory_records ORDER BY 1")
+    assert found.fetchall() == [(place, row[2]) for place, row in enumerate(rows)]
+    assert warehouse.sql("SELECT end_ns - start_ns, row_count FROM sources").fetchall() == [(3, 5)]
 
 
 def test_any_other_table_of_numbers_is_not_an_export(tmp_path):

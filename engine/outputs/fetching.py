@@ -1,0 +1,22 @@
+"""The rows that a screen or a page shows."""
+
+from collections.abc import Iterable
+
+from ..query.queries import Queries
+from ..query.shards import Shard
+from ..runtime import duck
+from ..runtime.duck import Row
+from .cells import prepare_rows
+
+Rows = dict[str, list[Row]]
+
+
+def fetch(queries: Queries, run: str, names: Iterable[str]) -> Rows:
+    """Several analyses of one run. Asked for together, they are computed side by side."""
+    entries = {name: queries.catalog.get(name) for name in names}
+    cursor = queries.cursor({entry.view: entry for entry in entries.values()}, [Shard(run)])
+    with queries.explained():
+        found = {name: duck.records(cursor.table(entry.view)) for name, entry in entries.items()}
+    for rows in found.values():
+        prepare_rows(rows)
+    return found

@@ -1,0 +1,131 @@
+"""Computing results: statements, the tasks that they make up, and the order of those."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import duckdb
+
+from ..runtime import duck
+from ..runtime.errors import TracelakeError
+from ..warehouse.layout import atomically
+from .once import Once
+
+#: Runs the named graph step over a query's rows.
+Solve = Callable[[str, duck.Relation], list[duck.Row]]
+
+_LARGE_RECORDS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Statement:
+    #: What an error in it is blamed on.
+    origin: str
+    sql: str
+    #: The results that it opens.
+    reads: frozenset["Place"] = frozenset()
+    #: It defines macros, which a database needs only once.
+    is_shared: bool = False
+
+
+#: Where a result lies: a Parquet file, or the name of a table in memory.
+Place = Path | str
+
+
+@dataclass(frozen=True)
+class Task:
+    """One result to compute. Plain data, so that any worker can take it."""
+
+    setup: list[Statement]
+    query: Statement
+    run: str
+    target: Place
+    #: Those of the recordings that it is about.
+    records: int
+    is_by_rank: bool
+    #: For a graph step: its solver, and the types of the columns that it returns.
+    solver: str | None = None
+    solved_types: dict[str, str] | None = None
+
+    @property
+    def is_large(self) -> bool:
+        """DuckDB keeps all cores busy with it alone, and it wants all the memory."""
+        return self.records > _LARGE_RECORDS
+
+    def reads(self) -> set[Place]:
+        return {place for statement in (*self.setup, self.query) for place in statement.reads}
+
+
+class Database:
+    """A connection that knows which macros it has."""
+
+    def __init__(self, threads: int, memory_bytes: int | None) -> None:
+        self.connection = duck.connect(threads=threads, memory_bytes=memory_bytes)
+        self._once = Once()
+
+    def cursor(self, statements: Iterable[Statement] = ()) -> duck.Connection:
+        cursor = duck.cursor(self.connection)
+        for statement in statements:
+            if statement.is_shared:
+                self._once(self._define, statement)
+            else:
+                execute(cursor, statement.origin, statement.sql)
+        return cursor
+
+    def _define(self, macros: Statement) -> None:
+        execute(self.connection.cursor(), macros.origin, macros.sql)
+
+    def build(self, task: Task, solve: Solve) -> None:
+        origin, query = task.query.origin, task.query.sql
+        with self.cursor(task.setup) as cursor:
+            if task.solver and task.solved_types:
+                execute(cursor, origin, f"CREATE TEMP TABLE solver_input AS {query}")
+                solved = solve(task.solver, cursor.table("solver_input"))
+                rows = (row | {"run": task.run} for row in solved)
+                query = duck.rows_query(rows, task.solved_types)
+            if isinstance(task.target, str):
+                table = duck.identifier(task.target)
+                return execute(cursor, origin, f"CREATE OR REPLACE TABLE {table} AS {query}")
+            with atomically(task.target) as scratch:
+                return execute(
+                    cursor,
+                    origin,
+                    f"COPY ({query}) TO {duck.literal(scratch)} "
+                    "(FORMAT parquet, COMPRESSION snappy, PARQUET_VERSION v2, "
+                    "DICTIONARY_SIZE_LIMIT 4096, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)",
+                )
+
+
+def execute(cursor: duck.Connection, origin: str, sql: str) -> None:
+    try:
+        cursor.execute(sql)
+    except (duckdb.OutOfMemoryException, duckdb.IOException):
+        raise
+    except duckdb.Error as error:
+        raise TracelakeError(f"{origin}: {duck.brief(error)}") from error
+
+
+def run_in_order(
+    tasks: list[Task], build: Callable[[Task], None], jobs: int, *, shares_memory: bool = True
+) -> None:
+    """Run each task once those that it reads are done, several at a time unless one is large."""
+    by_target = {task.target: task for task in tasks}
+    order = TopologicalSorter({task.target: task.reads() & by_target.keys() for task in tasks})
+    order.prepare()
+    ready: deque[Task] = deque()
+    running: dict[Future[None], Task] = {}
+    with ThreadPoolExecutor(jobs) as pool:
+        while order.is_active():
+            ready.extend(by_target[target] for target in order.get_ready())
+            while ready and len(running) < jobs:
+                wants_all = any(task.is_large for task in (ready[0], *running.values()))
+                if shares_memory and running and wants_all:
+                    break
+                task = ready.popleft()
+                running[pool.submit(build, task)] = task
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                future.result()
+                order.done(running.pop(future).target)

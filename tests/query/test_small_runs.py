@@ -1,0 +1,41 @@
+"""Small runs are computed in memory, without what has no input, and answer the same."""
+
+import shutil
+
+import pytest
+
+import tracelake
+from tests.support import FIXTURES, kernel, load, load_ranks
+from tracelake.query import store
+
+
+def stored(wh):
+    return sorted(path.name.partition("-")[0] for path in wh.path.glob("derived/*/*.parquet"))
+
+
+def test_only_the_answer_is_written_and_the_next_command_needs_nothing_else(tmp_path):
+    wh = load(FIXTURES / "quirks/baseline", tmp_path)
+    found = wh.findings().fetchall()
+    assert stored(wh) == ["findings_v1"]
+    again = tracelake.open(wh.path)
+    assert again.findings().fetchall() == found != []
+    assert again._queries.store.tables == set()
+
+
+@pytest.mark.parametrize("job", ["quirks/cpu_only", "quirks/cuda_graph_replay", "simulated_gpu"])
+def test_files_and_no_skipping_give_the_same_summary(job, tmp_path, monkeypatch):
+    wh = load(FIXTURES / job, tmp_path)
+    in_memory = wh.summary()
+    shutil.rmtree(wh.path / "derived")
+    monkeypatch.setattr(store, "SMALL_RECORDS", 0)
+    assert tracelake.open(wh.path).summary() == in_memory
+    assert "_comm_matches" in stored(wh)
+
+
+def test_a_file_is_not_run_without_the_rows_that_it_requires(tmp_path):
+    (tmp_path / "sql").mkdir()
+    for name in ("gemm", "absent"):
+        header = f"-- requires: rows of events WHERE name = '{name}'\n-- column: n INTEGER\n"
+        (tmp_path / f"sql/{name}.sql").write_text(f"{header}SELECT 1 AS n")
+    wh = load_ranks(tmp_path, [kernel("gemm", 0, 1)], sql_dir=tmp_path / "sql")
+    assert [wh.analysis(name).fetchall() for name in ("gemm", "absent")] == [[(1,)], []]

@@ -1,0 +1,130 @@
+"""Each timing tolerance, with a scene just inside it and one just outside. Times are in µs."""
+
+import pytest
+
+from tests.graphs.jobs import US, Cases, call, gpu, marker, nccl, operator
+from tests.support import span
+from tracelake.catalog.catalog import Catalog
+
+LAUNCH = "cudaLaunchKernel"
+STEP = marker(0, 900_000)
+PERIOD = 100_000
+
+
+def gloo(start, end):
+    return span("user_annotation", "gloo:all_reduce", start * US, end * US, tid=2)
+
+
+def after_other_stream(delay):
+    calls = [call(LAUNCH, 0, 5, 1), call(LAUNCH, 20, 25, 2)]
+    waiter = gpu("b", 500 + delay, 900, stream=8, correlation=2)
+    return [[STEP, *calls, gpu("a", 10, 500, correlation=1), waiter]]
+
+
+def ends_after_its_wait(excess):
+    calls = [call(LAUNCH, 0, 5, 1), call("cudaDeviceSynchronize", 100, 500)]
+    return [[STEP, *calls, gpu("a", 10, 500 + excess, correlation=1)]]
+
+
+def overlapping(overlap):
+    return [[STEP, gpu("a", 10, 500), gpu("b", 500 - overlap, 900, stream=8)]]
+
+
+def gap_on_stream(gap, ids):
+    work = [("a", 10, 101, 7), ("b", 10, 100, 8), ("c", 100 + gap, 300, 8)]
+    return [
+        [STEP, *(call(LAUNCH, n, n + 0.5, n) for n in set(ids))]
+        + [gpu(*w[:3], stream=w[3], correlation=n) for w, n in zip(work, ids, strict=True)]
+    ]
+
+
+def woken(after):
+    resumed = operator("aten::add", 1000 + after, 20_000)
+    return [[STEP, operator("c10d::allreduce_", 50, 60), gloo(100, 1000), resumed]]
+
+
+def ending_at(*ranks, make=nccl):
+    return [[STEP, *(make(PERIOD + end - 10, PERIOD + end) for end in ends)] for ends in ranks]
+
+
+def two_fits(spread):
+    return ending_at([1100, 2100 + spread, 11_000, 12_000], [1000, 2000])
+
+
+def scattered(spread, make):
+    """Plain order fits to within `spread`, and pairs that are one call apart fit exactly."""
+    return ending_at([0, PERIOD, 2 * PERIOD + spread], [10 * spread, PERIOD, 2 * PERIOD], make=make)
+
+
+def missing_each_other(distance, make):
+    ends = [0, PERIOD, 3 * PERIOD]
+    return ending_at(ends, [*ends[:2], ends[2] + 10 + distance], make=make)
+
+
+def has_rows(name):
+    return lambda rows: bool(rows(name))
+
+
+def has_none(name):
+    return lambda rows: not rows(name)
+
+
+def is_in_order(rows):
+    return all(row["is_in_order"] for row in rows("_channel_shifts"))
+
+
+def shifts(rows):
+    return [row["shift"] for row in rows("_channel_shifts")]
+
+
+def are_all_matched(rows):
+    return len(rows("collectives")) == 6
+
+
+# The tolerance in µs, the scene for a value, and what holds only inside it.
+TOLERANCES = {
+    "_usual_latency_ns": (50, after_other_stream, has_rows("_stream_waits")),
+    "_host_clock_error_ns": (20, ends_after_its_wait, has_rows("_host_waits")),
+    "_converted_overlap_ns": (20, overlapping, has_rows("_stream_waits")),
+    "_graph_gap_ns": (3, lambda t: gap_on_stream(t, (1, 1, 1)), has_none("_stream_waits")),
+    "_eager_gap_ns": (20, lambda t: gap_on_stream(t, (1, 2, 3)), has_none("_stream_waits")),
+    "_gloo_early_wake_ns": (600, lambda t: woken(-t), has_rows("_host_waits")),
+    "_gloo_late_wake_ns": (3000, woken, has_rows("_host_waits")),
+    "_spread_resolution_ns": (2, two_fits, lambda rows: min(shifts(rows)) > -1000),
+    "_end_scatter_ns": (5, lambda t: scattered(t, nccl), is_in_order),
+    "_end_scatter_ns on the host": (2000, lambda t: scattered(t, gloo), is_in_order),
+    "_widest_spread_ns": (
+        5000,
+        lambda t: ending_at([0, PERIOD, 4 * PERIOD], [0, PERIOD + t]),
+        lambda rows: None not in shifts(rows),
+    ),
+    "_overlap_leeway_ns": (100, lambda t: missing_each_other(t, nccl), are_all_matched),
+    "_overlap_leeway_ns on the host": (
+        5000,
+        lambda t: missing_each_other(t, gloo),
+        are_all_matched,
+    ),
+}
+SIDES = {True: 0.95, False: 1.05}
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    scenes = {
+        (name, is_inside): scene(factor * tolerance)
+        for name, (tolerance, scene, _) in TOLERANCES.items()
+        for is_inside, factor in SIDES.items()
+    }
+    return Cases(tmp_path_factory.mktemp("tolerances"), scenes)
+
+
+@pytest.mark.parametrize("is_inside", SIDES)
+@pytest.mark.parametrize("name", TOLERANCES)
+def test_it_holds_inside_and_not_outside(cases, name, is_inside):
+    holds = TOLERANCES[name][2]
+    assert holds(lambda analysis: cases.rows((name, is_inside), analysis)) == is_inside
+
+
+def test_every_tolerance_has_a_scene():
+    [file] = [entry for entry in Catalog().entries if entry.name == "_tolerances"]
+    assert set(file.macros) == {name.split()[0] for name in TOLERANCES}
