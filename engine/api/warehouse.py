@@ -263,8 +263,8 @@ class Warehouse:
     ) -> None:
         """Change a run's settings without reading its sources again.
 
-        `kernel_rules` maps regular expressions to kinds and replaces the run's earlier rules.
-        An empty value restores a default or removes a label.
+        `kernel_rules` maps regular expressions to kinds or families, and replaces the run's earlier
+        rules. An empty value restores a default or removes a label.
         """
         from ..warehouse.writer import open_writer
 

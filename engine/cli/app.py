@@ -90,7 +90,8 @@ KernelRules = Annotated[
     Option(
         "--kernel-rule",
         metavar="KIND=REGEX",
-        help="Count matching kernels as compute, comm, memory or sync. Repeatable.",
+        help="Count matching kernels as compute, comm, memory or sync, or as a family such as gemm. "
+        "Repeatable.",
     ),
 ]
 

@@ -10,6 +10,10 @@ from ..runtime.errors import TracelakeError
 from .manifest import Run
 
 KERNEL_KINDS = ("compute", "comm", "memory", "sync")
+KERNEL_FAMILIES = (
+    *("gemm", "attention", "moe", "convolution", "normalization", "softmax", "elementwise"),
+    *("reduction", "indexing", "optimizer", "sampling", "copy", "collective", "other"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,10 @@ class Settings:
 
 
 def _check_rule(pattern: str, kind: str) -> None:
-    if kind not in KERNEL_KINDS:
+    if kind not in (*KERNEL_KINDS, *KERNEL_FAMILIES):
         raise TracelakeError(
             f"The kernel rule for {pattern!r} gives the kind {kind!r}. "
-            f"Use one of {', '.join(KERNEL_KINDS)}."
+            f"Use one of {', '.join(KERNEL_KINDS)}, or a family: {', '.join(KERNEL_FAMILIES)}."
         )
     try:
         duck.scratch().execute("SELECT regexp_matches('', ?)", [pattern])

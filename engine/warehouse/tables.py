@@ -58,7 +58,7 @@ _ALL = [
         ("run",),
         _columns("""
         step_annotation VARCHAR Glob for the spans that mark steps; NULL for the usual markers.
-        kernel_kinds VARCHAR[] The kind that each of the run's own kernel rules gives.
+        kernel_kinds VARCHAR[] The kind or family that each of the run's own kernel rules gives.
         kernel_patterns VARCHAR[] The regular expression of each of those rules.
         """),
         by_rank=False,

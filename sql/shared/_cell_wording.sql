@@ -14,14 +14,6 @@ CREATE MACRO _duration(ns) AS
         ELSE format('{:.0f} ns', ns::DOUBLE)
     END;
 
--- Rounder, for the titles of findings.
-CREATE MACRO _duration_text(ns) AS
-    CASE
-        WHEN ns >= 1e9 THEN format('{:.2f} s', ns / 1e9)
-        WHEN ns >= 1e6 THEN format('{:.1f} ms', ns / 1e6)
-        ELSE format('{:.0f} µs', ns / 1e3)
-    END;
-
 -- A signature, given as its `parts` between opening brackets, up to the first outside any <>.
 CREATE MACRO _before_parameters(parts) AS
     list_reduce(parts, lambda text, part: if(

@@ -64,3 +64,19 @@ FROM (
     FROM _with_reach(work, together)
     GROUP BY ALL
 );
+
+-- Adds `within_ns`: how much of each interval the `pieces` of its trace cover, and the pieces that
+-- it starts and ends in or after. Pieces do not overlap, and have a `position` in time and the
+-- summed length of the earlier ones, `before_ns`.
+CREATE MACRO _with_cover(intervals, pieces) AS TABLE
+SELECT
+    i.*,
+    coalesce(last.before_ns + least(i.end_ns, last.end_ns) - last.start_ns, 0)
+    - coalesce(first.before_ns + least(i.start_ns, first.end_ns) - first.start_ns, 0) AS within_ns,
+    first.position AS first_piece,
+    last.position AS last_piece
+FROM query_table(intervals) AS i
+ASOF LEFT JOIN query_table(pieces) AS first
+    ON i.trace_id = first.trace_id AND i.start_ns >= first.start_ns
+ASOF LEFT JOIN query_table(pieces) AS last
+    ON i.trace_id = last.trace_id AND i.end_ns >= last.start_ns;

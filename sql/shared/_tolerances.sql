@@ -34,3 +34,9 @@ CREATE MACRO _widest_spread_ns() AS 5000000;
 
 -- How far members of one collective may miss each other once their clocks are shifted.
 CREATE MACRO _overlap_leeway_ns(is_on_host) AS if(is_on_host, 5000000, 100000);
+
+-- Shorter pauses of a host are common, and would end together with some kernel by chance.
+CREATE MACRO _least_pause_ns() AS 200000;
+
+-- A runtime call, or a launch's delay, takes microseconds. One this long has a cause of its own.
+CREATE MACRO _least_stall_ns() AS 1000000;

@@ -16,3 +16,6 @@ CREATE MACRO _is_on_device(category) AS
 -- Unknown categories count as host spans, so that any Chrome trace is usable.
 CREATE MACRO _is_on_host(category) AS
     category IS NULL OR NOT (_is_on_device(category) OR category IN ('Trace', 'overhead'));
+
+-- A run's own kernel rules give one of these kinds, or else a family.
+CREATE MACRO _is_kind(word) AS word IN ('compute', 'comm', 'memory', 'sync');

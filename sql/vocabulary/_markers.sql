@@ -23,3 +23,5 @@ CREATE MACRO _is_gloo_call(name) AS starts_with(name, 'gloo:');
 
 CREATE MACRO _is_user_label(name) AS
     NOT (_is_profiler_step(name) OR _is_comm_label(name) OR _is_gloo_call(name));
+
+CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');

@@ -22,3 +22,14 @@ CREATE MACRO _is_module_frame(name) AS starts_with(name, 'nn.Module:');
 CREATE MACRO _is_built_in_frame(name) AS starts_with(name, '<built-in');
 
 CREATE MACRO _is_allocation(name) AS name = '[memory]';
+
+-- Frames of Python itself, of PyTorch and of decorators, which say nothing of the user's program.
+CREATE MACRO _is_plumbing_frame(name) AS
+    regexp_matches(name, concat_ws(
+        '|',
+        '^<|(^|/)(torch|multiprocessing|concurrent|asyncio|importlib)/',
+        '^(threading|runpy|contextlib|functools)\.py',
+        ': (<\w+>|_?(wrap\w*|inner|decorate\w*))$'
+    ));
+
+CREATE MACRO _is_batched_product(name) AS regexp_matches(name, '^aten::(bmm|baddbmm)');

@@ -12,7 +12,8 @@ CREATE MACRO _waits_for(name) AS
 
 CREATE MACRO _is_runtime_call(name) AS regexp_matches(name, '^(cuda|cu|hip)[A-Z]');
 
-CREATE MACRO _is_launch_call(name) AS regexp_matches(name, '^(cu|hip)\w*Launch');
+CREATE MACRO _is_launch_call(name) AS
+    regexp_matches(name, '^(cu|hip)\w*Launch') AND NOT contains(name, 'HostFunc');
 
 CREATE MACRO _is_kernel_launch(name) AS regexp_matches(name, 'Launch(Cooperative)?Kernel');
 
@@ -25,3 +26,11 @@ CREATE MACRO _is_allocator_call(name) AS regexp_matches(name, 'Free|Malloc');
 CREATE MACRO _is_copy_call(name) AS contains(name, 'Memcpy');
 
 CREATE MACRO _is_async_call(name) AS contains(name, 'Async');
+
+-- Asks whether the GPU has got somewhere, and does not wait.
+CREATE MACRO _is_poll(name) AS regexp_matches(name, '(Event|Stream)Query');
+
+-- Launches between these two are recorded into a graph, and run nothing.
+CREATE MACRO _begins_capture(name) AS contains(name, 'StreamBeginCapture');
+
+CREATE MACRO _ends_capture(name) AS contains(name, 'StreamEndCapture');

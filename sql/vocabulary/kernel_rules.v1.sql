@@ -24,16 +24,19 @@ WITH built_in (position, category, pattern, kind) AS (
     -- Older ROCm reports copies as kernels.
     (8, NULL, '^MEMORY_COPY_', 'memory'),
     (9, NULL, '', 'compute')
+),
+
+own AS (
+    SELECT
+        run,
+        generate_subscripts(kernel_patterns, 1)::INTEGER AS position,
+        NULL::VARCHAR AS category,
+        unnest(kernel_patterns) AS pattern,
+        replace(unnest(kernel_kinds), 'collective', 'comm') AS kind
+    FROM run_settings
 )
 
-SELECT
-    run,
-    generate_subscripts(kernel_patterns, 1)::INTEGER AS position,
-    NULL::VARCHAR AS category,
-    unnest(kernel_patterns) AS pattern,
-    unnest(kernel_kinds) AS kind,
-    'run' AS origin
-FROM run_settings
+SELECT *, 'run' AS origin FROM own WHERE _is_kind(kind)
 UNION ALL
 SELECT run, (len(kernel_patterns) + position)::INTEGER, category, pattern, kind, 'built_in'
 FROM run_settings, built_in

@@ -13,11 +13,11 @@ WITH stages AS (
 SELECT
     run,
     'pipeline_bubbles' AS code,
-    'Even the busiest pipeline stage idles ' || _duration_text(min(blocked_ns)) || ' a step' AS title,
+    'Even the busiest pipeline stage waits for its neighbours' AS title,
     min(blocked_ns) / 2 AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    'Use more, smaller micro-batches or an interleaved schedule. The cost is half the idle time, '
-    || 'which is what doubling the micro-batches would gain.' AS advice,
+    'It idles ' || _duration(min(blocked_ns)) || ' a step. Use more, smaller micro-batches or an '
+    || 'interleaved schedule. The cost is half of that, which doubling the micro-batches would gain.' AS advice,
     _evidence('collectives', run, 'AND op IN (''send'', ''recv'') ORDER BY wait_ns DESC') AS evidence_sql
 FROM stages
 GROUP BY run;

@@ -1,4 +1,4 @@
--- summary: Communication that nothing hides.
+-- summary: Communication that nothing hides, beyond what a slow link accounts for.
 -- scope: run
 -- requires: rows of _comm_events
 -- grain: run, code, title
@@ -12,7 +12,7 @@ SELECT
         'The step waits in communication, for an untraced rank or the network',
         'Communication is not hidden behind computation'
     ) AS title,
-    sum(p.cost_ns) AS cost_ns,
+    greatest(sum(p.cost_ns) - coalesce(slow_ns, 0), 0) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
     if(
         is_unseen,
@@ -24,5 +24,6 @@ SELECT
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM _path_costs AS p
 LEFT JOIN coverage USING (run)
-WHERE bound_by = 'communication'
-GROUP BY run, is_unseen;
+LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run)
+WHERE cause = 'exposed_communication'
+GROUP BY run, is_unseen, slow_ns;

@@ -5,13 +5,11 @@ WITH unexplained (bound_by, least_frac, what, remedy) AS (
     VALUES
     (
         'gap', 0.15, 'GPU delay that nothing in the trace explains',
-        'The GPU may have been running work from before the recording, or of another process. '
-        || 'Record more steps.'
+        'The GPU may have been running work of another process, or kernels that were not recorded.'
     ),
     (
         'untraced', 0.4, 'host time under no recorded span',
-        'The GPU may be busy meanwhile, with earlier work. Profile with ProfilerActivity.CPU, and '
-        || 'label the code with record_function.'
+        'Profile with ProfilerActivity.CPU, and with with_stack=True or labels from record_function.'
     )
 ),
 
@@ -48,16 +46,15 @@ gaps AS (
     UNION ALL
     SELECT
         run,
-        _percent_text(sum(cost_ns) / any_value(step_ns)) || ' of the path is ' || what,
+        _percent_text(sum(total_ns) / any_value(all_ns)) || ' of the path is ' || what,
         list(rank), remedy,
         _evidence(
             'critical_path', run, 'AND bound_by = ' || _sql_text(bound_by) || ' ORDER BY duration_ns DESC'
         )
-    FROM _path_costs
+    FROM _path_totals
     INNER JOIN unexplained USING (bound_by)
-    WHERE headroom_ns IS NOT NULL OR bound_by = 'gap'
     GROUP BY run, bound_by, least_frac, what, remedy
-    HAVING sum(cost_ns) >= least_frac * any_value(step_ns)
+    HAVING sum(total_ns) >= least_frac * any_value(all_ns)
     UNION ALL
     SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',

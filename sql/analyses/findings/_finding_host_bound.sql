@@ -1,51 +1,55 @@
--- summary: A GPU that waits for host code, other than loading, launching or a straggler.
+-- summary: A GPU that waits for host code, where no more specific cause explains it.
 -- scope: run
+-- requires: rows of _path_costs WHERE cause = 'host_bound' AND has_gpu
 -- grain: run, code, title
-WITH on_host AS (
-    SELECT *, coalesce(annotation, op_name, if(bound_by = 'untraced', 'untraced code', 'Python')) AS label
-    FROM _path_costs
-    WHERE headroom_ns IS NOT NULL AND bound_by IN ('host', 'untraced') AND NOT is_loading AND NOT is_launching
-),
-
-labels AS (
-    SELECT run, label, sum(cost_ns) AS path_ns, any_value(step_ns) AS step_ns, list(rank) AS ranks
-    FROM on_host
-    GROUP BY run, label
-),
-
-longest AS (
-    SELECT run, name AS span_name, sum(cost_ns) AS span_ns
-    FROM on_host
-    GROUP BY run, name
-    QUALIFY row_number() OVER (PARTITION BY run ORDER BY span_ns DESC, name) = 1
-),
-
-claimed AS (
-    SELECT run, max(excess_ns) AS claimed_ns
-    FROM _leading_stragglers
-    WHERE is_leading AND cause_kind <> 'kernels' AND NOT _is_loading(cause)
+WITH totals AS (
+    SELECT
+        run, sum(cost_ns) AS cost_ns, _sorted_set(list(rank)) AS ranks,
+        2 * sum(cost_ns) FILTER (bound_by = 'untraced') > sum(cost_ns) AS is_untraced
+    FROM _path_costs AS p
+    WHERE cause = 'host_bound' AND has_gpu
     GROUP BY run
+    -- Every step has some host time at its edges.
+    HAVING sum(p.cost_ns) >= 0.15 * any_value(step_ns)
+),
+
+-- A part of the step that launches little is the best name for it. A span around the whole model
+-- is one only if it is a module or a label: the frames above those are always the same.
+holders AS (
+    SELECT
+        *,
+        time_frac > 0.5 AS holds_most,
+        category = 'user_annotation' OR _is_module_frame(name) AS is_named
+    FROM _host_holders
+    WHERE time_frac >= 0.2
+    QUALIFY row_number() OVER (
+        PARTITION BY run
+        ORDER BY
+            holds_most DESC, holds_most AND launch_frac < 0.5 DESC, is_named AND launch_frac >= 0.5 DESC,
+            if(holds_most, 0, time_frac) DESC,
+            if(category = 'python_function' AND launch_frac >= 0.5 AND NOT is_named, -depth, depth), name
+    ) = 1
 )
 
 SELECT
     run,
     'host_bound' AS code,
-    'The step is host-bound: the GPU waits for the CPU, most of all in '
-    || left(arg_max(label, (path_ns, label)), 60) AS title,
-    least(sum(path_ns), headroom_ns) - coalesce(claimed_ns, 0) AS cost_ns,
-    _sorted_set(flatten(list(ranks))) AS ranks,
-    if(
-        _is_runtime_call(span_name) AND 2 * span_ns > sum(path_ns),
-        'Most of it is in ' || left(span_name, 60) || ', so the driver may have been starting up '
-        || 'or allocating. Record steps after a warm-up.',
-        'Give each kernel more work (a larger batch), or take Python off the path with '
-        || 'torch.compile or CUDA graphs. Profiling with stacks or shapes slows the host too.'
-    ) AS advice,
+    'The GPU waits for the host, ' || CASE
+        WHEN holds_most THEN 'mostly in ' || _span_text(name)
+        WHEN is_untraced THEN 'mostly in code under no recorded span'
+        ELSE coalesce('most of all in ' || _span_text(name), 'in many small operators')
+    END AS title,
+    cost_ns, ranks,
+    CASE
+        WHEN holds_most AND launch_frac < 0.1
+            THEN 'This code launches little or no GPU work. Move it to DataLoader workers, another '
+            || 'thread or the GPU, so that it runs beside the step before.'
+        WHEN is_untraced AND holds_most IS NOT true
+            THEN 'Find that code with with_stack=True or record_function. If it is the Python between '
+            || 'operators, torch.compile or CUDA graphs remove it.'
+        ELSE 'Give each kernel more work (a larger batch), or take Python off the path with '
+            || 'torch.compile or CUDA graphs. Profiling with stacks or shapes slows the host too.'
+    END AS advice,
     _evidence('critical_path_by_operator', run, '') AS evidence_sql
-FROM labels
-INNER JOIN longest USING (run)
-INNER JOIN _gpu_headroom USING (run)
-LEFT JOIN claimed USING (run)
-GROUP BY run, claimed_ns, headroom_ns, span_name, span_ns
--- Every step has some host time at its edges.
-HAVING cost_ns >= 0.15 * any_value(step_ns);
+FROM totals
+LEFT JOIN holders USING (run);

@@ -1,29 +1,17 @@
--- summary: Loading data on the critical path, beyond what a straggler already accounts for.
+-- summary: Loading data on the critical path, with all that runs under the loader.
 -- scope: run
--- requires: rows of _path_costs WHERE is_loading
+-- requires: rows of _path_costs WHERE cause = 'input_starvation'
 -- grain: run, code, title
-WITH loading AS (
-    SELECT run, least(sum(cost_ns), any_value(headroom_ns)) AS path_ns, _sorted_set(list(rank)) AS ranks
-    FROM _path_costs
-    WHERE is_loading
-    GROUP BY run
-),
-
-claimed AS (
-    SELECT run, max(cause_excess_ns) AS claimed_ns
-    FROM _leading_stragglers
-    WHERE is_leading AND _is_loading(cause)
-    GROUP BY run
-)
-
 SELECT
     run,
     'input_starvation' AS code,
-    'The job waits for its input' || if(claimed_ns > 0, ', also on ranks that are not slow', '') AS title,
-    path_ns - coalesce(claimed_ns, 0) AS cost_ns,
-    if(claimed_ns > 0, NULL, ranks) AS ranks, -- The path shows only the straggler's loading.
-    'Load the next batch while this one runs: more DataLoader workers, a larger prefetch_factor, '
-    || 'persistent_workers=True, or faster storage.' AS advice,
+    'The job waits for its input' || if(sum(straggler_ns) > 0, ', also on ranks that are not slow', '') AS title,
+    sum(p.cost_ns) AS cost_ns,
+    -- The path shows only the straggler's loading.
+    if(sum(straggler_ns) > 0, NULL, _sorted_set(list(rank))) AS ranks,
+    'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
+    || 'prefetch_factor, persistent_workers=True, or faster storage.' AS advice,
     _evidence('data_loading', run, '') AS evidence_sql
-FROM loading
-LEFT JOIN claimed USING (run);
+FROM _path_costs AS p
+WHERE cause = 'input_starvation'
+GROUP BY run;

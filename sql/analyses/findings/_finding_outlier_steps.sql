@@ -1,39 +1,34 @@
 -- summary: Steps far longer than the rest. Their excess is spread over all steps.
 -- scope: run
--- requires: rows of _chosen_steps WHERE steps >= 3
+-- requires: rows of _outlier_claims
 -- grain: run, code, title
-WITH judged AS (
-    SELECT
-        *,
-        duration_ns - median(duration_ns) OVER whole AS excess_ns,
-        excess_ns > greatest(median(duration_ns) OVER whole / 4, 5 * mad(duration_ns::DOUBLE) OVER whole)
-            AS is_outlier
-    FROM _chosen_steps
-    WHERE steps >= 3
-    WINDOW whole AS (PARTITION BY run)
+WITH outliers AS (
+    SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
 holders AS (
-    SELECT run, rank
-    FROM _path_segments
-    SEMI JOIN (FROM judged WHERE is_outlier) USING (run, capture, step)
+    SELECT run, capture, step, rank
+    FROM _step_causes
+    SEMI JOIN outliers USING (run, capture, step)
     GROUP BY run, capture, step, rank
-    QUALIFY row_number() OVER (PARTITION BY run, capture, step ORDER BY sum(duration_ns) DESC, rank) = 1
+    QUALIFY row_number() OVER (PARTITION BY run, capture, step ORDER BY sum(time_ns) DESC, rank) = 1
 )
 
 SELECT
     run,
     'outlier_steps' AS code,
     format(
-        '{} of {} steps took far longer than the rest; step {} by {}', count(*), any_value(steps),
-        arg_max(step, excess_ns), _duration_text(max(excess_ns))
+        '{} of {} steps took far longer than the rest, most of all step {}', count(*), any_value(steps),
+        arg_max(step, excess_ns)
     ) AS title,
-    sum(excess_ns) / any_value(steps) AS cost_ns,
-    (SELECT _sorted_set(list(rank)) FROM holders WHERE holders.run = judged.run) AS ranks,
-    'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.' AS advice,
+    sum(claimed_ns) / any_value(steps) AS cost_ns,
+    _sorted_set(list(rank)) AS ranks,
+    'That one took ' || _duration(max(excess_ns)) || ' longer. Look for garbage collection, '
+    || 'checkpoints, evaluation, recompilation or an unusual batch.' AS advice,
     _evidence(
         'critical_path', run, 'AND step = ' || arg_max(step, excess_ns) || ' ORDER BY duration_ns DESC'
     ) AS evidence_sql
-FROM judged
-WHERE is_outlier
+FROM outliers
+INNER JOIN holders USING (run, capture, step)
+INNER JOIN _chosen_steps USING (run, capture, step)
 GROUP BY run;

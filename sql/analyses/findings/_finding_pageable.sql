@@ -1,5 +1,6 @@
 -- summary: Copies to or from pageable memory on the critical path.
 -- scope: run
+-- requires: rows of _path_costs WHERE cause = 'pageable_copies'
 -- grain: run, code, title
 SELECT
     run,
@@ -11,5 +12,5 @@ SELECT
     || 'beside computation.' AS advice,
     _evidence('copy_bandwidth', run, '') AS evidence_sql
 FROM _path_costs AS p
-WHERE bound_by <> 'host' AND _is_pageable(name)
+WHERE cause = 'pageable_copies'
 GROUP BY run;

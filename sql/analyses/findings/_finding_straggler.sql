@@ -14,33 +14,23 @@ WITH groups AS (
     GROUP BY run, is_leading
 ),
 
-on_path AS (
-    SELECT run, sum(cost_ns) AS path_ns
-    FROM _path_costs
-    SEMI JOIN (FROM _leading_stragglers WHERE is_leading) USING (run, rank)
-    GROUP BY run
-)
+on_path AS (SELECT run, sum(straggler_ns) AS path_ns FROM _path_costs GROUP BY run)
 
 SELECT
     run,
     if(is_leading, 'straggler', 'hidden_straggler') AS code,
     if(is_leading, NULL, 'low') AS severity,
     _capitalised(_ranks_text(ranks)) || if(len(ranks) = 1, ' is ', ' are ')
-    || _duration_text(excess_ns) || ' a step slower than the others' || CASE cause_kind
+    || if(is_leading, _duration(path_ns) || ' a step ', '') || 'slower than the others' || CASE cause_kind
         WHEN 'kernels' THEN ', in GPU kernels (above all ' || _short_text(cause) || ')'
         WHEN 'untraced' THEN ', in untraced host time'
         ELSE coalesce(', in ' || if(cause_kind IS NULL, NULL, cause), '')
     END || if(is_leading, '', ', hidden behind a slower rank') AS title,
-    CASE
-        WHEN is_leading THEN least(
-            excess_ns - coalesce(min(excess_ns) FILTER (NOT is_leading) OVER (PARTITION BY run), 0),
-            coalesce(path_ns, 0)
-        )
-        ELSE 0
-    END AS cost_ns,
+    if(is_leading, path_ns, 0) AS cost_ns,
     ranks,
     CASE
-        WHEN NOT is_leading THEN 'Fixing it gains nothing until the slower rank is fixed. '
+        WHEN NOT is_leading THEN 'It is ' || _duration(excess_ns) || ' a step slower, but fixing it '
+            || 'gains nothing until the slower rank is fixed. '
         WHEN cause_kind = 'kernels' THEN 'Give these ranks less work (layers, tokens, experts), or '
             || 'check their GPUs for throttling' || coalesce(' on ' || hosts, '') || '. '
         WHEN cause_kind = 'untraced' THEN 'Find the code with record_function or with_stack=True; '

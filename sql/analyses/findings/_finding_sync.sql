@@ -1,55 +1,47 @@
--- summary: Operators that block the host. The time blocked could have hidden host work on the path.
+-- summary: Operators that block the host, with the host time that they leave nothing to hide.
 -- scope: run
--- requires: rows of _blocking_calls WHERE outer_op_name IS NOT NULL
+-- requires: rows of _path_costs WHERE cause = 'blocking_sync'
 -- grain: run, code, title
-WITH blocked AS (
-    SELECT
-        b.run, b.rank, outer_op_name, b.name AS call,
-        sum(b.end_ns - b.start_ns) / any_value(steps) AS blocked_ns,
-        count(*) / any_value(steps) AS calls
-    FROM _blocking_calls AS b
-    INNER JOIN _aligned_traces AS t USING (trace_id)
-    INNER JOIN _chosen_steps AS c ON t.run = c.run AND t.capture = c.capture AND b.step = c.step
-    WHERE outer_op_name IS NOT NULL
-    GROUP BY ALL
-),
-
-exposed AS (
-    SELECT run, rank, least(sum(cost_ns), any_value(headroom_ns)) AS host_ns
+WITH exposed AS (
+    SELECT run, source, sum(cost_ns) AS source_ns, list(rank) AS ranks
     FROM _path_costs
-    WHERE bound_by IN ('host', 'untraced', 'launch') AND NOT is_loading
+    WHERE cause = 'blocking_sync' AND has_gpu
     GROUP BY ALL
 ),
 
-ranks AS (
+totals AS (
     SELECT
-        run, rank,
-        least(sum(blocked_ns), host_ns) AS stake_ns,
-        sum(calls) AS calls,
-        arg_max(outer_op_name, (blocked_ns, outer_op_name, call)) AS op_name,
-        arg_max(call, (blocked_ns, outer_op_name, call)) AS call
-    FROM blocked
-    INNER JOIN exposed USING (run, rank)
-    GROUP BY run, rank, host_ns
+        run, sum(source_ns) AS cost_ns, _sorted_set(flatten(list(ranks))) AS ranks,
+        arg_max(source, (source_ns, source)) AS name
+    FROM exposed
+    GROUP BY run
+),
+
+by_rank AS (
+    SELECT
+        t.run, ceil(count(*) / any_value(steps))::BIGINT AS calls,
+        min(call) FILTER (s.name = totals.name) AS call
+    FROM _sync_shadows AS s
+    INNER JOIN _aligned_traces AS t USING (trace_id)
+    INNER JOIN _chosen_steps AS c ON t.run = c.run AND t.capture = c.capture AND s.step = c.step
+    INNER JOIN totals ON t.run = totals.run
+    GROUP BY t.run, t.rank
 )
 
 SELECT
     run,
     'blocking_sync' AS code,
-    format(
-        'The host blocks on the GPU {} a step, longest in {}, and cannot run ahead',
-        _counted(ceil(arg_max(calls, stake_ns))::BIGINT, 'time'), left(arg_max(op_name, (stake_ns, rank)), 60)
-    ) AS title,
-    -- The path passes through one rank at a time, so no more is at stake than one is blocked.
-    max(stake_ns) AS cost_ns,
-    _sorted_set(list(rank)) AS ranks,
-    'It blocks in ' || left(arg_max(call, (stake_ns, rank)), 60) || '. ' || if(
-        _is_allocator_call(arg_max(call, (stake_ns, rank))),
-        'Libraries and the allocator do that while they warm up or run short of memory: record '
-        || 'later steps, and avoid empty_cache().',
-        'Avoid .item(), .cpu(), nonzero and printing tensors inside the step; copy from pinned '
-        || 'memory with non_blocking=True.'
-    ) || ' The cost is the most that running ahead could hide.' AS advice,
+    'The host blocks on the GPU ' || coalesce(_counted(calls, 'time') || ' a step', 'between steps')
+    || coalesce(', most of all in ' || _short_text(name), '') || ', and cannot run ahead' AS title,
+    cost_ns, ranks,
+    CASE
+        WHEN _is_allocator_call(call)
+            THEN 'It blocks in ' || call || ': avoid empty_cache(), and leave the allocator room.'
+        WHEN name = call
+            THEN 'Remove this synchronisation, or prepare the next work before it.'
+        ELSE 'Avoid .item(), .cpu(), nonzero and printing tensors inside the step, or fetch many '
+            || 'values at once; copy from pinned memory with non_blocking=True.'
+    END AS advice,
     _evidence('host_syncs', run, '') AS evidence_sql
-FROM ranks
-GROUP BY run;
+FROM totals
+LEFT JOIN (SELECT run, max(calls) AS calls, min(call) AS call FROM by_rank GROUP BY run) USING (run);

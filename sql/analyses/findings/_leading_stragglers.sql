@@ -14,8 +14,15 @@
 -- column: last_arrival_frac DOUBLE As in `stragglers`.
 -- column: host VARCHAR Host name.
 -- column: is_leading BOOLEAN Whether it sets the pace.
+-- column: lead_ns DOUBLE How much slower the leaders are than the next slowest.
+WITH slow AS (
+    SELECT *, excess_ns >= 0.8 * max(excess_ns) OVER (PARTITION BY run) AS is_leading
+    FROM stragglers_v1
+    WHERE is_straggler
+)
+
 SELECT
     *,
-    excess_ns >= 0.8 * max(excess_ns) OVER (PARTITION BY run) AS is_leading
-FROM stragglers_v1
-WHERE is_straggler;
+    max(excess_ns) OVER whole - coalesce(max(excess_ns) FILTER (NOT is_leading) OVER whole, 0) AS lead_ns
+FROM slow
+WINDOW whole AS (PARTITION BY run);

@@ -10,3 +10,7 @@ CREATE MACRO _evidence(analysis, run, rest) AS
     trim('SELECT * FROM ' || analysis || ' WHERE run = ''' || run || ''' ' || rest);
 
 CREATE MACRO _sql_text(text) AS '''' || replace(text, '''', '''''') || '''';
+
+-- A frame as `function (file.py:line)`; any other span by its name.
+CREATE MACRO _span_text(name) AS
+    left(regexp_replace(name, '^(?:.*[/\\])?([^/\\]+\.py)\((\d+)\): (.*)$', '\3 (\1:\2)'), 80);

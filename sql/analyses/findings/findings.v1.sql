@@ -3,14 +3,15 @@
 -- stored: yes
 -- grain: run, position
 -- param: finding_frac DOUBLE = 0.05 The least share of a step that makes a finding.
--- caveat: Costs are time on the critical path of a typical step. They are estimates, they can
---   overlap, and another bottleneck may take over; `whatif` predicts a particular change.
+-- caveat: Costs are estimates of what a fix would gain in a typical step. Time belongs to one
+--   built-in finding only, so they add up to at most the step. Another bottleneck may take over;
+--   `whatif` predicts a particular change.
 -- caveat: Every file named `finding_*.sql` in your SQL folder is one more rule.
 -- empty: Nothing stands out.
 -- column: run VARCHAR Run name.
 -- column: position BIGINT Order of importance, from 1: a hang, then by cost, then notes.
 -- column: severity VARCHAR `critical`; `high` from 20% of the step, `medium` from 10%, or `low`;
---   `note` for a gap in the data.
+--   `note` for what the recording lacks, or what was left out.
 -- column: title VARCHAR The finding.
 -- column: cost_ns BIGINT Time at stake in a step; NULL where there is no such figure.
 -- column: cost_frac DOUBLE Its share of the step.

@@ -14,13 +14,7 @@
 -- column: total_ns BIGINT Time inside them.
 -- column: step_frac DOUBLE Share of the step on the host.
 -- check: total_ns >= 0
-WITH loading AS (
-    SELECT run, rank, trace_id, event_id, start_ns, end_ns, start_ns AS step_at_ns
-    FROM _host_tree
-    SEMI JOIN (FROM _host_threads WHERE is_main) USING (trace_id, thread)
-    SEMI JOIN (SELECT name FROM (SELECT DISTINCT name FROM _host_tree) WHERE _is_loading(name))
-        USING (name)
-),
+WITH loading AS (SELECT *, start_ns AS step_at_ns FROM _loading_spans),
 
 step_spans AS (SELECT * FROM _step_spans),
 

@@ -1,6 +1,6 @@
 -- summary: Each call in which the host blocks on the GPU, with where it came from.
 -- scope: rank
--- requires: rows of _host_tree WHERE _is_api_call(category)
+-- requires: rows of _host_tree WHERE _is_api_call(category) AND (_waits_for(name) IS NOT NULL OR _is_copy_call(name))
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.
@@ -14,16 +14,22 @@
 -- column: outer_op_name VARCHAR The outermost operator's name.
 -- column: annotation VARCHAR The innermost user label's name.
 -- column: step BIGINT Step number; NULL outside every step.
+-- column: caller_id BIGINT The operator that blocks, or without one the call itself.
+-- column: caller_name VARCHAR Its name.
+-- column: caller_start_ns BIGINT Its start.
+-- column: caller_end_ns BIGINT Its end.
 WITH blocking AS (
     SELECT trace_id, event_id FROM _sync_calls WHERE waits_for <> 'stream_wait'
     UNION
-    SELECT trace_id, event_id FROM _host_waits WHERE event_id <> awaited_id
+    SELECT trace_id, event_id FROM _copy_waits
 ),
 
 calls AS (
     SELECT
         t.run, t.rank, t.trace_id, t.event_id, t.name, t.start_ns, t.end_ns,
         op.name AS op_name, outer_op.name AS outer_op_name, label.name AS annotation,
+        -- What the user called, as `.cpu()`, which both copies and waits.
+        CASE WHEN _is_aten(outer_op.name) THEN outer_op WHEN _is_aten(op.name) THEN op ELSE t END AS caller,
         t.start_ns AS step_at_ns
     FROM _host_tree AS t
     SEMI JOIN blocking USING (trace_id, event_id)
@@ -38,4 +44,7 @@ calls AS (
 
 step_spans AS (SELECT * FROM _step_spans)
 
-SELECT * FROM _with_step('calls', 'step_spans');
+SELECT
+    * EXCLUDE (caller), caller.event_id AS caller_id, caller.name AS caller_name,
+    caller.start_ns AS caller_start_ns, caller.end_ns AS caller_end_ns
+FROM _with_step('calls', 'step_spans');

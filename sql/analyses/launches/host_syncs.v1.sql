@@ -2,8 +2,8 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, rank, name, op_name, outer_op_name, annotation
--- caveat: Covers the synchronising calls of CUDA, HIP and MTIA, frees, and copies that finish
---   before their call returns, as those of pageable memory do.
+-- caveat: Covers the synchronising calls of CUDA, HIP and MTIA, frees, and copies that hold
+--   their caller, as those of pageable memory do.
 -- empty: No blocking call was recorded. It takes both ProfilerActivity.CPU and CUDA.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

@@ -8,5 +8,13 @@ SELECT
 FROM _activities AS w
 INNER JOIN _host_tree AS launch ON w.trace_id = launch.trace_id AND w.launch_id = launch.event_id
 WHERE
-    w.kind = 'memory' AND w.end_ns <= w.launch_end_ns AND w.launch_end_ns > w.launch_start_ns
-    AND _is_copy_call(launch.name) AND NOT (is_inferred AND _leaves_host_free(w.name));
+    w.kind = 'memory' AND w.launch_end_ns > w.launch_start_ns
+    AND _is_copy_call(launch.name) AND NOT (is_inferred AND _leaves_host_free(w.name))
+    AND (
+        w.end_ns <= w.launch_end_ns
+        -- An upload returns once its last part is staged, a little before it ends.
+        OR (
+            _is_pageable(w.name) AND w.start_ns < w.launch_end_ns
+            AND w.launch_end_ns - w.launch_start_ns > _usual_latency_ns()
+        )
+    );

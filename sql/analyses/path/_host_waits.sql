@@ -11,4 +11,12 @@
 -- column: end_ns BIGINT End.
 -- column: awaited_id BIGINT The activity that it waits for.
 -- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
-FROM _sync_waits UNION ALL FROM _copy_waits UNION ALL FROM _gloo_waits;
+FROM _sync_waits
+UNION ALL
+FROM _copy_waits
+UNION ALL
+SELECT * FROM _queue_waits ANTI JOIN _copy_waits USING (trace_id, event_id)
+UNION ALL
+FROM _spin_waits
+UNION ALL
+FROM _gloo_waits;

@@ -13,10 +13,25 @@
 -- column: ranks BIGINT How many ranks recorded it.
 -- column: last_node BIGINT The node that ends the step.
 -- column: node BIGINT The step's own end.
+-- column: backlog_ns BIGINT Time before its start in which the GPU still ran work from before the
+--   recording.
+-- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
+-- column: is_lost BOOLEAN Whether GPU records of it are lost.
+-- column: left_out VARCHAR Why it is not typical: `ranks_missing`, `records_lost`,
+--   `profiler_stopping`, `warm_up` or `first`.
 WITH starts AS (
-    SELECT t.run, capture, step, min(start_ns - offset_ns) AS first_ns, count(*) AS ranks
-    FROM _step_spans
+    SELECT
+        t.run, capture, step,
+        min(s.start_ns - offset_ns) AS marked_ns,
+        min(greatest(s.start_ns, b.end_ns) - offset_ns) AS first_ns,
+        count(*) AS ranks,
+        max(warm_up_ns) AS warm_up_ns,
+        bool_or(is_lost) AS is_lost,
+        bool_or(is_stopping) AS is_stopping
+    FROM _step_spans AS s
     INNER JOIN _aligned_traces AS t USING (trace_id)
+    INNER JOIN _step_flaws USING (trace_id, step)
+    LEFT JOIN _backlogs AS b USING (trace_id)
     GROUP BY ALL
 ),
 
@@ -34,8 +49,6 @@ tiled AS (
     SELECT
         *,
         row_number() OVER in_order = 1 AS is_first,
-        -- The best of a capture's steps: those that most ranks recorded, and then not the first.
-        2 * ranks + (step > min(step) OVER (PARTITION BY run, capture))::INTEGER AS merit,
         max(last_ns) OVER (in_order ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS previous_ns,
         -- The spans of a chosen annotation need not follow one another.
         if(
@@ -46,14 +59,34 @@ tiled AS (
     FROM starts
     INNER JOIN ends USING (run, capture, step)
     WINDOW in_order AS (PARTITION BY run, capture ORDER BY step)
+),
+
+judged AS (
+    SELECT
+        *,
+        greatest(last_ns, start_ns) AS end_ns,
+        10 * warm_up_ns > end_ns - start_ns AS is_warming,
+        -- The best of a capture's steps are typical. Each of these outweighs the next.
+        [ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER]
+            AS merit
+    FROM tiled
 )
 
 SELECT
-    run, capture, step, start_ns,
-    greatest(last_ns, start_ns) AS end_ns,
-    is_first,
-    merit = max(merit) OVER (PARTITION BY run, capture) AS is_typical,
+    run, capture, step, start_ns, end_ns, is_first,
+    merit = max(merit) OVER own AS is_typical,
     ranks, last_node,
     -- An id for the end of the step, apart from those of events and collectives.
-    row_number() OVER (PARTITION BY run ORDER BY capture, step) AS node
-FROM tiled;
+    row_number() OVER (PARTITION BY run ORDER BY capture, step) AS node,
+    if(is_first, first_ns - marked_ns, 0) AS backlog_ns,
+    warm_up_ns, is_lost,
+    CASE
+        WHEN is_typical THEN NULL
+        WHEN ranks < max(ranks) OVER own THEN 'ranks_missing'
+        WHEN is_lost THEN 'records_lost'
+        WHEN is_stopping THEN 'profiler_stopping'
+        WHEN is_warming THEN 'warm_up'
+        ELSE 'first'
+    END AS left_out
+FROM judged
+WINDOW own AS (PARTITION BY run, capture);

@@ -1,8 +1,9 @@
--- summary: The segments of `critical_path`, in no order, which summaries do not need.
+-- summary: The segments of `critical_path`, in no order, which summaries do not need. A long
+--   stretch on the host that leaves the GPU idle for under a fifth of it is paced by the GPU: a
+--   faster host would gain next to nothing. The GPU's work takes its place.
 -- scope: run
 -- stored: yes
 -- grain: run, capture, step, start_ns
--- param: launch_latency_ns BIGINT = 50000 A GPU event's delay counts as `launch` up to this.
 -- column: run VARCHAR Run name.
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number; NULL outside every step.
@@ -17,74 +18,78 @@
 -- column: end_ns BIGINT End.
 -- column: trace_id VARCHAR The recording.
 -- column: event_id BIGINT The row in `events`.
-WITH path AS (
-    SELECT
-        p.* REPLACE (p.node - t.node_base AS node),
-        t.rank, t.trace_id, t.offset_ns,
-        p.node % 16 <= _node(0, 'end') AS is_activity
-    FROM _path_edges AS p
-    INNER JOIN _aligned_traces AS t ON p.run = t.run AND p.node >> 40 = t.node_base >> 40
+-- column: idle_ns BIGINT For a segment on the host, the part in which its GPU had no work.
+WITH walk AS MATERIALIZED (FROM _path_walk),
+
+cover AS NOT MATERIALIZED (FROM _gpu_cover),
+
+-- On each rank's own clock.
+on_host AS (
+    SELECT w.* REPLACE (start_ns + offset_ns AS start_ns, end_ns + offset_ns AS end_ns), offset_ns
+    FROM walk AS w
+    INNER JOIN _aligned_traces USING (trace_id)
+    WHERE bound_by IN ('host', 'untraced')
 ),
 
-spans AS (
+-- Within one stretch, the start runs ahead of the summed length by a constant.
+stretches AS (
     SELECT
-        p.run, p.capture, p.step, p.rank, p.trace_id,
-        if(marker.step IS NULL, h.event_id, NULL) AS span_id,
-        greatest(h.start_ns - p.offset_ns, p.start_ns) AS start_ns,
-        least(h.end_ns - p.offset_ns, p.end_ns) AS end_ns,
-        p.is_inferred
-    FROM _host_pieces AS h
-    INNER JOIN path AS p USING (trace_id, node)
-    LEFT JOIN _step_spans AS marker ON h.trace_id = marker.trace_id AND h.event_id = marker.event_id
-    WHERE p.kind <> 'unexplained'
-    UNION ALL
-    SELECT run, capture, step, rank, trace_id, NULL, start_ns, end_ns, is_inferred
-    FROM path
-    WHERE kind = 'unexplained' AND NOT is_activity
+        *,
+        end_ns - sum(duration_ns) OVER (PARTITION BY trace_id, step ORDER BY start_ns) AS stretch
+    FROM _with_cover('on_host', 'cover')
 ),
 
-activities AS (
+judged AS MATERIALIZED (
     SELECT
-        p.*, a.event_id, a.name, coalesce(a.launch_id, a.event_id) AS span_id,
-        p.start_ns + coalesce(getvariable('launch_latency_ns'), 50000) AS usual_ns,
-        CASE
-            WHEN p.kind IN ('run', 'transfer') THEN CASE a.kind
-                WHEN 'comm' THEN 'communication' WHEN 'memory' THEN 'gpu_memory' ELSE 'gpu_compute'
-            END
-            WHEN a.is_on_host THEN if(p.kind = 'unexplained', 'untraced', 'host')
-            WHEN p.kind = 'launch' THEN 'launch'
-            WHEN p.kind <> 'unexplained' AND a.launch_id IS NOT NULL AND p.end_ns <= usual_ns
-                THEN 'launch'
-            ELSE 'gap'
-        END AS bound_by
-    FROM _activities AS a
-    INNER JOIN path AS p ON a.trace_id = p.trace_id AND a.event_id = _event_of(p.node)
-    WHERE p.is_activity
+        *,
+        sum(duration_ns) OVER whole >= _least_pause_ns()
+        AND 5 * sum(within_ns) OVER whole > 4 * sum(duration_ns) OVER whole AS is_paced
+    FROM stretches
+    WINDOW whole AS (PARTITION BY trace_id, step, stretch)
+),
+
+cut AS MATERIALIZED (
+    SELECT s.*, c.event_id AS gpu_id, c.start_ns AS busy_ns, c.end_ns AS free_ns, c.next_ns
+    FROM (SELECT *, unnest(range(first_piece, last_piece + 1)) AS position FROM judged WHERE is_paced) AS s
+    INNER JOIN cover AS c USING (trace_id, position)
+),
+
+taken_over AS (
+    SELECT
+        run, capture, step, rank, trace_id, gpu_id AS event_id,
+        min(greatest(start_ns, busy_ns) - offset_ns) AS from_ns,
+        max(least(end_ns, free_ns) - offset_ns) AS to_ns
+    FROM cut
+    WHERE greatest(start_ns, busy_ns) < least(end_ns, free_ns)
+    GROUP BY run, capture, step, rank, trace_id, gpu_id, stretch
 ),
 
 segments AS (
-    SELECT *, span_id AS event_id, if(span_id IS NULL, 'untraced', 'host') AS bound_by
-    FROM spans
-    WHERE end_ns > start_ns
+    SELECT *, NULL::BIGINT AS idle_ns FROM walk WHERE bound_by NOT IN ('host', 'untraced')
     UNION ALL BY NAME
     SELECT
-        run, capture, step, rank, trace_id, event_id, name, span_id, bound_by, is_inferred, start_ns,
-        if(bound_by = 'launch', least(end_ns, usual_ns), end_ns) AS end_ns
-    FROM activities
-    WHERE bound_by <> 'launch' OR usual_ns > start_ns
+        * REPLACE (start_ns - offset_ns AS start_ns, end_ns - offset_ns AS end_ns),
+        duration_ns - within_ns AS idle_ns
+    FROM judged
+    WHERE NOT is_paced
     UNION ALL BY NAME
     SELECT
-        run, capture, step, rank, trace_id, event_id, name, span_id, 'gap' AS bound_by, is_inferred,
-        greatest(usual_ns, start_ns) AS start_ns, end_ns
-    FROM activities
-    WHERE bound_by = 'launch' AND end_ns > usual_ns
+        * REPLACE (
+            greatest(start_ns, free_ns) - offset_ns AS start_ns, least(end_ns, next_ns) - offset_ns AS end_ns
+        ),
+        least(end_ns, next_ns) - greatest(start_ns, free_ns) AS idle_ns
+    FROM cut
+    WHERE greatest(start_ns, free_ns) < least(end_ns, next_ns)
+    UNION ALL BY NAME
+    SELECT
+        t.*, from_ns AS start_ns, to_ns AS end_ns, w.name, c.annotation, c.op_name,
+        if(w.kind = 'memory', 'gpu_memory', 'gpu_compute') AS bound_by, true AS is_inferred
+    FROM taken_over AS t
+    INNER JOIN _gpu_work AS w USING (trace_id, event_id)
+    LEFT JOIN _host_context AS c ON t.trace_id = c.trace_id AND w.launch_id = c.event_id
 )
 
 SELECT
-    s.run, s.capture, s.step, s.rank,
-    coalesce(s.name, c.name) AS name,
-    s.bound_by,
-    s.end_ns - s.start_ns AS duration_ns,
-    c.annotation, c.op_name, s.is_inferred, s.start_ns, s.end_ns, s.trace_id, s.event_id
-FROM segments AS s
-LEFT JOIN _host_context AS c ON s.trace_id = c.trace_id AND s.span_id = c.event_id;
+    run, capture, step, rank, name, bound_by, end_ns - start_ns AS duration_ns, annotation, op_name,
+    is_inferred, start_ns, end_ns, trace_id, event_id, idle_ns
+FROM segments;

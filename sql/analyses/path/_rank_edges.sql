@@ -6,7 +6,8 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: trace_id VARCHAR The recording.
--- column: kind VARCHAR `host`, `run`, `stream`, `launch`, `stream_wait`, `host_wait` or `hand_off`.
+-- column: kind VARCHAR `host`, `run`, `stream`, `launch`, `stream_wait`, `host_wait`, `hand_off` or
+--   `backlog`.
 -- column: from_node BIGINT The earlier node.
 -- column: to_node BIGINT The later node.
 -- column: from_ns BIGINT The earlier node's time.
@@ -63,4 +64,13 @@ SELECT
     unnest([_node(event_id, 'take_over'), _node(event_id, 'resume')]),
     unnest([start_ns, end_ns]), unnest([start_ns, resumed_ns]), 0, false, NULL, NULL
 FROM _hand_offs
-WHERE resumed_ns > start_ns;
+WHERE resumed_ns > start_ns
+UNION ALL
+-- No change to the step makes the backlog end sooner.
+SELECT
+    b.run, b.rank, trace_id, 'backlog', p.node, _node(b.event_id, 'start'), p.at_ns, w.start_ns,
+    b.end_ns - p.at_ns, true, NULL, NULL
+FROM _backlogs AS b
+INNER JOIN work AS w USING (trace_id, event_id)
+INNER JOIN (FROM _host_points WHERE position = 1) AS p USING (trace_id)
+WHERE p.thread = w.launch_thread AND p.at_ns < b.end_ns;

@@ -6,6 +6,8 @@
 -- caveat: Without `cuda_sync` records, waits between streams and for the GPU are inferred from
 --   API calls and timing. Where a collective's members are untraced, `communication` includes
 --   waiting for them.
+-- caveat: A stretch on the host that leaves the GPU idle for under a fifth of it is given to the
+--   GPU's work, and marked inferred.
 -- empty: No step was found. If `step_annotation` is set, no span is named like it.
 -- column: run VARCHAR Run name.
 -- column: capture INTEGER Capture.
@@ -29,6 +31,6 @@
 SELECT
     run, capture, step,
     row_number() OVER (PARTITION BY run, capture, step ORDER BY start_ns) - 1 AS position,
-    * EXCLUDE (run, capture, step)
+    * EXCLUDE (run, capture, step, idle_ns)
 FROM _path_segments
 ORDER BY run, capture, step, start_ns;

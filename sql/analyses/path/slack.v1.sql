@@ -11,7 +11,8 @@
 -- column: step BIGINT Step number.
 -- column: name VARCHAR Name as recorded.
 -- column: duration_ns BIGINT Its duration.
--- column: slack_ns BIGINT Zero on the critical path; NULL when no step's end depends on it.
+-- column: slack_ns BIGINT Zero on the critical path, or little where that is inferred;
+--   NULL when no step's end depends on it.
 -- check: slack_ns >= 0
 WITH slacks AS (
     SELECT trace_id, node - node_base AS node, slack_ns

@@ -2,8 +2,7 @@
 -- scope: run
 -- grain: run, capture, step
 -- caveat: Waiting shrinks or moves to the next bottleneck. Delays that nothing explains stay as
---   they were, as does host time spent blocked on a full launch queue. Kernels that run side by
---   side are taken not to slow each other.
+--   they were. Kernels that run side by side are taken not to slow each other.
 -- column: run VARCHAR Run name.
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number.

@@ -1,0 +1,43 @@
+-- summary: Each trace's time, cut so that one cause rules each slice, or none does.
+-- scope: rank
+-- grain: run, trace_id, position
+WITH spans AS MATERIALIZED (
+    -- Where they overlap, the lowest precedence wins.
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 1 AS precedence, 'warm_up' AS cause
+    FROM _warm_ups
+    UNION ALL
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 2, 'input_starvation' FROM _loading_spans
+    UNION ALL
+    SELECT run, rank, trace_id, program, start_ns, end_ns, 3, 'recompilation'
+    FROM xla_compilation_v1
+    WHERE parent_id IS NULL
+    UNION ALL
+    SELECT
+        run, rank, trace_id, name, unnest([start_ns, own_end_ns]), unnest([own_end_ns, end_ns]),
+        unnest([4, 5]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
+    FROM _sync_shadows
+),
+
+cuts AS MATERIALIZED (
+    SELECT
+        *,
+        lead(start_ns) OVER in_time AS end_ns,
+        row_number() OVER in_time AS position
+    FROM (
+        SELECT DISTINCT run, rank, trace_id, unnest([0, start_ns, end_ns]) AS start_ns FROM spans
+    )
+    WINDOW in_time AS (PARTITION BY trace_id ORDER BY start_ns)
+),
+
+rulers AS (
+    SELECT trace_id, position, arg_min({'cause': cause, 'source': name}, (precedence, -start_ns, name)) AS ruler
+    FROM (
+        SELECT s.*, unnest(range(first.position, last.position)) AS position
+        FROM spans AS s
+        INNER JOIN cuts AS first ON s.trace_id = first.trace_id AND s.start_ns = first.start_ns
+        INNER JOIN cuts AS last ON s.trace_id = last.trace_id AND s.end_ns = last.start_ns
+    )
+    GROUP BY ALL
+)
+
+SELECT cuts.*, ruler.cause, ruler.source FROM cuts LEFT JOIN rulers USING (trace_id, position);

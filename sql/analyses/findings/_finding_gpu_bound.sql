@@ -1,0 +1,55 @@
+-- summary: A step that is mostly GPU work with no known fault: where that time is. It is needed
+--   work, so a tenth counts as at stake.
+-- scope: run
+-- requires: rows of _path_costs WHERE cause = 'gpu_bound'
+-- grain: run, code, title
+WITH kernels AS (
+    SELECT run, family, name, any_value(step_ns) AS step_ns, sum(time_ns) AS kernel_ns, list(rank) AS ranks
+    FROM _path_costs
+    WHERE cause = 'gpu_bound'
+    GROUP BY run, family, name
+),
+
+families AS (
+    SELECT
+        run, family, step_ns, sum(kernel_ns) AS family_ns, flatten(list(ranks)) AS ranks,
+        arg_max(name, (kernel_ns, name)) AS name, max(kernel_ns) AS kernel_ns
+    FROM kernels
+    GROUP BY run, family, step_ns
+),
+
+totals AS (
+    SELECT
+        run, step_ns, sum(family_ns) AS gpu_ns, _sorted_set(flatten(list(ranks))) AS ranks,
+        arg_max(family, (family_ns, family)) AS top_family,
+        arg_max(name, (family_ns, family)) AS top_name,
+        arg_max(kernel_ns, (family_ns, family)) AS top_ns,
+        list(family || ' ' || _percent_text(family_ns / step_ns) ORDER BY family_ns DESC, family)[:3] AS shares,
+        -- The kernel is the finding when it alone is most of the step.
+        2 * top_ns >= step_ns AND top_family <> 'copy' AS is_one_kernel
+    FROM families
+    GROUP BY run, step_ns
+),
+
+on_gpu AS (SELECT run, sum(time_ns) AS all_ns FROM _path_costs WHERE family IS NOT NULL GROUP BY run)
+
+SELECT
+    run,
+    if(is_one_kernel, 'dominant_kernel', 'gpu_bound') AS code,
+    -- However little a tenth is, it is the answer to what bounds the step.
+    if(gpu_ns < step_ns, 'low', NULL) AS severity,
+    'The step is GPU-bound, ' || CASE
+        WHEN is_one_kernel THEN 'mostly in one ' || replace(top_family || ' ', 'other ', '') || 'kernel, '
+            || _short_text(top_name)
+        WHEN top_family = 'other' THEN 'most of all in ' || _short_text(top_name)
+        ELSE 'most of all in ' || top_family || ' kernels'
+    END AS title,
+    if(is_one_kernel, top_ns, gpu_ns) / 10 AS cost_ns,
+    ranks,
+    'Of the step: ' || array_to_string(shares, ', ') || '. ' || _family_advice(top_family)
+    || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')
+    || ' time would gain.' AS advice,
+    _evidence('kernel_families', run, '') AS evidence_sql
+FROM totals
+INNER JOIN on_gpu USING (run)
+WHERE 2 * all_ns >= step_ns AND 4 * gpu_ns >= step_ns;

@@ -1,0 +1,43 @@
+-- summary: The path's time in kernels and copies in the chosen steps, under its most specific cause.
+-- scope: run
+-- requires: rows of _path_segments WHERE bound_by IN ('gpu_compute', 'gpu_memory')
+-- grain: run, capture, step, rank, bound_by, annotation, op_name, name, family, cause
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: rank INTEGER Global rank.
+-- column: bound_by VARCHAR As in `critical_path`.
+-- column: annotation VARCHAR The innermost user label's name.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: name VARCHAR Name as recorded.
+-- column: family VARCHAR As in `gpu_events`.
+-- column: cause VARCHAR The code of the finding that it belongs to.
+-- column: time_ns DOUBLE Its time.
+-- column: gain_ns DOUBLE What that finding's fix would save of it.
+WITH segments AS (
+    SELECT
+        p.*, family,
+        CASE
+            -- A short copy to the host is only how a value is fetched.
+            WHEN _is_pageable(name) AND _copy_direction(name) = 'DtoH' AND duration_ns <= _usual_latency_ns()
+                THEN 'blocking_sync'
+            WHEN _is_pageable(name) THEN 'pageable_copies'
+            WHEN fault IS NOT NULL THEN fault
+            WHEN efficiency_frac IS NOT NULL AND bound_by = 'gpu_compute' THEN 'inefficient_kernel'
+            ELSE 'gpu_bound'
+        END AS cause,
+        coalesce(gain_frac, if(cause = 'inefficient_kernel', 1 - efficiency_frac / 0.5, 1)) AS saved_frac
+    FROM _path_segments AS p
+    SEMI JOIN _chosen_steps USING (run, capture, step)
+    INNER JOIN _gpu_families USING (trace_id, event_id)
+    LEFT JOIN _kernel_faults USING (trace_id, event_id)
+    LEFT JOIN _weak_operators AS w ON p.run = w.run AND p.op_name = w.op_name
+    WHERE bound_by IN ('gpu_compute', 'gpu_memory')
+)
+
+SELECT
+    run, capture, step, rank, bound_by, annotation, op_name, name, family, cause,
+    sum(duration_ns)::DOUBLE AS time_ns,
+    sum(duration_ns * saved_frac) AS gain_ns
+FROM segments
+GROUP BY ALL;

@@ -1,0 +1,52 @@
+-- summary: The path's time off the GPU in the chosen steps, each part under its most specific cause.
+--   Host time counts only while its GPU has nothing to do.
+-- scope: run
+-- stored: yes
+-- grain: run, capture, step, start_ns
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: start_ns BIGINT Start, on its rank's own clock.
+-- column: bound_by VARCHAR As in `critical_path`.
+-- column: annotation VARCHAR The innermost user label's name.
+-- column: op_name VARCHAR The innermost operator's name.
+-- column: name VARCHAR Name as recorded.
+-- column: cause VARCHAR `warm_up`, `input_starvation`, `recompilation`, `pageable_copies`,
+--   `blocking_sync`, `launch_bound` or `host_bound`.
+-- column: source VARCHAR The span that is the cause.
+-- column: time_ns DOUBLE Its time.
+WITH segments AS (
+    SELECT
+        p.* REPLACE (p.start_ns + offset_ns AS start_ns, p.end_ns + offset_ns AS end_ns),
+        coalesce(idle_ns, duration_ns) / duration_ns AS exposed_frac
+    FROM _path_segments AS p
+    SEMI JOIN _chosen_steps USING (run, capture, step)
+    INNER JOIN _aligned_traces USING (trace_id)
+    WHERE bound_by IN ('host', 'untraced', 'launch')
+),
+
+slices AS MATERIALIZED (FROM _cause_slices),
+
+reaching AS (
+    SELECT s.*, unnest(coalesce(range(first.position, last.position + 1), [NULL])) AS position
+    FROM segments AS s
+    ASOF LEFT JOIN slices AS first ON s.trace_id = first.trace_id AND s.start_ns >= first.start_ns
+    ASOF LEFT JOIN slices AS last ON s.trace_id = last.trace_id AND s.end_ns > last.start_ns
+)
+
+SELECT
+    s.run, capture, step, s.rank, trace_id, greatest(s.start_ns, c.start_ns) AS start_ns, bound_by,
+    annotation, op_name, name,
+    coalesce(c.cause, if(
+        -- One launch that takes a millisecond is no overhead of launching.
+        bound_by = 'launch' OR (_is_launch_call(name) AND duration_ns < _least_stall_ns()),
+        'launch_bound',
+        'host_bound'
+    )) AS cause,
+    source,
+    exposed_frac * (least(s.end_ns, c.end_ns) - greatest(s.start_ns, c.start_ns)) AS time_ns
+FROM reaching AS s
+LEFT JOIN slices AS c USING (trace_id, position)
+WHERE time_ns > 0;

@@ -1,0 +1,74 @@
+-- summary: How much of the host's time that no other cause explains each span's name holds, and
+--   how many of the launches.
+-- scope: run
+-- requires: rows of _path_costs WHERE cause = 'host_bound' AND has_gpu
+-- grain: run, name
+-- column: run VARCHAR Run name.
+-- column: name VARCHAR Name as recorded.
+-- column: category VARCHAR As in `events`.
+-- column: depth INTEGER Its least number of ancestors.
+-- column: time_frac DOUBLE Its share of that time.
+-- column: launch_frac DOUBLE Its share of the launches.
+WITH masses AS MATERIALIZED (
+    SELECT run, trace_id, start_ns AS at_ns, time_ns, 0 AS launches
+    FROM _host_causes
+    WHERE cause IN ('host_bound', 'launch_bound')
+),
+
+with_launches AS MATERIALIZED (
+    FROM masses
+    UNION ALL
+    SELECT run, trace_id, launch_start_ns, 0, 1
+    FROM _gpu_work
+    SEMI JOIN masses USING (trace_id)
+    WHERE launch_id IS NOT NULL
+),
+
+totals AS (SELECT run, sum(time_ns) AS all_ns, sum(launches) AS all_launches FROM with_launches GROUP BY run),
+
+spans AS NOT MATERIALIZED (
+    SELECT run, trace_id, event_id, category, name, start_ns, end_ns
+    FROM _host_tree
+    SEMI JOIN masses USING (trace_id)
+    SEMI JOIN (FROM _host_threads WHERE is_main OR is_autograd) USING (trace_id, thread)
+    ANTI JOIN _step_spans USING (trace_id, event_id)
+),
+
+long_names AS (
+    SELECT run, name
+    FROM spans
+    INNER JOIN totals USING (run)
+    GROUP BY run, name, category, all_ns
+    HAVING 5 * sum(end_ns - start_ns) >= all_ns AND NOT (category = 'python_function' AND _is_plumbing_frame(name))
+),
+
+candidates AS (SELECT * FROM spans SEMI JOIN long_names USING (run, name)),
+
+-- What a span holds is the running total at its end less that at its start.
+marks AS (
+    SELECT * FROM with_launches
+    UNION ALL BY NAME
+    SELECT
+        run, trace_id, event_id, category, name,
+        unnest([end_ns - covered_ns, end_ns]) AS at_ns, unnest([-1, 1]) AS sign
+    FROM _with_reach('candidates', (trace_id, name))
+),
+
+running AS (
+    SELECT
+        *,
+        sign * coalesce(sum(time_ns) OVER so_far, 0) AS held_ns,
+        sign * coalesce(sum(launches) OVER so_far, 0) AS held_launches
+    FROM marks
+    WINDOW so_far AS (PARTITION BY trace_id ORDER BY at_ns, sign IS NULL ROWS UNBOUNDED PRECEDING)
+    QUALIFY sign IS NOT NULL
+)
+
+SELECT
+    r.run, r.name, min(category) AS category, min(depth) AS depth,
+    sum(held_ns) / any_value(all_ns) AS time_frac,
+    sum(held_launches) / nullif(any_value(all_launches), 0) AS launch_frac
+FROM running AS r
+INNER JOIN totals USING (run)
+INNER JOIN _host_context USING (trace_id, event_id)
+GROUP BY r.run, r.name;

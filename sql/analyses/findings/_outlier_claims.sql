@@ -1,0 +1,43 @@
+-- summary: Steps far longer than the rest, and how much of each cause's time in them is the excess.
+--   A stall in loading or warming up has a cause of its own, and stays with it.
+-- scope: run
+-- requires: rows of _chosen_steps WHERE steps >= 3
+-- grain: run, capture, step, cause
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number; NULL outside every step.
+-- column: cause VARCHAR As in `_step_causes`.
+-- column: excess_ns DOUBLE The step's time over the median.
+-- column: claimed_ns DOUBLE The part of that in this cause.
+-- column: claimed_frac DOUBLE Its share of the cause's time in the step.
+WITH judged AS (
+    SELECT
+        run, capture, step,
+        duration_ns - median(duration_ns) OVER whole AS excess_ns,
+        excess_ns > greatest(median(duration_ns) OVER whole / 4, 5 * mad(duration_ns::DOUBLE) OVER whole)
+            AS is_outlier
+    FROM _chosen_steps
+    WHERE steps >= 3
+    WINDOW whole AS (PARTITION BY run)
+),
+
+causes AS (
+    SELECT
+        run, capture, step, cause, excess_ns, is_outlier,
+        sum(time_ns) AS cause_ns,
+        sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, cause) / usual_steps AS usual_ns,
+        greatest(cause_ns - coalesce(usual_ns, 0), 0) AS extra_ns
+    FROM _step_causes
+    INNER JOIN (
+        SELECT *, count(*) FILTER (NOT is_outlier) OVER (PARTITION BY run) AS usual_steps FROM judged
+    ) USING (run, capture, step)
+    GROUP BY run, capture, step, cause, excess_ns, is_outlier, usual_steps
+)
+
+SELECT
+    run, capture, step, cause, excess_ns,
+    extra_ns * least(excess_ns / sum(extra_ns) OVER (PARTITION BY run, capture, step), 1) AS claimed_ns,
+    claimed_ns / cause_ns AS claimed_frac
+FROM causes
+WHERE is_outlier AND extra_ns > 0
+QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation');

@@ -1,0 +1,36 @@
+-- summary: Launches that block on a full queue, in the columns of `_host_waits`. Such a call is
+--   slow, and returns when an event far ahead of its own has ended and so made room.
+-- scope: rank
+-- requires: rows of _queued_activities
+--   WHERE previous_end_ns > launch_end_ns AND launch_end_ns - launch_start_ns > _usual_latency_ns()
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: thread BIGINT A number for the process and thread.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: awaited_id BIGINT The activity that it waits for.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+WITH held AS (
+    SELECT
+        run, rank, trace_id, lane, launch_id, launch_thread, launch_start_ns, launch_end_ns,
+        min(position) AS position
+    FROM _queued_activities
+    WHERE
+        NOT is_on_host AND previous_end_ns > launch_end_ns
+        AND launch_end_ns - launch_start_ns > _usual_latency_ns()
+    GROUP BY ALL
+)
+
+SELECT DISTINCT ON (h.trace_id, h.launch_id)
+    h.run, h.rank, h.trace_id, h.launch_id AS event_id, h.launch_thread AS thread,
+    h.launch_start_ns AS start_ns, h.launch_end_ns AS end_ns, w.event_id AS awaited_id,
+    true AS is_inferred
+FROM held AS h
+ASOF INNER JOIN _queued_activities AS w
+    ON h.trace_id = w.trace_id AND h.lane = w.lane AND h.launch_end_ns >= w.end_ns
+-- A queue holds about a thousand entries, and its streams share them.
+WHERE w.end_ns > h.launch_start_ns AND h.position - w.position >= 100
+ORDER BY h.trace_id, h.launch_id, w.end_ns DESC;

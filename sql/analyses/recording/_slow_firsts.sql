@@ -1,0 +1,63 @@
+-- summary: Calls that took far too long the first time, while the GPU had nothing to do: a library
+--   started, or a module loaded.
+-- scope: rank
+-- requires: rows of events WHERE duration_ns >= _least_stall_ns()
+--   AND (_is_api_call(category) OR (category = 'cpu_op' AND _is_aten(name)))
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+WITH slow AS MATERIALIZED (
+    SELECT run, rank, trace_id, event_id, category, name, start_ns, end_ns
+    FROM _host_tree
+    WHERE end_ns - start_ns >= _least_stall_ns()
+),
+
+first_launches AS (
+    SELECT trace_id, arg_min(launch_id, launch_start_ns) AS event_id FROM _gpu_work GROUP BY trace_id, name
+),
+
+calls AS (
+    SELECT * EXCLUDE (category)
+    FROM slow
+    WHERE _is_api_call(category) AND _is_runtime_call(name) AND CASE
+        WHEN _is_launch_call(name)
+            THEN NOT _is_graph_launch(name) AND (trace_id, event_id) IN (FROM first_launches)
+        ELSE _is_allocator_call(name) OR (_waits_for(name) IS NULL AND NOT _is_copy_call(name))
+    END
+),
+
+-- Loading a library or searching for an algorithm shows only as an operator's own time.
+operators AS (
+    SELECT
+        run, rank, trace_id, arg_min(event_id, start_ns) AS event_id, name,
+        min(start_ns) AS first_ns, arg_min(end_ns, start_ns) AS first_end_ns
+    FROM _host_tree
+    SEMI JOIN (FROM slow WHERE category = 'cpu_op' AND _is_aten(name)) USING (trace_id, name)
+    SEMI JOIN (SELECT trace_id, op_name AS name FROM gpu_events_v1 WHERE kind = 'compute')
+        USING (trace_id, name)
+    GROUP BY run, rank, trace_id, name
+    HAVING
+        count(*) > 1 AND first_end_ns - first_ns >= 10 * _least_stall_ns()
+        AND first_end_ns - first_ns >= 50 * quantile_disc(end_ns - start_ns, 0.5)
+),
+
+suspects AS (FROM calls UNION ALL FROM operators),
+
+-- Any work at all: a call that lasts as long as a collective waits for it.
+busy AS (
+    SELECT s.trace_id, s.event_id, sum(least(s.end_ns, w.end_ns) - greatest(s.start_ns, w.start_ns)) AS busy_ns
+    FROM suspects AS s
+    INNER JOIN _gpu_work AS w
+        ON s.trace_id = w.trace_id AND w.start_ns < s.end_ns AND s.start_ns < w.end_ns
+    GROUP BY ALL
+)
+
+SELECT suspects.*
+FROM suspects
+LEFT JOIN busy USING (trace_id, event_id)
+WHERE 2 * coalesce(busy_ns, 0) < end_ns - start_ns;

@@ -1,0 +1,35 @@
+-- summary: Stretches of the host's time that a job spends once: starting libraries, loading,
+--   compiling and tuning kernels, and capturing graphs. They do not overlap.
+-- scope: rank
+-- requires: rows of _warm_up_candidates
+-- stored: yes
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR What the time went to.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+-- column: step BIGINT Step number; NULL outside every step.
+WITH found AS (
+    SELECT DISTINCT ON (trace_id, event_id) *, start_ns AS step_at_ns FROM _warm_up_candidates
+),
+
+step_spans AS (SELECT * FROM _step_spans),
+
+-- What comes back in most of the later steps is part of the step.
+once AS (
+    SELECT *
+    FROM _with_step('found', 'step_spans')
+    INNER JOIN (
+        SELECT trace_id, min(step) AS first_step, count(*) AS steps FROM step_spans GROUP BY ALL
+    ) USING (trace_id)
+    QUALIFY NOT can_recur OR 2 * count(DISTINCT step) FILTER (step > first_step) OVER (
+        PARTITION BY trace_id, name
+    ) <= steps - 1
+)
+
+SELECT run, rank, trace_id, event_id, name, end_ns - covered_ns AS start_ns, end_ns, step
+FROM _with_reach('once', trace_id)
+WHERE covered_ns > 0;

@@ -1,0 +1,24 @@
+-- summary: The outermost spans in which the thread that drives the job gets its input.
+-- scope: rank
+-- stored: yes
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+WITH loading AS (
+    SELECT run, rank, trace_id, event_id, name, start_ns, end_ns, position
+    FROM _host_tree
+    SEMI JOIN (FROM _host_threads WHERE is_main) USING (trace_id, thread)
+    SEMI JOIN (SELECT name FROM (SELECT DISTINCT name FROM _host_tree) WHERE _is_loading(name))
+        USING (name)
+)
+
+SELECT * EXCLUDE (position)
+FROM loading
+QUALIFY coalesce(end_ns > max(end_ns) OVER (
+    PARTITION BY trace_id ORDER BY position ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+), true);
