@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -90,8 +90,7 @@ KernelRules = Annotated[
     Option(
         "--kernel-rule",
         metavar="KIND=REGEX",
-        help="Count matching kernels as compute, comm, memory or sync, or as a family such as gemm. "
-        "Repeatable.",
+        help="Give matching kernels a kind, such as comm, or a family, such as gemm. Repeatable.",
     ),
 ]
 
@@ -118,17 +117,28 @@ class Place:
         return {key: value for key, value in vars(self).items() if key != "warehouse"}
 
 
-def with_place(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Place`, and pass them as its first argument."""
-    shared = inspect.signature(Place).parameters
-    _, *own = inspect.signature(command).parameters.values()
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each of a command's arguments that is a dataclass into options, one for each field."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    spread = [
+        field.replace(kind=field.KEYWORD_ONLY)
+        for p in sorted(own, key=lambda p: p.annotation is Place)
+        for field in (
+            inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+        )
+    ]
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        command(Place(**{name: given.pop(name) for name in shared}), **given)
+        built = {
+            name: group(**{field: given.pop(field) for field in group.__annotations__})
+            for name, group in groups.items()
+        }
+        command(**built, **given)
 
-    run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
+    run.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in spread}
     return run
 
 

@@ -16,7 +16,7 @@ Name = Annotated[str, Argument(metavar="NAME", help="A table or analysis; see `t
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def sql(
     place: shared.Place,
     query: Annotated[
@@ -54,7 +54,7 @@ def _read_query(file: Path | None) -> str:
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def show(
     place: shared.Place,
     name: Name,

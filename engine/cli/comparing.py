@@ -15,7 +15,7 @@ from .app import app
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def whatif(
     place: shared.Place,
     scale: Annotated[
@@ -60,7 +60,7 @@ def whatif(
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def diff(
     place: shared.Place,
     baseline: Annotated[str, Argument(metavar="RUN_A", help="The baseline.")],

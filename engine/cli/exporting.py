@@ -12,7 +12,7 @@ from .app import app
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def export(
     place: shared.Place,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the files go.")],
@@ -46,7 +46,7 @@ def export(
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def views(
     place: shared.Place,
     names: Annotated[

@@ -28,7 +28,7 @@ class _ListsWithSpaces(TyperCommand):
 
 
 @app.command(cls=_ListsWithSpaces)
-@shared.with_place
+@shared.with_options
 def hang(
     place: shared.Place,
     paths: Annotated[

@@ -36,7 +36,7 @@ def link(
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def chakra(
     place: shared.Place,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the files go.")],

@@ -1,7 +1,9 @@
 """Commands that read files: `analyze` and `ingest`."""
 
 import threading
-from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,50 +29,86 @@ Quiet = Annotated[
     bool, Option("--quiet", help="Leave progress and problems out; `problems` has them.")
 ]
 
-#: What a command does once the files are in. Returns whether a gate tripped.
-Afterwards = Callable[[api.Warehouse], bool]
+
+class Severity(StrEnum):
+    critical = "critical"
+    high = "high"
+    medium = "medium"
+    low = "low"
+    note = "note"
 
 
-def _loading_command(
-    name: str, help_: str, afterwards: Afterwards, meanwhile: Callable[[], object] = lambda: None
-) -> None:
-    @app.command(name, help=help_)
-    @shared.with_place
-    def command(
-        place: shared.Place,
-        paths: Paths,
-        run: NewRun = None,
-        label: shared.Labels = None,
-        rank: Rank = None,
-        prefix: shared.Prefix = None,
-        step_annotation: shared.StepAnnotation = None,
-        kernel_rule: shared.KernelRules = None,
-        sql_dir: shared.SqlDir = None,
-        strict: Strict = False,
-        quiet: Quiet = False,
-    ) -> None:
+@dataclass(frozen=True)
+class Inputs:
+    """What to load, and how."""
+
+    paths: Paths
+    run: NewRun = None
+    label: shared.Labels = None
+    rank: Rank = None
+    prefix: shared.Prefix = None
+    step_annotation: shared.StepAnnotation = None
+    kernel_rule: shared.KernelRules = None
+    sql_dir: shared.SqlDir = None
+    strict: Strict = False
+    quiet: Quiet = False
+
+    def load(self, place: shared.Place) -> tuple[api.Warehouse, bool]:
+        """The warehouse, and whether --strict tripped."""
         from ..outputs.terminal.screen import tell
 
-        threading.Thread(target=meanwhile).start()
-        is_refused = False
+        options = dict(vars(self))
+        options["labels"] = dict(shared.pairs("--label", options.pop("label")))
+        options["kernel_rules"] = shared.kernel_rules(options.pop("kernel_rule"))
         try:
-            loaded = place.load(
-                paths,
-                run=run,
-                labels=dict(shared.pairs("--label", label)),
-                rank=rank,
-                prefix=prefix,
-                step_annotation=step_annotation,
-                kernel_rules=shared.kernel_rules(kernel_rule),
-                sql_dir=sql_dir,
-                strict=strict,
-                quiet=quiet,
-            )
+            return place.load(**options), False
         except api.StrictError as error:
             tell(str(error))
-            loaded, is_refused = error.warehouse, True
-        if afterwards(loaded) or is_refused:
-            raise typer.Exit(1)
+            return error.warehouse, True
+
+
+@app.command()
+@shared.with_options
+def analyze(
+    inputs: Inputs,
+    place: shared.Place,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="The report. [default: in the warehouse]"),
+    ] = None,
+    fail_on: Annotated[
+        Severity | None, Option(help="Exit 1 if a finding is this severe, or more.")
+    ] = None,
+) -> None:
+    """Ingest files, print what matters and write the report."""
+    threading.Thread(target=_prepare_to_ask).start()
+    loaded, is_refused = inputs.load(place)
+    threading.Thread(target=_prepare_to_report).start()
+    print(loaded.summary(), flush=True)
+    print_path(loaded.report(output))
+    if (fail_on and _has_finding(loaded, fail_on)) or is_refused:
+        raise typer.Exit(1)
+
+
+@app.command()
+@shared.with_options
+def ingest(inputs: Inputs, place: shared.Place) -> None:
+    """Load files into the warehouse as one run."""
+    if inputs.load(place)[1]:
+        raise typer.Exit(1)
+
+
+def _has_finding(warehouse: api.Warehouse, least: Severity) -> bool:
+    from ..outputs.terminal.screen import tell
+
+    failing = list(Severity)[: list(Severity).index(least) + 1]
+    found = warehouse.findings().select("severity, title").fetchall()
+    tripped = [
+        f"Failed on a {level} finding: {title}" for level, title in found if level in failing
+    ]
+    if tripped:
+        tell(tripped[0])
+    return bool(tripped)
 
 
 def _prepare_to_ask() -> None:
@@ -85,19 +123,3 @@ def _prepare_to_report() -> None:
     from ..outputs.report import page, run_page  # noqa: F401
 
     page.template("report.html")
-
-
-def _print_summary(warehouse: api.Warehouse) -> bool:
-    threading.Thread(target=_prepare_to_report).start()
-    print(warehouse.summary(), flush=True)
-    print_path(warehouse.report())
-    return False
-
-
-_loading_command(
-    "analyze",
-    "Ingest files, print what matters and write the report.",
-    _print_summary,
-    _prepare_to_ask,
-)
-_loading_command("ingest", "Load files into the warehouse as one run.", lambda _: False)

@@ -10,7 +10,7 @@ from .app import app
 
 
 @app.command()
-@shared.with_place
+@shared.with_options
 def report(
     place: shared.Place,
     output: Annotated[

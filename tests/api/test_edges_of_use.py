@@ -110,9 +110,8 @@ def test_whatif_takes_a_kernels_name_as_tables_print_it(tmp_path):
 
 def test_real_traces_get_advice_that_fits_their_evidence(corpus, tmp_path):
     cold = records(load(corpus / "public/kineto/hta_cp_alexnet", tmp_path).findings())
-    advice = {row["code"]: row["advice"] for row in cold}
-    assert "cudaDeviceGetStreamPriorityRange" in advice["host_bound"]
-    assert "cudaFree" in advice["blocking_sync"] and ".item()" not in advice["blocking_sync"]
+    assert [row["code"] for row in cold] == ["warm_up", "data_gap"]
+    assert "cudaDeviceGetStreamPriorityRange" in cold[0]["title"]
     unseen = load(corpus / "public/kineto/tl_mi210_gpu_only", tmp_path)
     assert any("under no recorded span" in row["title"] for row in records(unseen.findings()))
-    assert unseen.analysis("run_summary").select("verdict").fetchall() == [("data_gap",)]
+    assert unseen.analysis("run_summary").select("verdict").fetchall() == [("gpu_bound",)]

@@ -5,7 +5,18 @@ from statistics import mean, median, stdev
 import pytest
 
 import tracelake
-from tests.support import FIXTURES, cli, kernel, launch, load, records, span, step, write_trace
+from tests.support import (
+    FIXTURES,
+    cli,
+    kernel,
+    launch,
+    load,
+    load_ranks,
+    records,
+    span,
+    step,
+    write_trace,
+)
 
 MS = 1_000_000
 
@@ -162,3 +173,23 @@ def test_two_vendors_line_up_by_operator(corpus, tmp_path):
     assert "aten::addmm" in {row["name"] for row in operators}
     assert {row["status"] for row in operators} == {"changed"}
     assert {"added", "removed"} <= {row["status"] for row in rows if row["section"] == "kernel"}
+
+
+def test_work_that_only_left_the_path_is_hidden_and_not_faster(tmp_path):
+    def job(name, host_ns):
+        events = [
+            step(1, 0, host_ns),
+            launch(1, 0, 100),
+            kernel("conv", 200, 5000, correlation=1),
+            span("cpu_op", "python", 100, host_ns),
+        ]
+        return load_ranks(tmp_path, events, run=name)
+
+    job("before", 1000)
+    wh = job("after", 9000)
+    rows = wh.diff("before", "after").filter("section = 'critical_path'")
+    found = {row[0]: row[1:] for row in rows.select("name, status, work_change_ns").fetchall()}
+    assert (found["conv (GPU)"], found["python"]) == (("hidden", 0), ("added", 8000))
+    changed, _, moved = cli("diff", "before", "after", "-w", wh.path).out.partition("Hidden or")
+    assert "conv (GPU)" in moved and "conv (GPU)" not in changed
+    assert wh.sql("FROM diff_v1 WHERE status = 'hidden' OR section = 'family'").fetchall() == []

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import FIXTURES, cli, step, write_trace
 
 
@@ -65,3 +67,15 @@ def test_the_warehouse_flag_beats_the_environment(job, monkeypatch):
     assert {path.parent.name for path in job.parent.glob("*/manifest.json")} == {"from_flag"}
     cli("ingest", job)
     assert (job.parent / "from_environment/manifest.json").is_file()
+
+
+@pytest.mark.parametrize(("level", "status"), [("critical", 0), ("high", 1), ("low", 1)])
+def test_analyze_writes_the_report_where_asked_and_fails_on_a_severity(job, level, status):
+    result = cli("analyze", job, "-o", "page.html", "--fail-on", level)
+    assert (result.status, "Failed on a high finding" in result.err) == (status, bool(status))
+    assert "GPU time by family" in (job.parent / "page.html").read_text()
+
+
+def test_a_job_of_one_rank_gets_no_straggler_table(job):
+    assert cli("analyze", job / "rank0.json", "-o", "page.html").status == 0
+    assert "Who holds up the rest" not in (job.parent / "page.html").read_text()

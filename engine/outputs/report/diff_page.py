@@ -5,17 +5,22 @@ from ...runtime.duck import Row
 from ...runtime.text import counted, format_ranges
 from ...runtime.wording import duration
 from ..cells import prepare_rows
-from ..terminal.diff import SECTIONS
+from ..terminal.diff import MOVED, SECTIONS, by_section
 from . import figures, tables
-from .drawing import grouped
 from .page import Card, Page, Tile
 
 _MOST_ROWS = 200
 _COLUMNS = ["name", "rank", "baseline_ns", "candidate_ns", "change_ns", "change_frac"]
 _COLUMNS += ["status", "is_noise"]
+_CONDITIONS = {
+    "critical_path": f"section = 'critical_path' AND status NOT IN {MOVED}",
+    "moved": f"status IN {MOVED}",
+}
 _GROUPS = {
     "critical_path": "Critical path",
+    "moved": "Critical path",
     "kind": "GPU time",
+    "family": "GPU time",
     "annotation": "Annotations",
     "gpu_operator": "Operators",
     "host_operator": "Operators",
@@ -34,8 +39,9 @@ def diff_page(
     page = Page(f"{baseline} → {candidate}", facts, _tiles(rows[0], baseline, candidate))
     values = {"baseline": baseline, "candidate": candidate, "steps": steps}
     setup = "".join(f"SET VARIABLE {k} = {duck.literal(v)};\n" for k, v in values.items() if v)
-    for section, part in grouped(rows[1:], "section").items():
-        sql = f"{setup}SELECT * FROM diff WHERE section = '{section}' ORDER BY position;"
+    for section, part in by_section(rows).items():
+        chosen = _CONDITIONS.get(section, f"section = '{section}'")
+        sql = f"{setup}SELECT * FROM diff WHERE {chosen} ORDER BY position;"
         if section == "version":
             table = tables.plain([{"name": r["name"], "change": r["detail"]} for r in part])
             page.sections["Versions"] = [

@@ -180,6 +180,20 @@ def bandwidth(rows: list[Row]) -> Figure | None:
     return figure(traces, 260, titled("Size", type="log", **x), y)
 
 
+def families(rows: list[Row]) -> Figure:
+    trace = bars(
+        "GPU time",
+        CAUSES["gpu_compute"][1],
+        orientation="h",
+        x=[row["total_frac"] for row in rows],
+        y=list(range(len(rows))),
+        hovertext=[hover(row["family"], duration(row["total_ns"])) for row in rows],
+        showlegend=False,
+    )
+    names = [row["family"] for row in rows]
+    return figure([trace], 70 + 26 * len(rows), {"tickformat": ".0%"}, lanes(names))
+
+
 def kernels(rows: list[Row]) -> Figure:
     rows = [row | {"place": place} for place, row in enumerate(rows[:_MOST_BARS])]
     traces = [

@@ -113,6 +113,15 @@ PANELS = (
         tables.plain,
     ),
     Panel(
+        "families",
+        "Kernels",
+        "GPU time by family",
+        "Shares of summed GPU time on all ranks. A family is inferred from the names of the kernel "
+        "and its operator; the table gives each family's costliest kernel.",
+        figures.families,
+        tables.plain,
+    ),
+    Panel(
         "kernels",
         "Kernels",
         "The costliest kernels",

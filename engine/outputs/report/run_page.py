@@ -5,6 +5,7 @@ from ...runtime.duck import Row
 from ...runtime.text import counted, numbered
 from ...runtime.wording import duration
 from ..fetching import fetch
+from ..left_out import left_out
 from .drawing import CAUSES, clipped
 from .page import Card, Page, Tile
 from .panels import PANELS, runnable_sql
@@ -27,6 +28,7 @@ def run_page(queries: Queries, run: str, *, with_panels: bool = True) -> Page:
 
     facts = [counted(len(recorded.ranks()), "rank")]
     facts += [counted(row["steps"], "step") for row in rows.get("_step_overview", [])]
+    facts += filter(None, (left_out(row).rstrip(".") for row in rows.get("_step_overview", [])))
     facts += [f"{key}: {value}" for key, value in recorded.labels.items()]
     page = Page(run, facts, [*_hang_tiles(rows), *_step_tiles(rows)])
     if "findings" in rows:

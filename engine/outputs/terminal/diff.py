@@ -1,7 +1,5 @@
 """A comparison of two runs on one screen."""
 
-from itertools import groupby
-
 from ...runtime import duck
 from ...runtime.text import counted
 from ...runtime.wording import duration
@@ -10,13 +8,16 @@ from . import screen
 #: Each section's title, and how many of its rows fit.
 SECTIONS = {
     "critical_path": ("Where the difference comes from (critical path)", 5),
+    "moved": ("Hidden or exposed: much the same work, with another share on the path", 3),
     "kind": ("GPU time by kind", 3),
+    "family": ("GPU time by family", 4),
     "annotation": ("Annotations (host time, waiting included)", 3),
     "gpu_operator": ("Operators (GPU time)", 4),
     "host_operator": ("Operators (host self time)", 3),
     "kernel": ("Kernels", 4),
     "collective": ("Collectives (transfer time)", 3),
 }
+MOVED = ("hidden", "exposed")
 _COLUMNS = ["name", "baseline_ns", "candidate_ns", "change_ns", "note"]
 # Changes below this share of the step are left to --format csv.
 _WORTH_SHOWING = 0.002
@@ -25,7 +26,7 @@ _WORTH_SHOWING = 0.002
 def comparison(rows: list[duck.Row], baseline: str, candidate: str) -> str:
     step = rows[0]
     blocks = ["\n".join([screen.heading(headline(step)), *_sides(step, baseline, candidate)])]
-    for section, group in groupby(rows[1:], lambda row: row["section"]):
+    for section, group in by_section(rows).items():
         if section == "version":
             lines = [screen.paragraph(f"{row['name']}: {row['detail']}", "  ") for row in group]
             blocks.append("\n".join([screen.heading("Versions"), *lines]))
@@ -37,6 +38,15 @@ def comparison(rows: list[duck.Row], baseline: str, candidate: str) -> str:
             table = screen.table(_COLUMNS, [_cells(row) for row in shown], "  ")
             blocks.append(f"{screen.heading(title)}\n{table}")
     return "\n\n".join([*blocks, "Times are per step. --format csv has every row."])
+
+
+def by_section(rows: list[duck.Row]) -> dict[str, list[duck.Row]]:
+    """All but the step's row. What only left the path or came onto it gets a section of its own."""
+    sections: dict[str, list[duck.Row]] = {name: [] for name in (*SECTIONS, "version")}
+    for row in rows[1:]:
+        sections["moved" if row["status"] in MOVED else row["section"]].append(row)
+    sections["moved"].sort(key=lambda row: -abs(row["change_ns"]))
+    return {name: part for name, part in sections.items() if part}
 
 
 def headline(step: duck.Row) -> str:
@@ -59,4 +69,5 @@ def _cells(row: duck.Row) -> list[object]:
     name = row["name"] if row["rank"] is None else f"{row['name']} on rank {row['rank']}"
     is_on_path = row["section"] == "critical_path"
     note = row["status"] if row["status"] in ("added", "removed") and not is_on_path else ""
-    return [name, *(row[key] for key in _COLUMNS[1:-1]), "noise" if row["is_noise"] else note]
+    note = row["status"] if row["status"] in MOVED else "noise" if row["is_noise"] else note
+    return [name, *(row[key] for key in _COLUMNS[1:-1]), note]

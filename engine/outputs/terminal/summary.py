@@ -6,6 +6,7 @@ from ...runtime.text import counted, numbered
 from ...runtime.wording import duration
 from ..cells import percent
 from ..fetching import Rows, fetch
+from ..left_out import left_out
 from . import screen
 from .hang import verdict_screen
 from .xla import XLA_NAMES, xla_section
@@ -18,7 +19,7 @@ _STEP_SOURCES = {
 }
 _OTHER_KINDS = {"execution": "execution_coverage", "memory": "memory_categories"}
 _OF_STEPS = ("findings", "_step_overview", "critical_path_by_cause")
-_OF_GPUS = ("_gpu_overview", "_idle_overview", "_kernel_overview")
+_OF_GPUS = ("_gpu_overview", "_idle_overview", "_kernel_overview", "_family_overview")
 _MOST_FINDINGS = 3
 
 
@@ -53,8 +54,11 @@ def _steps(rows: Rows, run: str, is_jax: bool) -> str:
         time = duration(row["median_ns"])
         if row["min_ns"] != row["max_ns"]:
             time += f" ({duration(row['min_ns'])} to {duration(row['max_ns'])})"
+        if 10 * row["warm_up_ns"] > row["median_ns"]:
+            time += f", of which {duration(row['warm_up_ns'])} is warm-up"
         source = "xla" if is_jax and row["source"] == "profiler_step" else row["source"]
         lines.append(screen.paragraph(f"Typical step: {time}. {_STEP_SOURCES[source]}", "  "))
+        lines += [screen.paragraph(text, "  ")] if (text := left_out(row)) else []
     causes = rows["critical_path_by_cause"][:3]
     shares = [f"{c['bound_by']} {percent(c['path_frac'])}" for c in causes if c["path_frac"] > 0.01]
     lines += [screen.paragraph(f"Critical path: {', '.join(shares)}", "  ")] if shares else []
@@ -68,7 +72,9 @@ def _findings(rows: Rows) -> str:
     notes = [row for row in found if row["severity"] == "note"]
     shown = ranked[:_MOST_FINDINGS]
     more = " (all: tracelake show findings)" if len(ranked) > len(shown) else ""
-    lines = [screen.heading(f"Findings{more}" if ranked else "Nothing stands out.")]
+    has_gaps = any(row["code"] == "data_gap" for row in notes)
+    nothing = "No cause found, but the recording has gaps." if has_gaps else "Nothing stands out."
+    lines = [screen.heading(f"Findings{more}" if ranked else nothing)]
     for number, row in enumerate(shown, 1):
         cost = (
             f": {duration(row['cost_ns'])} at stake, {row['cost_frac']:.0%}"
@@ -76,9 +82,9 @@ def _findings(rows: Rows) -> str:
             else ""
         )
         lines.append(screen.paragraph(f"{row['title']}{cost}", f"  {number}. ", "     "))
-        if number == 1 and row["advice"]:
+        if row["advice"]:
             lines.append(screen.paragraph(row["advice"], "     "))
-    lines += [screen.paragraph(f"Note: {row['title']}.", "  ", "     ") for row in notes[:2]]
+    lines += [screen.paragraph(f"Note: {row['title']}.", "  ", "     ") for row in notes]
     return "\n".join(lines)
 
 
@@ -89,4 +95,7 @@ def _gpu(rows: Rows) -> str:
     causes = ", ".join(f"{row['cause']} {percent(row['cause_frac'])}" for row in idle)
     title = f"GPU time (gaps on the busiest stream: {causes})" if idle else "GPU time"
     tables = [_table(rows[name]) for name in ("_gpu_overview", "_kernel_overview") if rows[name]]
-    return "\n".join([screen.heading(title), *tables])
+    families = [row for row in rows["_family_overview"] if (row["total_frac"] or 0) >= 0.01]
+    shares = ", ".join(f"{row['family']} {percent(row['total_frac'])}" for row in families)
+    by_family = [screen.paragraph(f"By family: {shares}", "  ", "    ")] if shares else []
+    return "\n".join([screen.heading(title), *tables[:1], *by_family, *tables[1:]])

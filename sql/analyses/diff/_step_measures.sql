@@ -1,4 +1,5 @@
--- summary: Everything that `diff` compares, for each rank and typical step of one run.
+-- summary: Everything that `diff` compares, for each rank and typical step of one run. The section
+--   `work` has the names of `critical_path`, with all their time, on the path or off it.
 -- scope: run
 -- stored: yes
 -- grain: run, section, rank, name, capture, step
@@ -17,10 +18,24 @@ WITH stepped AS (
     SEMI JOIN _chosen_steps AS c ON t.run = c.run AND t.capture = c.capture AND _step_spans.step = c.step
 ),
 
+on_path AS (
+    SELECT p.*, offset_ns
+    FROM _path_segments AS p
+    SEMI JOIN _chosen_steps USING (run, capture, step)
+    INNER JOIN _aligned_traces USING (trace_id)
+),
+
 measures AS (
     SELECT trace_id, step, 'kind' AS section, kind AS name, duration_ns FROM _gpu_work
     UNION ALL
     SELECT trace_id, step, 'kernel', name, duration_ns FROM _gpu_work WHERE kind <> 'comm'
+    UNION ALL
+    SELECT trace_id, step, 'family', family, duration_ns
+    FROM _gpu_work
+    INNER JOIN _gpu_families USING (trace_id, event_id)
+    WHERE kind <> 'sync'
+    UNION ALL
+    SELECT trace_id, step, 'work', name, work_ns FROM _named_work
     UNION ALL
     SELECT trace_id, step, 'gpu_operator', op_name, end_ns - start_ns
     FROM _operator_work
@@ -52,15 +67,11 @@ SELECT
     CASE
         WHEN bound_by IN ('launch', 'gap') THEN '(GPU ' || bound_by || ')'
         WHEN bound_by = 'communication' THEN '(communication)'
-        -- Operators and labels line up between vendors; kernel names do not.
-        WHEN bound_by <> 'host' AND bound_by <> 'untraced' THEN coalesce(op_name, name) || ' (GPU)'
-        -- Addresses and line numbers in Python frames differ between runs.
-        ELSE coalesce(
-            annotation, op_name, regexp_replace(name, ' at 0x[0-9a-f]+|\(\d+\)', '', 'g'),
-            '(untraced host time)'
-        )
+        WHEN bound_by <> 'host' AND bound_by <> 'untraced' THEN _gpu_name(op_name, p.name)
+        ELSE _host_name(if(p.start_ns + offset_ns < l.end_ns, l.name, NULL), annotation, op_name, p.name)
     END,
     capture, step, NULL, sum(p.duration_ns)::BIGINT
-FROM _path_segments AS p
-SEMI JOIN _chosen_steps USING (run, capture, step)
+FROM on_path AS p
+ASOF LEFT JOIN (SELECT trace_id, name, start_ns, end_ns FROM _loading_spans) AS l
+    ON p.trace_id = l.trace_id AND p.start_ns + offset_ns >= l.start_ns
 GROUP BY ALL;

@@ -34,8 +34,9 @@ rulers AS (
     FROM (
         SELECT s.*, unnest(range(first.position, last.position)) AS position
         FROM spans AS s
-        INNER JOIN cuts AS first ON s.trace_id = first.trace_id AND s.start_ns = first.start_ns
-        INNER JOIN cuts AS last ON s.trace_id = last.trace_id AND s.end_ns = last.start_ns
+        -- Outer joins keep their order: the two ends must not meet each other first.
+        LEFT JOIN cuts AS first ON s.trace_id = first.trace_id AND s.start_ns = first.start_ns
+        LEFT JOIN cuts AS last ON s.trace_id = last.trace_id AND s.end_ns = last.start_ns
     )
     GROUP BY ALL
 )

@@ -38,7 +38,7 @@ own_work AS (
 ),
 
 waits AS (
-    SELECT trace_id, max(c.end_ns) AS waited_until_ns
+    SELECT trace_id, max(c.end_ns) AS waited_until_ns, sum(c.duration_ns) AS waited_ns
     FROM firsts AS f
     INNER JOIN events AS c USING (trace_id)
     WHERE
@@ -52,10 +52,12 @@ SELECT
     CASE
         WHEN seen_until_ns - queued_ns > _usual_latency_ns() THEN seen_until_ns
         WHEN own_ns > (start_ns - queued_ns) / 2 THEN NULL
-        WHEN start_ns - queued_ns >= _least_stall_ns() THEN start_ns
-        WHEN own_ns IS NULL THEN waited_until_ns
+        -- Unseen work is inferred only where waiting for it is most of what happened until then.
+        WHEN start_ns - queued_ns >= greatest(_least_stall_ns(), queued_ns - began_ns) THEN start_ns
+        WHEN own_ns IS NULL AND 2 * waited_ns >= waited_until_ns - began_ns THEN waited_until_ns
     END AS end_ns
 FROM firsts
+INNER JOIN (SELECT trace_id, min(start_ns) AS began_ns FROM _step_spans GROUP BY ALL) USING (trace_id)
 LEFT JOIN own_work USING (trace_id)
 LEFT JOIN waits USING (trace_id)
 WHERE end_ns IS NOT NULL;

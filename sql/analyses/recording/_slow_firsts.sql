@@ -48,16 +48,8 @@ operators AS (
 
 suspects AS (FROM calls UNION ALL FROM operators),
 
--- Any work at all: a call that lasts as long as a collective waits for it.
-busy AS (
-    SELECT s.trace_id, s.event_id, sum(least(s.end_ns, w.end_ns) - greatest(s.start_ns, w.start_ns)) AS busy_ns
-    FROM suspects AS s
-    INNER JOIN _gpu_work AS w
-        ON s.trace_id = w.trace_id AND w.start_ns < s.end_ns AND s.start_ns < w.end_ns
-    GROUP BY ALL
-)
+cover AS NOT MATERIALIZED (FROM _gpu_cover)
 
-SELECT suspects.*
-FROM suspects
-LEFT JOIN busy USING (trace_id, event_id)
-WHERE 2 * coalesce(busy_ns, 0) < end_ns - start_ns;
+SELECT * EXCLUDE (within_ns, first_piece, last_piece)
+FROM _with_cover('suspects', 'cover')
+WHERE 2 * within_ns < end_ns - start_ns;

@@ -13,7 +13,10 @@ SELECT
     count(*) AS steps,
     median(duration_ns) FILTER (is_typical) AS median_ns,
     min(duration_ns) FILTER (is_typical) AS min_ns,
-    max(duration_ns) FILTER (is_typical) AS max_ns
-FROM job_steps_v1
+    max(duration_ns) FILTER (is_typical) AS max_ns,
+    avg(warm_up_ns) FILTER (is_typical) AS warm_up_ns,
+    max(backlog_ns) AS backlog_ns,
+    list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out
+FROM job_steps_v2
 INNER JOIN marked USING (run)
 GROUP BY run, marked.ranks, source;

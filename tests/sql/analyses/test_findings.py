@@ -63,7 +63,7 @@ def slow_reduction(t, c):
 
 
 def host_beside_gpu(t, c):
-    """The path runs through 8 ms of Python, but the GPU is busy for all but 1 ms of the step."""
+    """The last kernel waits for 8 ms of Python, but the GPU is busy for all but 1 ms of the step."""
     yield launch(c, t, t + 1000)
     yield kernel("long", t + 5000, t + 7 * MS, correlation=c)
     yield span("cpu_op", "python_work", t + 2000, t + 8 * MS)
@@ -71,13 +71,57 @@ def host_beside_gpu(t, c):
     yield kernel("late", t + 8 * MS + 5000, t + 10 * MS, correlation=c + 1)
 
 
-def with_outlier():
+def with_outlier(name=None):
     edges = [0, 10, 20, 30, 60, 70]
-    return [step(n, edges[n] * MS, edges[n + 1] * MS) for n in range(5)]
+    stall = [span("user_annotation", name, 30 * MS, 50 * MS)] if name else []
+    return [step(n, edges[n] * MS, edges[n + 1] * MS) for n in range(5)] + stall
+
+
+def starved_in_operators(t, c):
+    """As profilers of 2021 record it: the loader is an operator, with others under it."""
+    loader, *rest = starved(t, c)
+    return [loader | {"cat": "cpu_op"}, span("cpu_op", "aten::empty", t, t + 5 * MS), *rest]
+
+
+def fetching(t, c):
+    """One `.cpu()`, which copies and then synchronises."""
+    launched, work, fetch, _ = syncing(t, c)
+    copy = "Memcpy DtoH (Device -> Pageable)"
+    yield from (launched, work, fetch | {"name": "aten::to"})
+    yield launch(c + 1, t + 3000, t + 6 * MS + 1000, name="cudaMemcpyAsync")
+    yield kernel(copy, t + 6 * MS, t + 6 * MS + 500, cat="gpu_memcpy", correlation=c + 1)
+    yield launch(c + 2, t + 6 * MS + 1100, t + 6 * MS + 1500, name="cudaStreamSynchronize")
+
+
+def preparing(t, c):
+    frames = [("run.py(1): main", 10), ("app/io.py(7): prepare", 6), ("app/io.py(9): decode", 5)]
+    for name, length in frames:
+        yield span("python_function", name, t + 10, t + length * MS - 10)
+    yield span("cpu_op", "aten::empty", t + 20, t + 4 * MS)
+    yield from list(starved(t, c))[1:]
+
+
+def warming(t, c):
+    yield launch(c, t, t + 9 * MS)
+    yield kernel("k", t + 9 * MS, t + 10 * MS, correlation=c)
+
+
+ADD, SOFTMAX = "vectorized_elementwise_kernel<4, add>", "softmax_warp_forward"
+UNALIGNED = "cutlass_75_tensorop_f16_s1688gemm_f16_128x128_nn_align1"
 
 
 SCENES = {
-    "clean": [steps_of(gpu_bound("abcdefgh"))],
+    "clean": [steps_of(lambda t, c: [span("cpu_op", "aten::mm", t, t + 10 * MS)])],
+    "gpu_bound": [steps_of(gpu_bound(["gemm_a", "gemm_b", "flash_fwd", "gemm_c", "rms_norm"]))],
+    "unfused_kernels": [steps_of(gpu_bound(["gemm", ADD, ADD, ADD, ADD]))],
+    "unfused_attention": [steps_of(gpu_bound(["gemm", ADD, SOFTMAX, "gemm_2", "rms_norm"]))],
+    "misaligned_gemm": [steps_of(gpu_bound([UNALIGNED, "gemm"]))],
+    "fused": [steps_of(gpu_bound(["gemm", *["triton_poi_fused_add_0"] * 3, SOFTMAX, "topk"]))],
+    "warm_up": [steps_of(warming, count=1)],
+    "host_bound": [steps_of(preparing)],
+    "loader_operators": [steps_of(starved_in_operators)],
+    "fetching": [steps_of(fetching)],
+    "loader_stall": [with_outlier("data_load")],
     "dominant_kernel": [steps_of(gpu_bound(["it's <hot>"]))],
     "input_starvation": [steps_of(starved)],
     "launch_bound": [steps_of(launching)],
@@ -111,8 +155,14 @@ def by_code(warehouse, run):
     ("code", "cost_ms"),
     [
         ("dominant_kernel", 1),  # A tenth of 10 ms.
+        ("gpu_bound", 1),
+        ("unfused_kernels", 6),  # Four kernels of 2 ms become one.
+        ("unfused_attention", 4),  # What lies between the products.
+        ("misaligned_gemm", 2.5),
+        ("warm_up", 9),
+        ("host_bound", 6),
         ("input_starvation", 6),
-        ("launch_bound", 9.9),
+        ("launch_bound", 9.8),
         ("blocking_sync", 4),  # The host time after the wait, not the 6 ms of it.
         ("pageable_copies", 10),
         ("low_bus_bandwidth", 9),  # 1 GB/s where 10 is possible.
@@ -125,8 +175,38 @@ def test_a_rule_prices_its_fault(scenes, code, cost_ms):
 
 def test_host_work_that_the_gpu_hides_is_not_sold_as_a_gain(scenes):
     path = records(scenes.analysis("critical_path_by_cause", run="host_beside_gpu"))
-    assert path[0]["bound_by"] == "host"
+    assert path[0]["bound_by"] == "gpu_compute"
     assert "host_bound" not in by_code(scenes, "host_beside_gpu")
+
+
+@pytest.mark.parametrize(
+    ("run", "code", "words"),
+    [
+        ("loader_operators", "input_starvation", "waits for its input"),
+        ("loader_stall", "input_starvation", "waits for its input"),
+        ("fetching", "blocking_sync", "1 time a step, most of all in aten::to"),
+        ("host_bound", "host_bound", "mostly in prepare (io.py:7)"),
+        ("warm_up", "warm_up", "cudaLaunchKernel"),
+        ("gpu_bound", "gpu_bound", "gemm kernels"),
+        ("fused", "gpu_bound", "elementwise kernels"),
+    ],
+)
+def test_the_cause_comes_first_and_its_symptoms_are_no_findings(scenes, run, code, words):
+    top, *rest = records(scenes.findings(run=run))
+    assert (top["code"], words in top["title"]) == (code, True)
+    assert {row["code"] for row in rest} <= {"dominant_kernel", "gpu_bound", "data_gap"}
+
+
+def test_no_time_is_counted_twice(scenes):
+    sums = dict(scenes.sql("SELECT run, sum(cost_frac) FROM findings GROUP BY run").fetchall())
+    assert {run: total for run, total in sums.items() if total and total > 1 + 1e-9} == {}
+
+
+def test_an_unexplained_step_is_not_called_clean(tmp_path):
+    steps = [step(n, n * MS, (n + 1) * MS) for n in range(3)]
+    warehouse = load(write_trace(tmp_path / "job/0.json", steps), tmp_path)
+    assert "No cause found, but the recording has gaps." in warehouse.summary()
+    assert "Nothing stands out" not in warehouse.report().read_text()
 
 
 def rule_over(name, **tables):
@@ -156,17 +236,17 @@ def test_only_compiling_in_a_typical_step_is_recompilation():
 
 def test_an_inefficient_operator_costs_only_its_time_on_the_path():
     [found] = rule_over(
-        "_finding_inefficient_kernel",
-        roofline_v1="""
-            SELECT 'r' AS run, 1000 AS busy_ns, * FROM (VALUES
-                ('slow', 0.1), ('fast', 0.8), ('off the path', 0.1)
-            ) AS t(op_name, efficiency_frac)""",
-        _path_costs="""
-            SELECT 'r' AS run, 0 AS rank, 'gpu_compute' AS bound_by, 100 AS cost_ns,
-                unnest(['slow', 'fast']) AS op_name""",
+        "_gpu_causes",
+        _weak_operators="SELECT 'r' AS run, 0.1 AS efficiency_frac, unnest(['slow', 'off']) AS op_name",
+        _path_segments="""
+            SELECT 'r' AS run, 0 AS capture, 1 AS step, 0 AS rank, 't' AS trace_id, 1 AS event_id,
+                'gpu_compute' AS bound_by, '' AS annotation, 'slow' AS op_name, 'k' AS name,
+                100 AS duration_ns""",
+        _chosen_steps="SELECT 'r' AS run, 0 AS capture, 1 AS step",
+        _gpu_families="SELECT 't' AS trace_id, 1 AS event_id, 'gemm' AS family",
+        _kernel_faults="SELECT '' AS trace_id, 0 AS event_id, '' AS fault, 1.0 AS gain_frac",
     )
-    assert found["title"].startswith("slow reaches 10%")
-    assert found["cost_ns"] == pytest.approx(80)
+    assert (found["cause"], found["gain_ns"]) == ("inefficient_kernel", pytest.approx(80))
 
 
 def test_a_clean_job_has_nothing_to_report(scenes):
@@ -227,3 +307,30 @@ def test_findings_on_real_gpu_traces(corpus_warehouse):
     assert (staged[0]["code"], staged[0]["ranks"]) == ("straggler", [6, 7])
     assert bert[0]["code"] == "host_bound"
     assert {"host_bound", "launch_bound"}.isdisjoint(row["code"] for row in vllm)
+
+
+IDLE_AND_HOST = """
+    WITH cover AS (FROM _gpu_cover), segments AS (
+        SELECT trace_id, bound_by, p.start_ns + offset_ns AS start_ns, p.end_ns + offset_ns AS end_ns
+        FROM critical_path AS p
+        INNER JOIN _aligned_traces USING (trace_id)
+    )
+    SELECT
+        1 - sum(within_ns) / sum(end_ns - start_ns),
+        sum(if(bound_by IN ('host', 'untraced'), end_ns - start_ns, 0)) / sum(end_ns - start_ns)
+    FROM _with_cover('segments', 'cover')
+    INNER JOIN (SELECT run, trace_id FROM traces) USING (trace_id)
+    GROUP BY run
+"""
+
+
+def test_on_the_corpus_the_host_has_the_path_only_as_far_as_the_gpu_is_idle(corpus_warehouse):
+    shares = corpus_warehouse.sql(IDLE_AND_HOST).fetchall()
+    assert sum(idle < 0.1 for idle, _ in shares) >= 8
+    assert [(idle, host) for idle, host in shares if host > 5 * idle + 0.01] == []
+
+
+def test_on_the_corpus_costs_add_up_to_at_most_the_step(corpus_warehouse):
+    sums = corpus_warehouse.sql("SELECT run, sum(cost_frac) FROM findings GROUP BY run").fetchall()
+    assert len(sums) > 40
+    assert [(run, total) for run, total in sums if total and total > 1 + 1e-9] == []

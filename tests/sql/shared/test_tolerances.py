@@ -43,6 +43,15 @@ def woken(after):
     return [[STEP, operator("c10d::allreduce_", 50, 60), gloo(100, 1000), resumed]]
 
 
+def pausing(length):
+    calls = [call(LAUNCH, 0, 5, 1), operator("aten::add", 5 + length, 20_000)]
+    return [[STEP, *calls, gpu("a", 10, 5 + length, correlation=1)]]
+
+
+def starting_after(delay):
+    return [[STEP, call(LAUNCH, 0, 5, 1), gpu("a", 5 + delay, 5000, correlation=1)]]
+
+
 def ending_at(*ranks, make=nccl):
     return [[STEP, *(make(PERIOD + end - 10, PERIOD + end) for end in ends)] for ends in ranks]
 
@@ -90,6 +99,8 @@ TOLERANCES = {
     "_eager_gap_ns": (20, lambda t: gap_on_stream(t, (1, 2, 3)), has_none("_stream_waits")),
     "_gloo_early_wake_ns": (600, lambda t: woken(-t), has_rows("_host_waits")),
     "_gloo_late_wake_ns": (3000, woken, has_rows("_host_waits")),
+    "_least_pause_ns": (200, pausing, has_none("_host_waits")),
+    "_least_stall_ns": (1000, starting_after, has_none("_backlogs")),
     "_spread_resolution_ns": (2, two_fits, lambda rows: min(shifts(rows)) > -1000),
     "_end_scatter_ns": (5, lambda t: scattered(t, nccl), is_in_order),
     "_end_scatter_ns on the host": (2000, lambda t: scattered(t, gloo), is_in_order),

@@ -1,0 +1,25 @@
+"""In words, what the typical step leaves out."""
+
+from ..runtime.duck import Row
+from ..runtime.text import numbered
+from ..runtime.wording import duration
+
+_REASONS = {
+    "ranks_missing": "not recorded on every rank",
+    "records_lost": "GPU records lost",
+    "profiler_stopping": "the profiler stopping",
+    "warm_up": "warm-up",
+}
+
+
+def left_out(overview: Row) -> str:
+    """From a row of `_step_overview`. Empty when there is nothing to say."""
+    parts = []
+    # Less than this would not show in the step's three digits.
+    if overview["backlog_ns"] * 1000 > overview["median_ns"]:
+        waited = duration(overview["backlog_ns"])
+        parts.append(f"{waited} of GPU work from before the recording (inferred)")
+    for why, words in _REASONS.items():
+        if steps := [row["step"] for row in overview["left_out"] or () if row["why"] == why]:
+            parts.append(f"{numbered('step', steps)} ({words})")
+    return f"Left out: {'; '.join(parts)}." if parts else ""

@@ -1,0 +1,23 @@
+-- summary: All of a rank's work, without its waiting, under the names that `diff` gives the path.
+-- scope: rank
+WITH on_host AS (
+    SELECT
+        p.run, p.rank, p.trace_id,
+        _host_name(
+            if(p.start_ns < l.end_ns, l.name, NULL), c.annotation, c.op_name, if(c.is_marker, NULL, c.name)
+        ) AS name,
+        p.end_ns - p.start_ns AS work_ns,
+        p.start_ns AS step_at_ns
+    FROM _host_pieces AS p
+    ASOF LEFT JOIN _loading_spans AS l ON p.trace_id = l.trace_id AND p.start_ns >= l.start_ns
+    LEFT JOIN _host_context AS c ON p.trace_id = c.trace_id AND p.event_id = c.event_id
+    WHERE NOT is_waiting
+),
+
+step_spans AS (SELECT * FROM _step_spans)
+
+SELECT * FROM _with_step('on_host', 'step_spans')
+UNION ALL
+SELECT run, rank, trace_id, _gpu_name(op_name, name), duration_ns, step
+FROM gpu_events_v1
+WHERE kind IN ('compute', 'memory');

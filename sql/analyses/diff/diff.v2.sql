@@ -1,0 +1,198 @@
+-- summary: What changed between two runs: the step, then its causes, then the details.
+-- scope: runs
+-- grain: section, rank, name
+-- param: baseline VARCHAR The run to compare with. By default, the one ingested before the last.
+-- param: candidate VARCHAR The run to judge. By default, the last ingested.
+-- caveat: Times are for one step: the median over typical steps for `step`, else the mean, and
+--   for sections other than `critical_path` the mean over the ranks that both runs have.
+-- caveat: On the critical path, a name's time is summed over ranks. A rank is named when it holds
+--   over two thirds of that time in the run where it is longer.
+-- caveat: A change is noise when it is within 1%, or twice its standard error from step to step.
+-- empty: It takes two runs with traces.
+-- column: section VARCHAR `step`, `critical_path`, `kind`, `family`, `annotation`,
+--   `gpu_operator`, `host_operator` (self time), `kernel`, `collective` (transfer time) or `version`.
+-- column: position BIGINT Order within the section: the greatest change in the step's direction.
+-- column: rank INTEGER For `critical_path`, the rank; otherwise NULL.
+-- column: name VARCHAR What is compared.
+-- column: baseline_ns DOUBLE Its time in a step of the baseline.
+-- column: candidate_ns DOUBLE Likewise for the candidate.
+-- column: change_ns DOUBLE Candidate minus baseline.
+-- column: change_frac DOUBLE That over the baseline.
+-- column: status VARCHAR `added`, `removed`, `changed` or `unchanged`. On the critical path also
+--   `hidden` or `exposed`: under half of the change is in the work itself, which left the path or
+--   came onto it.
+-- column: is_noise BOOLEAN Whether steps vary by as much; NULL with a single step in each run.
+-- column: baseline_calls DOUBLE Calls in a step; for `step`, the number of steps.
+-- column: candidate_calls DOUBLE Likewise for the candidate.
+-- column: baseline_spread_ns DOUBLE Standard deviation from step to step.
+-- column: candidate_spread_ns DOUBLE Likewise for the candidate.
+-- column: detail VARCHAR For `version`, the two values.
+-- column: work_change_ns DOUBLE For `critical_path`, the change in that work's own time, on the path
+--   or off it, on the rank where it changed most. NULL for waiting and communication.
+-- check: status IN ('added', 'removed', 'changed', 'unchanged', 'hidden', 'exposed')
+WITH traced AS (
+    SELECT run, row_number() OVER (ORDER BY ingested_at DESC) AS recency
+    FROM runs
+    SEMI JOIN traces_v1 USING (run)
+),
+
+sides AS (
+    SELECT run, false AS is_candidate FROM traced
+    WHERE coalesce(run = getvariable('baseline'), recency = 2)
+    UNION ALL
+    SELECT run, true FROM traced WHERE coalesce(run = getvariable('candidate'), recency = 1)
+),
+
+ranks AS (
+    SELECT rank, count(DISTINCT is_candidate) = 2 AS is_common
+    FROM traces_v1
+    INNER JOIN sides USING (run)
+    GROUP BY rank
+),
+
+-- Runs with no rank in common are still compared, rank for rank on average.
+compared AS (SELECT rank FROM ranks QUALIFY is_common OR NOT bool_or(is_common) OVER ()),
+
+steps_seen AS (
+    SELECT
+        is_candidate, capture, step, count(*) AS ranks,
+        count(*) OVER (PARTITION BY is_candidate) AS steps
+    FROM steps_v1
+    INNER JOIN sides USING (run)
+    SEMI JOIN compared USING (rank)
+    SEMI JOIN _chosen_steps USING (run, capture, step)
+    GROUP BY is_candidate, capture, step
+),
+
+-- The path wanders between equal ranks, so time is compared by name. It is put down to a rank
+-- when that rank holds most of it in the run where it is longer.
+path_owners AS (
+    SELECT DISTINCT ON (name) name, if(share > 2 / 3, rank, NULL) AS owner
+    FROM (
+        SELECT
+            name, rank,
+            sum(sum(total_ns / steps)) OVER (PARTITION BY is_candidate, name) AS side_ns,
+            sum(total_ns / steps) / side_ns AS share
+        FROM _step_measures
+        INNER JOIN sides USING (run)
+        INNER JOIN steps_seen USING (is_candidate, capture, step)
+        WHERE section = 'critical_path'
+        GROUP BY is_candidate, name, rank
+    )
+    ORDER BY name, side_ns DESC, share DESC, rank
+),
+
+by_step AS (
+    SELECT
+        is_candidate, section, name, steps,
+        if(section = 'critical_path', owner, NULL) AS rank,
+        sum(total_ns) / if(section = 'critical_path', 1, ranks) AS step_ns,
+        sum(calls) / ranks AS calls
+    FROM _step_measures AS m
+    INNER JOIN sides USING (run)
+    INNER JOIN steps_seen USING (is_candidate, capture, step)
+    LEFT JOIN path_owners USING (name)
+    WHERE section = 'critical_path' OR (section <> 'work' AND m.rank IN (FROM compared))
+    GROUP BY is_candidate, section, name, steps, 5, capture, step, ranks
+),
+
+-- A step in which something does not occur counts as zero.
+by_side AS (
+    SELECT
+        is_candidate, section, rank, name,
+        sum(step_ns) / steps AS time_ns,
+        sum(calls) / steps AS calls,
+        sqrt(greatest(sum(step_ns ^ 2) - steps * time_ns ^ 2, 0) / nullif(steps - 1, 0)) AS spread_ns
+    FROM by_step
+    GROUP BY is_candidate, section, rank, name, steps
+    UNION ALL
+    SELECT
+        is_candidate, 'step', NULL, 'typical step',
+        median(duration_ns), count(*), stddev_samp(duration_ns)
+    FROM _chosen_steps
+    INNER JOIN sides USING (run)
+    GROUP BY is_candidate
+),
+
+counts AS (
+    SELECT max(steps) FILTER (NOT is_candidate) AS before, max(steps) FILTER (is_candidate) AS after
+    FROM steps_seen
+    HAVING before > 0 AND after > 0
+),
+
+changes AS (
+    SELECT
+        section, rank, name,
+        coalesce(max(time_ns) FILTER (NOT is_candidate), 0) AS baseline_ns,
+        coalesce(max(time_ns) FILTER (is_candidate), 0) AS candidate_ns,
+        candidate_ns - baseline_ns AS change_ns,
+        change_ns / nullif(baseline_ns, 0) AS change_frac,
+        max(calls) FILTER (NOT is_candidate) AS baseline_calls,
+        max(calls) FILTER (is_candidate) AS candidate_calls,
+        max(spread_ns) FILTER (NOT is_candidate) AS baseline_spread_ns,
+        max(spread_ns) FILTER (is_candidate) AS candidate_spread_ns,
+        CASE
+            WHEN bool_and(is_candidate) THEN 'added'
+            WHEN NOT bool_or(is_candidate) THEN 'removed'
+            WHEN change_ns = 0 AND baseline_calls IS NOT DISTINCT FROM candidate_calls THEN 'unchanged'
+            ELSE 'changed'
+        END AS status,
+        CASE
+            WHEN before > 1 OR after > 1 THEN abs(change_ns) <= greatest(baseline_ns / 100, 2 * sqrt(
+                coalesce(baseline_spread_ns, 0) ^ 2 / before + coalesce(candidate_spread_ns, 0) ^ 2 / after
+            ))
+        END AS is_noise
+    FROM by_side, counts
+    GROUP BY section, rank, name, before, after
+    UNION ALL BY NAME
+    SELECT
+        'version' AS section, name, 'changed' AS status,
+        max(version) FILTER (NOT is_candidate) || ' -> ' || (max(version) FILTER (is_candidate)) AS detail
+    FROM software_versions_v1
+    INNER JOIN sides USING (run)
+    GROUP BY name
+    HAVING min(version) <> max(version)
+),
+
+work_changes AS (
+    SELECT name, arg_max(rank_ns, (abs(rank_ns), rank_ns)) AS work_change_ns
+    FROM (
+        SELECT name, sum(if(is_candidate, total_ns, -total_ns) / steps) AS rank_ns
+        FROM _step_measures
+        INNER JOIN sides USING (run)
+        INNER JOIN steps_seen USING (is_candidate, capture, step)
+        SEMI JOIN compared USING (rank)
+        WHERE section = 'work'
+        GROUP BY name, rank
+    )
+    GROUP BY name
+),
+
+told_apart AS (
+    SELECT
+        c.* REPLACE (CASE
+            WHEN 2 * work_change_ns * sign(change_ns) < abs(change_ns) THEN if(change_ns < 0, 'hidden', 'exposed')
+            ELSE status
+        END AS status),
+        work_change_ns
+    FROM changes AS c
+    LEFT JOIN work_changes AS w ON c.section = 'critical_path' AND c.name = w.name
+),
+
+direction AS (SELECT if(min(change_ns) < 0, -1, 1) AS sign FROM changes WHERE section = 'step')
+
+SELECT
+    section,
+    row_number() OVER (
+        PARTITION BY section
+        ORDER BY if(section = 'critical_path', sign * change_ns, abs(change_ns)) DESC, name, rank
+    ) AS position,
+    rank, name, baseline_ns, candidate_ns, change_ns, change_frac, status, is_noise,
+    baseline_calls, candidate_calls, baseline_spread_ns, candidate_spread_ns, detail, work_change_ns
+FROM told_apart, direction
+ORDER BY
+    list_position([
+        'step', 'critical_path', 'kind', 'family', 'annotation', 'gpu_operator', 'host_operator',
+        'kernel', 'collective', 'version'
+    ], section),
+    position;

@@ -1,0 +1,36 @@
+"""Inputs whose right answers are known, each as a query with its rows."""
+
+import json
+
+import pytest
+
+from tests.support import CORPUS, FIXTURES, load
+
+OWN = sorted(FIXTURES.glob("cases/*/*/expected.json"))
+# These read real traces, which are not ours to keep.
+ON_REAL_TRACES = [
+    f"findings/{name}"
+    for name in (
+        *("data_loader", "device_to_host", "pageable_uploads", "preprocessing", "profiler_stop"),
+        *("sglang_backlog", "unfused", "vllm_backlog", "warm_up"),
+    )
+]
+
+
+def wrong_answers(file, tmp_path):
+    case = json.loads(file.read_text())
+    inputs = [CORPUS / path for path in case.get("input", [])] or file.parent / "input"
+    warehouse = load(inputs, tmp_path, run="case")
+    assert case["checks"]
+    found = {c["sql"]: [*map(list, warehouse.sql(c["sql"]).fetchall())] for c in case["checks"]}
+    return [(c["sql"], found[c["sql"]]) for c in case["checks"] if found[c["sql"]] != c["rows"]]
+
+
+@pytest.mark.parametrize("file", OWN, ids=lambda file: file.parent.name)
+def test_a_synthetic_case(file, tmp_path):
+    assert wrong_answers(file, tmp_path) == []
+
+
+@pytest.mark.parametrize("name", ON_REAL_TRACES)
+def test_a_real_case(corpus, name, tmp_path):
+    assert wrong_answers(corpus / "cases" / name / "expected.json", tmp_path) == []

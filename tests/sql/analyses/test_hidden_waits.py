@@ -1,0 +1,132 @@
+"""A host that waits for the GPU in a call that does not say so. Times are in µs."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+
+from tests.graphs.jobs import Cases, call, gpu, marker, operator
+from tests.sql.scenes import covered, random_ranks
+from tests.support import records
+
+LAUNCH = "cudaLaunchKernel"
+programs = random_ranks()
+
+
+def then_idle(*events, resumed=3000):
+    """A 3 ms kernel, these events, and 2 ms of host work before the last kernel."""
+    return [
+        marker(0, resumed + 2100),
+        call(LAUNCH, 0, 5, 1),
+        gpu("long", 10, 2990, correlation=1),
+        *events,
+        operator("aten::host_work", resumed, resumed + 2000),
+        call(LAUNCH, resumed + 2000, resumed + 2005, 2),
+        gpu("last", resumed + 2010, resumed + 2100, correlation=2),
+    ]
+
+
+def full_queue():
+    """Each launch after the 150th returns when the kernel 150 ahead of it has ended."""
+    events = [marker(0, 15_020)]
+    for n in range(300):
+        start, end = (n / 100, n / 100 + 0.005) if n < 150 else (100 * n - 14_988, 100 * n - 14_889)
+        events += [
+            call(LAUNCH, start, end, n + 1),
+            gpu("a", 10 + 100 * n, 110 + 100 * n, correlation=n + 1),
+        ]
+    return events
+
+
+def upload(name):
+    return [
+        marker(0, 3100),
+        call("cudaMemcpyAsync", 0, 980, 1),
+        gpu(name, 20, 1000, cat="gpu_memcpy", correlation=1),
+        operator("aten::host_work", 980, 3100),
+    ]
+
+
+def beside_the_gpu(busy):
+    """Twenty operators of 100 µs, each with a kernel that takes `busy`."""
+    return [marker(0, 2000)] + [
+        event
+        for n in range(20)
+        for event in [
+            operator("aten::add", 100 * n, 100 * n + 100),
+            call(LAUNCH, 100 * n, 100 * n + 2, n + 1),
+            gpu("add", 100 * n + 5, 100 * n + 5 + busy, correlation=n + 1),
+        ]
+    ]
+
+
+CASES = {
+    "spin": then_idle(operator("dispatch", 5, 3000)),
+    "polling": then_idle(*(call("cudaEventQuery", 100 * n, 100 * n + 100) for n in range(1, 30))),
+    "own work": then_idle(operator("dispatch", 5, 3500), resumed=3500),
+    "full queue": full_queue(),
+    "pageable": upload("Memcpy HtoD (Pageable -> Device)"),
+    "pinned": upload("Memcpy HtoD (Pinned -> Device)"),
+    "paced": beside_the_gpu(90),
+    "starved": beside_the_gpu(70),
+}
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    return Cases(tmp_path_factory.mktemp("waits"), {k: [v] for k, v in CASES.items()})
+
+
+@pytest.mark.parametrize(
+    ("case", "on_gpu"),
+    [
+        ("spin", 2980 + 90),
+        ("polling", 2980 + 90),
+        ("own work", 90),
+        ("pageable", 960),
+        ("pinned", 0),
+        ("paced", 20 * 90),
+        ("starved", 0),
+    ],
+)
+def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
+    path = cases.rows(case, "critical_path")
+    assert sum(row["duration"] for row in path if row["bound_by"].startswith("gpu")) == on_gpu
+    assert sum(row["duration"] for row in path) == cases.rows(case, "job_steps")[0]["duration"]
+
+
+def test_a_full_queue_holds_a_launch_for_an_earlier_kernel(cases):
+    waits = cases.rows("full queue", "_host_waits")
+    assert len(waits) == 150
+    assert {row["event_id"] - row["awaited_id"] for row in waits} == {2 * 150 - 1}
+
+
+def test_a_spin_shrinks_with_the_kernel_that_it_waits_for(cases):
+    [row] = cases.rows("spin", "whatif", scale_names=["long"], scale_factors=[0.5])
+    assert row["measured"] - row["predicted"] == 1490
+
+
+def test_cover_agrees_with_counting_moments(programs):
+    random = Random(1)
+    asked = [sorted(random.sample(range(600), 2)) for _ in range(20)]
+    query = f"""
+        WITH cover AS (FROM _gpu_cover), asked AS (
+            SELECT rank, trace_id, t[1] AS low, t[2] AS high,
+                1767189312000000000 + low AS start_ns, 1767189312000000000 + high AS end_ns
+            FROM traces, unnest({asked}) AS u(t)
+        )
+        SELECT rank, low, high, within_ns FROM _with_cover('asked', 'cover')"""
+    expected = Counter(
+        (rank, low, high, len(busy.intersection(range(low, high))))
+        for rank, trace in enumerate(programs.traces)
+        for busy in [covered(w for w in trace.work if w.kind != "comm")]
+        for low, high in asked
+    )
+    assert Counter(programs.warehouse.sql(query).fetchall()) == expected
+
+
+def test_the_ledger_of_random_programs_never_exceeds_the_step(programs):
+    rows = records(programs.warehouse.analysis("_path_costs"))
+    assert (
+        0 < sum(row["time_ns"] + row["straggler_ns"] for row in rows) <= rows[0]["step_ns"] + 1e-6
+    )
