@@ -6,7 +6,7 @@ from tests.support import CORPUS
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    for name in ("TRACELAKE_WAREHOUSE", "TRACELAKE_SQL_DIR", "COLUMNS"):
+    for name in ("TRACELAKE_WAREHOUSE", "TRACELAKE_SQL_DIR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
 
 

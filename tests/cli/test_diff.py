@@ -83,6 +83,7 @@ def test_every_section_by_hand(wh):
         ("step", "typical step", "changed", 7 * MS),
         ("critical_path", "aten::mm (GPU)", "changed", 7 * MS),
         ("kind", "compute", "changed", 7 * MS),
+        ("family", "gemm", "changed", 7 * MS),
         ("gpu_operator", "aten::mm", "changed", 7 * MS),
         ("kernel", "gemm", "changed", 7 * MS),
         ("kernel", "gelu", "added", MS),

@@ -15,6 +15,7 @@ def test_analyze_prints_the_summary_and_reports_on_standard_error(job):
 
 def test_the_summary_fits_one_screen(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
     lines = cli("analyze", FIXTURES / "simulated_gpu", "-w", tmp_path).out.splitlines()
     assert 10 < len(lines) <= 24
     assert max(map(len, lines[:-1])) <= 80

@@ -22,6 +22,11 @@ def width() -> int:
     return max(shutil.get_terminal_size((160, 24)).columns, 40)
 
 
+def fits(text: str) -> bool:
+    """Whether the text and a line after it fit the terminal's height. A pipe takes anything."""
+    return len(text.splitlines()) < shutil.get_terminal_size((160, sys.maxsize)).lines
+
+
 def tell(message: str) -> None:
     """A message on standard error."""
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)

@@ -31,8 +31,11 @@ def summary(queries: Queries, run: str) -> str:
         # Compilation and warm-up would swamp the GPU totals of a JAX profile.
         rows = fetch(queries, run, [*_OF_STEPS, *(XLA_NAMES if is_jax else _OF_GPUS)])
         no_gpu = queries.catalog.get("temporal_breakdown").when_empty
-        details = xla_section(rows) if is_jax else _gpu(rows) or screen.paragraph(no_gpu)
-        sections += [_steps(rows, run, is_jax), _findings(rows), details]
+        sections += [_steps(rows, run, is_jax), _findings(rows)]
+        above = "\n\n".join(sections)
+        sections.append(
+            xla_section(rows) if is_jax else _gpu(rows, above) or screen.paragraph(no_gpu)
+        )
     if kinds.isdisjoint({"trace", "dump"}):
         sections.append(f"Run {run} has no profiler trace, so there are no steps to analyse.")
     others = [name for kind, name in _OTHER_KINDS.items() if kind in kinds]
@@ -88,7 +91,7 @@ def _findings(rows: Rows) -> str:
     return "\n".join(lines)
 
 
-def _gpu(rows: Rows) -> str:
+def _gpu(rows: Rows, above: str) -> str:
     if not rows["_gpu_overview"]:
         return ""
     idle = rows["_idle_overview"][:2]
@@ -98,4 +101,8 @@ def _gpu(rows: Rows) -> str:
     families = [row for row in rows["_family_overview"] if (row["total_frac"] or 0) >= 0.01]
     shares = ", ".join(f"{row['family']} {percent(row['total_frac'])}" for row in families)
     by_family = [screen.paragraph(f"By family: {shares}", "  ", "    ")] if shares else []
-    return "\n".join([screen.heading(title), *tables[:1], *by_family, *tables[1:]])
+    parts = [screen.heading(title), *by_family, *tables]
+    # Tables give way, so that the first finding does not scroll off a short terminal.
+    while len(parts) > 2 and not screen.fits("\n".join([above, "", *parts])):
+        parts.pop()
+    return "\n".join(parts)

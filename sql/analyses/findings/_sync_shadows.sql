@@ -20,18 +20,26 @@ WITH uploads AS (
     WHERE _is_pageable(name) AND _copy_direction(name) = 'HtoD' AND duration_ns > _usual_latency_ns()
 ),
 
-last_launches AS (SELECT trace_id, max(launch_start_ns) AS last_launch_ns FROM _gpu_work GROUP BY ALL)
+-- After a recording's last launch there is nothing left to run ahead to, unless steps repeat.
+horizons AS (
+    SELECT trace_id, max(at_ns) AS horizon_ns
+    FROM (
+        SELECT trace_id, launch_start_ns AS at_ns FROM _gpu_work
+        UNION ALL
+        SELECT trace_id, max(end_ns) FROM _step_spans GROUP BY trace_id HAVING count(*) > 1
+    )
+    GROUP BY trace_id
+)
 
 SELECT
     run, rank, trace_id, caller_id AS event_id, caller_name AS name, min(step) AS step,
     caller_start_ns AS start_ns,
     caller_end_ns AS own_end_ns,
-    -- After the last launch there is nothing left to run ahead to.
-    caller_end_ns + if(caller_end_ns < last_launch_ns, sum(b.end_ns - b.start_ns), 0)::BIGINT AS end_ns,
+    caller_end_ns + if(caller_end_ns < horizon_ns, sum(b.end_ns - b.start_ns), 0)::BIGINT AS end_ns,
     arg_max(b.name, (b.end_ns - b.start_ns, b.name)) AS call,
     bool_or(uploads.event_id IS NOT NULL) AS is_upload
 FROM _blocking_calls AS b
-INNER JOIN last_launches USING (trace_id)
+INNER JOIN horizons USING (trace_id)
 LEFT JOIN uploads USING (trace_id, event_id)
-WHERE caller_start_ns <= last_launch_ns
-GROUP BY run, rank, trace_id, caller_id, caller_name, caller_start_ns, caller_end_ns, last_launch_ns;
+WHERE caller_start_ns <= horizon_ns
+GROUP BY run, rank, trace_id, caller_id, caller_name, caller_start_ns, caller_end_ns, horizon_ns;

@@ -28,9 +28,13 @@ firsts AS MATERIALIZED (
     QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY work_ns DESC, opening.event_id) = 1
 ),
 
--- The step's own work on another stream may be what the first event waits for.
+-- The step's own work on another stream may be what the first event waits for, and a compute
+-- kernel that overtakes it shows that the GPU had room.
 own_work AS (
-    SELECT trace_id, sum(least(w.end_ns, f.start_ns) - w.start_ns) AS own_ns
+    SELECT
+        trace_id,
+        sum(least(w.end_ns, f.start_ns) - w.start_ns) AS own_ns,
+        bool_or(w.kind = 'compute' AND w.launch_start_ns > f.queued_ns) AS is_overtaken
     FROM firsts AS f
     INNER JOIN _gpu_work AS w USING (trace_id)
     WHERE w.launch_id IS NOT NULL AND w.start_ns < f.start_ns
@@ -51,7 +55,7 @@ SELECT
     run, rank, trace_id, event_id,
     CASE
         WHEN seen_until_ns - queued_ns > _usual_latency_ns() THEN seen_until_ns
-        WHEN own_ns > (start_ns - queued_ns) / 2 THEN NULL
+        WHEN is_overtaken OR own_ns > (start_ns - queued_ns) / 2 THEN NULL
         -- Unseen work is inferred only where waiting for it is most of what happened until then.
         WHEN start_ns - queued_ns >= greatest(_least_stall_ns(), queued_ns - began_ns) THEN start_ns
         WHEN own_ns IS NULL AND 2 * waited_ns >= waited_until_ns - began_ns THEN waited_until_ns

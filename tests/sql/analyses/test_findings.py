@@ -63,7 +63,7 @@ def slow_reduction(t, c):
 
 
 def host_beside_gpu(t, c):
-    """The last kernel waits for 8 ms of Python, but the GPU is busy for all but 1 ms of the step."""
+    """The last kernel waits for 8 ms of Python, but the GPU idles for only 1 ms of the step."""
     yield launch(c, t, t + 1000)
     yield kernel("long", t + 5000, t + 7 * MS, correlation=c)
     yield span("cpu_op", "python_work", t + 2000, t + 8 * MS)
@@ -237,7 +237,7 @@ def test_only_compiling_in_a_typical_step_is_recompilation():
 def test_an_inefficient_operator_costs_only_its_time_on_the_path():
     [found] = rule_over(
         "_gpu_causes",
-        _weak_operators="SELECT 'r' AS run, 0.1 AS efficiency_frac, unnest(['slow', 'off']) AS op_name",
+        _weak_operators="SELECT 'r' run, 0.1 efficiency_frac, unnest(['slow', 'off']) op_name",
         _path_segments="""
             SELECT 'r' AS run, 0 AS capture, 1 AS step, 0 AS rank, 't' AS trace_id, 1 AS event_id,
                 'gpu_compute' AS bound_by, '' AS annotation, 'slow' AS op_name, 'k' AS name,
@@ -311,7 +311,8 @@ def test_findings_on_real_gpu_traces(corpus_warehouse):
 
 IDLE_AND_HOST = """
     WITH cover AS (FROM _gpu_cover), segments AS (
-        SELECT trace_id, bound_by, p.start_ns + offset_ns AS start_ns, p.end_ns + offset_ns AS end_ns
+        SELECT trace_id, bound_by,
+            p.start_ns + offset_ns AS start_ns, p.end_ns + offset_ns AS end_ns
         FROM critical_path AS p
         INNER JOIN _aligned_traces USING (trace_id)
     )
