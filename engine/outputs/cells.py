@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from ..runtime.duck import Row
 from ..runtime.text import format_ranges
 from ..runtime.wording import duration, short_name
 
@@ -40,17 +39,16 @@ def moment(ns: int) -> str:
     return f"{datetime.fromtimestamp(ns // 10**9, UTC):%H:%M:%S}.{ns % 10**9 // 1000:06}"
 
 
-def prepare(column: str, values: Iterable[object]) -> None:
-    """Word a whole column at once, which is far quicker than cell by cell."""
-    if column in _NAMES:
-        short_name.of_all(value for value in values if isinstance(value, str))
-    elif column.endswith("_ns") and not MOMENT.search(column):
-        duration.of_all(v for v in values if isinstance(v, int | float) and math.isfinite(v))
-
-
-def prepare_rows(rows: list[Row]) -> None:
-    for column in rows[0] if rows else ():
-        prepare(column, (row[column] for row in rows))
+def prepare(cells: Iterable[tuple[str, object]]) -> None:
+    """Word many values, each given with its column, which is far quicker than one by one."""
+    names, lengths = [], []
+    for column, value in cells:
+        if column in _NAMES and isinstance(value, str):
+            names.append(value)
+        elif column.endswith("_ns") and isinstance(value, int | float) and math.isfinite(value):
+            lengths += [] if MOMENT.search(column) else [value]
+    short_name.of_all(names)
+    duration.of_all(lengths)
 
 
 def cell(column: str, value: object) -> str:

@@ -6,7 +6,7 @@ from ..query.queries import Queries
 from ..query.shards import Shard
 from ..runtime import duck
 from ..runtime.duck import Row
-from .cells import prepare_rows
+from .cells import prepare
 
 Rows = dict[str, list[Row]]
 
@@ -17,6 +17,5 @@ def fetch(queries: Queries, run: str, names: Iterable[str]) -> Rows:
     cursor = queries.cursor({entry.view: entry for entry in entries.values()}, [Shard(run)])
     with queries.explained():
         found = {name: duck.records(cursor.table(entry.view)) for name, entry in entries.items()}
-    for rows in found.values():
-        prepare_rows(rows)
+    prepare(cell for rows in found.values() for row in rows for cell in row.items())
     return found

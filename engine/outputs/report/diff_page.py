@@ -4,7 +4,7 @@ from ...runtime import duck
 from ...runtime.duck import Row
 from ...runtime.text import counted, format_ranges
 from ...runtime.wording import duration
-from ..cells import prepare_rows
+from ..cells import prepare
 from ..terminal.diff import MOVED, SECTIONS, by_section
 from . import figures, tables
 from .page import Card, Page, Tile
@@ -33,7 +33,7 @@ def diff_page(
     rows: list[Row], baseline: str, candidate: str, steps: list[int] | None = None
 ) -> Page:
     """`rows` are those of `diff` for these runs and steps."""
-    prepare_rows(rows)
+    prepare(cell for row in rows for cell in row.items())
     facts = ["a comparison; times are per step"]
     facts += [f"steps {format_ranges(steps)}"] if steps else []
     page = Page(f"{baseline} → {candidate}", facts, _tiles(rows[0], baseline, candidate))

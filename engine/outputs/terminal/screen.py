@@ -80,7 +80,7 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]], indent: str 
 class _Column:
     def __init__(self, name: str, values: list[object]) -> None:
         self.name = name
-        prepare(name, values)
+        prepare((name, value) for value in values)
         self.cells = [cell(name, value) for value in values]
         self.is_constant = all(value == values[0] for value in values)
         self.is_number = any(type(value) in (int, float, Decimal) for value in values)

@@ -22,16 +22,13 @@ WITH segments AS (
             WHEN _is_pageable(name) AND _copy_direction(name) = 'DtoH' AND duration_ns <= _usual_latency_ns()
                 THEN 'blocking_sync'
             WHEN _is_pageable(name) THEN 'pageable_copies'
-            WHEN fault IS NOT NULL THEN fault
-            WHEN efficiency_frac IS NOT NULL AND bound_by = 'gpu_compute' THEN 'inefficient_kernel'
-            ELSE 'gpu_bound'
+            ELSE coalesce(fault, 'gpu_bound')
         END AS cause,
-        coalesce(gain_frac, if(cause = 'inefficient_kernel', 1 - efficiency_frac / 0.5, 1)) AS saved_frac
+        coalesce(gain_frac, 1) AS saved_frac
     FROM _path_segments AS p
     SEMI JOIN _chosen_steps USING (run, capture, step)
     INNER JOIN _gpu_families USING (trace_id, event_id)
-    LEFT JOIN _kernel_faults USING (trace_id, event_id)
-    LEFT JOIN _weak_operators AS w ON p.run = w.run AND p.op_name = w.op_name
+    LEFT JOIN _path_faults USING (trace_id, event_id)
     WHERE bound_by IN ('gpu_compute', 'gpu_memory')
 )
 

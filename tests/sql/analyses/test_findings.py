@@ -236,17 +236,16 @@ def test_only_compiling_in_a_typical_step_is_recompilation():
 
 def test_an_inefficient_operator_costs_only_its_time_on_the_path():
     [found] = rule_over(
-        "_gpu_causes",
+        "_path_faults",
         _weak_operators="SELECT 'r' run, 0.1 efficiency_frac, unnest(['slow', 'off']) op_name",
         _path_segments="""
             SELECT 'r' AS run, 0 AS capture, 1 AS step, 0 AS rank, 't' AS trace_id, 1 AS event_id,
                 'gpu_compute' AS bound_by, '' AS annotation, 'slow' AS op_name, 'k' AS name,
                 100 AS duration_ns""",
         _chosen_steps="SELECT 'r' AS run, 0 AS capture, 1 AS step",
-        _gpu_families="SELECT 't' AS trace_id, 1 AS event_id, 'gemm' AS family",
         _kernel_faults="SELECT '' AS trace_id, 0 AS event_id, '' AS fault, 1.0 AS gain_frac",
     )
-    assert (found["cause"], found["gain_ns"]) == ("inefficient_kernel", pytest.approx(80))
+    assert (found["fault"], found["gain_frac"]) == ("inefficient_kernel", pytest.approx(0.8))
 
 
 def test_a_clean_job_has_nothing_to_report(scenes):
