@@ -7,11 +7,21 @@ from tests.support import load
 
 @pytest.fixture(scope="session")
 def corpus_warehouse(corpus, tmp_path_factory):
-    """Every real Kineto trace, with one run for each folder, named after it. Only read it."""
+    """The real Kineto traces with known answers: a run named after each folder. Only read it."""
     root = tmp_path_factory.mktemp("corpus")
     for expected in sorted(corpus.glob("public/kineto/*/expected.json")):
         load(expected.parent, root)
     return tracelake.open(root / "wh")
+
+
+@pytest.fixture(scope="session")
+def corpus_warehouses(corpus, corpus_warehouse, tmp_path_factory):
+    """That, and a warehouse of the real traces that come with no answers. Only read them."""
+    root = tmp_path_factory.mktemp("unanswered")
+    for source in sorted(corpus.glob("public/kineto/*/SOURCE.json")):
+        if not source.with_name("expected.json").exists():
+            load(source.parent, root)
+    return corpus_warehouse, tracelake.open(root / "wh")
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,8 @@ SELECT
     if(is_leading, 'straggler', 'hidden_straggler') AS code,
     if(is_leading, NULL, 'low') AS severity,
     _capitalised(_ranks_text(ranks)) || if(len(ranks) = 1, ' is ', ' are ')
-    || if(is_leading, _duration(path_ns) || ' a step ', '') || 'slower than the others' || CASE cause_kind
+    || if(is_leading, _duration(path_ns) || ' a step ', '') || 'slower than the '
+    || if(is_leading AND count(*) OVER (PARTITION BY run) > 1, 'next slowest', 'others') || CASE cause_kind
         WHEN 'kernels' THEN ', in GPU kernels (above all ' || _short_text(cause) || ')'
         WHEN 'untraced' THEN ', in untraced host time'
         ELSE coalesce(', in ' || if(cause_kind IS NULL, NULL, cause), '')

@@ -39,10 +39,12 @@ usual AS (
     GROUP BY ALL
 ),
 
--- A straggler's lead comes out of the work that it is slow in, and then out of its other work.
+-- A straggler's excess comes out of the work that it is slow in, and then out of its other work.
+-- Only its lead over the next slowest is its cost: no one fix gains the rest.
 blamed AS (
     SELECT
         u.*, s.lead_ns,
+        max(s.excess_ns) OVER whole AS excess_ns,
         coalesce(CASE s.cause_kind
             WHEN 'kernels' THEN u.family IS NOT NULL
             WHEN 'untraced' THEN u.bound_by = 'untraced'
@@ -58,11 +60,14 @@ blamed AS (
 shared AS (
     SELECT
         b.*,
-        usual_ns * least(coalesce(if(
-            is_slow, lead_ns / nullif(slow_ns, 0), greatest(lead_ns - coalesce(slow_ns, 0), 0) / nullif(other_ns, 0)
-        ), 0), 1) AS straggler_ns,
-        (usual_ns - straggler_ns) * greatest(1 - coalesce(
-            bubbles.cost_ns / nullif(sum(usual_ns - straggler_ns) OVER (PARTITION BY run), 0), 0
+        usual_ns * least(coalesce(CASE
+            WHEN is_slow THEN excess_ns / nullif(slow_ns, 0)
+            WHEN lead_ns IS NOT NULL THEN greatest(excess_ns - coalesce(slow_ns, 0), 0) / nullif(other_ns, 0)
+        END, 0), 1) AS taken_ns,
+        coalesce(taken_ns * least(lead_ns / nullif(sum(taken_ns) OVER (PARTITION BY run), 0), 1), 0)
+            AS straggler_ns,
+        (usual_ns - taken_ns) * greatest(1 - coalesce(
+            bubbles.cost_ns / nullif(sum(usual_ns - taken_ns) OVER (PARTITION BY run), 0), 0
         ), 0) AS left_ns
     FROM blamed AS b
     LEFT JOIN _finding_bubbles AS bubbles USING (run)

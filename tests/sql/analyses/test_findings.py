@@ -290,6 +290,8 @@ def test_the_top_finding_of_a_real_job(corpus, tmp_path, folder, ranks, cause):
         # Fixing rank 1 was measured to gain 40 ms of its 90; fixing rank 3 alone gains nothing.
         assert top["cost_ns"] == pytest.approx(41.6 * MS, rel=0.1)
         assert [(r["ranks"], r["cost_ns"]) for r in rest if "straggler" in r["code"]] == [([3], 0)]
+        # Every rank loads for 30 ms. The rest of rank 1's excess is no cost of loading.
+        assert (rest[0]["code"], round(rest[0]["cost_ns"] / MS)) == ("input_starvation", 30)
         assert rest[-1]["advice"].endswith("--fix-rank 1,3")
     if folder.startswith("pipeline"):
         assert "pipeline_bubbles" in {row["code"] for row in rest}
@@ -324,13 +326,14 @@ IDLE_AND_HOST = """
 """
 
 
-def test_on_the_corpus_the_host_has_the_path_only_as_far_as_the_gpu_is_idle(corpus_warehouse):
-    shares = corpus_warehouse.sql(IDLE_AND_HOST).fetchall()
+def test_on_the_corpus_the_host_has_the_path_only_as_far_as_the_gpu_is_idle(corpus_warehouses):
+    shares = [row for wh in corpus_warehouses for row in wh.sql(IDLE_AND_HOST).fetchall()]
     assert sum(idle < 0.1 for idle, _ in shares) >= 8
     assert [(idle, host) for idle, host in shares if host > 5 * idle + 0.01] == []
 
 
-def test_on_the_corpus_costs_add_up_to_at_most_the_step(corpus_warehouse):
-    sums = corpus_warehouse.sql("SELECT run, sum(cost_frac) FROM findings GROUP BY run").fetchall()
+def test_on_the_corpus_costs_add_up_to_at_most_the_step(corpus_warehouses):
+    query = "SELECT run, sum(cost_frac) FROM findings GROUP BY run"
+    sums = [row for wh in corpus_warehouses for row in wh.sql(query).fetchall()]
     assert len(sums) > 40
     assert [(run, total) for run, total in sums if total and total > 1 + 1e-9] == []

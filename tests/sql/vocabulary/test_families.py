@@ -95,13 +95,14 @@ def test_a_users_rule_beats_name_and_operator(tmp_path):
     assert found == [("compute", "softmax"), ("comm", "collective")]
 
 
-def test_little_real_gpu_time_has_no_family(corpus_warehouse):
+def test_little_real_gpu_time_has_no_family(corpus_warehouses):
     runs = "SELECT run FROM runs WHERE regexp_matches(run, '^(tl_|resnet50_|amd_)')"
     shares = {
-        run: corpus_warehouse.analysis("kernel_families", run=run)
+        run: warehouse.analysis("kernel_families", run=run)
         .aggregate("sum(if(family = 'other', total_ns, 0)) / sum(total_ns)")
         .fetchall()[0][0]
-        for (run,) in corpus_warehouse.sql(runs).fetchall()
+        for warehouse in corpus_warehouses
+        for (run,) in warehouse.sql(runs).fetchall()
     }
     assert len(shares) > 15
     assert {run: share for run, share in shares.items() if share >= 0.1} == {}
