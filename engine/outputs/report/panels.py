@@ -77,6 +77,7 @@ PANELS = (
         "gpu_time",
         "GPU time",
         "Where each GPU's time goes",
+        "From each GPU's first event to its last. "
         "Communication is exposed when no compute overlaps it, and includes waiting for peers. "
         "Above 16 ranks: the extremes and the median.",
         figures.gpu_time,
