@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from .. import graphs
 from ..query import hang_options, whatif_options
-from ..query.comparison import compare
+from ..query.comparison import Comparisons
 from ..query.dialects import to_duckdb
 from ..query.phases import chosen_phases
 from ..query.queries import Queries
@@ -61,7 +61,7 @@ class Warehouse:
             _progress,
         )
         self._ingested_run: str | None = None
-        self._comparison: tuple[object, Relation] | None = None
+        self._comparisons = Comparisons(self._queries, _warn)
 
     def __repr__(self) -> str:
         runs = counted(len(self._layout.read().runs), "run")
@@ -213,17 +213,8 @@ class Warehouse:
         """
         kinds = [self._layout.read().run(run).kinds() for run in (baseline, candidate)]
         needed = "snapshot" if all("snapshot" in own for own in kinds) else "trace"
-        names = [self._run(run, needs=needed) for run in (baseline, candidate)]
-        asked = self._layout.read(), names, chosen_numbers(steps), phase
-        if self._comparison and self._comparison[0] == asked:  # As when its report follows.
-            return self._comparison[1].select("*")
-        rows = compare(self._queries, baseline, candidate, chosen_numbers(steps), phase, _warn)
-        self._comparison = asked, rows
-        before, after = (set(self._layout.read().run(name).ranks()) for name in names)
-        if before != after and all("trace" in own for own in kinds):
-            common = numbered("rank", before & after) if before & after else "all ranks"
-            _warn(f"The runs' ranks differ. Below the critical path, means are of {common}.")
-        return rows.select("*")
+        baseline, candidate = (self._run(run, needs=needed) for run in (baseline, candidate))
+        return self._comparisons.of(baseline, candidate, chosen_numbers(steps), phase)
 
     def graph(
         self, step: int | None = None, *, run: str | None = None, capture: int | None = None

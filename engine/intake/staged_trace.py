@@ -79,7 +79,8 @@ class StagedTrace:
         self._cursor.execute(
             f"CREATE OR REPLACE TEMP VIEW staged AS FROM {duck.read_parquet(self._parts)}"
         )
-        [self._facts] = duck.records(self._cursor.sql(f"FROM _trace_facts('staged', {base_ns})"))
+        facts = self._cursor.execute(f"FROM _trace_facts('staged', {base_ns})")
+        [self._facts] = duck.records(facts)
 
     def _has_stray_zero_starts(self, base_ns: int) -> bool:
         if self._facts["start_ns"] != base_ns:
@@ -105,10 +106,14 @@ class StagedTrace:
         self._parts = kept
         self._audit(0)
 
+    def _count(self, macro: str) -> int:
+        [(count,)] = self._cursor.execute(f"FROM {macro}('staged')").fetchall()
+        return int(count)
+
     def _problems(self) -> list[Problem]:
         facts = self._facts
-        [(unlaunched,)] = self._cursor.execute("FROM _kernels_without_launch('staged')").fetchall()
-        [(oversized,)] = self._cursor.execute("FROM _odd_group_sizes('staged')").fetchall()
+        unlaunched = facts["kernels"] and self._count("_kernels_without_launch")
+        oversized = facts["sized_calls"] and self._count("_odd_group_sizes")
         untimed = facts["untimed_kernels"] + facts["untimed_others"]
         left_out = "left out of analyses (`events` keeps the rows)."
         found = [

@@ -22,6 +22,9 @@ def fetch(queries: Queries, run: str, names: Iterable[str], phase: str | None = 
         {entry.view: entry for entry in entries.values()}, [Shard(run)], values, use=Use.OVERVIEW
     )
     with queries.explained():
-        found = {name: duck.records(cursor.table(entry.view)) for name, entry in entries.items()}
+        found = {
+            name: duck.records(cursor.execute(f"FROM {entry.view}"))
+            for name, entry in entries.items()
+        }
     prepare(cell for rows in found.values() for row in rows for cell in row.items())
     return found

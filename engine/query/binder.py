@@ -23,7 +23,7 @@ from .once import Once
 from .sessions import Sessions
 from .shards import Shard, split
 from .store import Store
-from .tasks import Place, Statement, Task
+from .tasks import Place, Probe, Statement, Task
 
 _MACRO = re.compile(r"(?im)^CREATE MACRO")
 _LAST_SEMICOLON = re.compile(r";(?=(?:\s|--[^\n]*+|/\*.*?\*/)*+\Z)", re.DOTALL)
@@ -184,13 +184,12 @@ class Binder:
         )
 
     def _has_rows(self, source: str, shard: Shard) -> bool:
-        probed, known = self._catalog.probed_by(source), self._store.probes
+        probed = self._catalog.probed_by(source)
         keys = [self._key(entry, shard) for entry in probed.values()]
-        probe = source, shard.run, *keys, *self._values_read_by(source)
-        if probe not in known:
-            setup = self._statements(probed, [shard])
-            known[probe] = self._store.has_rows(self._sessions, shard.run, setup, source)
-        return known[probe]
+        probe = Probe(shard.run, source, (*keys, *self._values_read_by(source)))
+        return self._store.has_rows(
+            probe, self._sessions, lambda: self._statements(probed, [shard])
+        )
 
     def _is_stored(self, entry: Entry, shards: list[Shard]) -> bool:
         if entry.table or entry.macros or entry.scope == "runs" or not shards:

@@ -4,12 +4,39 @@ from collections.abc import Callable, Sequence
 
 from ..runtime import duck
 from ..runtime.errors import TracelakeError
+from ..runtime.text import numbered
+from ..warehouse.manifest import Run
 from .phases import chosen_phases, phases_of
 from .queries import Queries
 from .shards import Shard
 
 
-def compare(
+class Comparisons:
+    """Keeps the latest, whose report often follows its text."""
+
+    def __init__(self, queries: Queries, warn: Callable[[str], None]) -> None:
+        self._queries, self._warn = queries, warn
+        self._latest: tuple[object, duck.Relation] | None = None
+
+    def of(
+        self, baseline: str, candidate: str, steps: list[int] | None, phase: str | None
+    ) -> duck.Relation:
+        manifest = self._queries.layout.read()
+        asked = manifest, baseline, candidate, steps, phase
+        if not self._latest or self._latest[0] != asked:
+            rows = _compare(self._queries, baseline, candidate, steps, phase, self._warn)
+            self._latest = asked, rows
+            self._check_ranks(manifest.run(baseline), manifest.run(candidate))
+        return self._latest[1].select("*")
+
+    def _check_ranks(self, baseline: Run, candidate: Run) -> None:
+        before, after = set(baseline.ranks()), set(candidate.ranks())
+        if before != after and "trace" in baseline.kinds() & candidate.kinds():
+            common = numbered("rank", before & after) if before & after else "all ranks"
+            self._warn(f"The runs' ranks differ. Below the critical path, means are of {common}.")
+
+
+def _compare(
     queries: Queries,
     baseline: str,
     candidate: str,

@@ -21,7 +21,7 @@ from ..warehouse.layout import Layout
 from ..warehouse.manifest import Run
 from .computation import Computation
 from .sessions import Database, Session, Sessions
-from .tasks import Place, Solve, Statement, Task, run_in_order
+from .tasks import Place, Probe, Solve, Statement, Task, run_in_order
 
 #: Shows the progress of so many tasks, and gives the function to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
@@ -47,8 +47,7 @@ class Store:
         self._overflow: Path | None = None
         #: The results that `database` holds.
         self.tables: set[Place] = set()
-        #: What each `requires: rows of` line found, by all that this depends on.
-        self.probes: dict[tuple[object, ...], bool] = {}
+        self._probed: dict[Probe, bool] = {}
         self._verified: dict[Path, tuple[int, int, int]] = {}
         self._filling = threading.Lock()
         self._choosing = threading.Lock()
@@ -70,22 +69,28 @@ class Store:
 
     @contextmanager
     def filling(self, sessions: Sessions) -> Iterator[Callable[[Task], None]]:
-        """Gives a way to compute small tasks. Its setting is global, so queries take turns."""
+        """Gives a way to compute small tasks. Its settings are global, so queries take turns."""
         with self._filling, Computation() as computation:
-            _disable_costly_optimizers(self.database, are_disabled=True)
+            _tune(self.database, is_for_small_tasks=True)
             try:
                 yield partial(self._build_small, sessions, computation)
             finally:
-                _disable_costly_optimizers(self.database, are_disabled=False)
+                _tune(self.database, is_for_small_tasks=False)
 
     def _build_small(self, sessions: Sessions, computation: Computation, task: Task) -> None:
         with self._cores, sessions.borrow(task.run) as session:
             session.build(self._solve, task, computation)
         self.tables.add(task.target)
 
-    def has_rows(self, sessions: Sessions, run: str, setup: list[Statement], source: str) -> bool:
-        with self._cores, sessions.borrow(run) as session:
-            return bool(session.cursor(setup).execute(f"SELECT 1 FROM {source} LIMIT 1").fetchall())
+    def has_rows(
+        self, probe: Probe, sessions: Sessions, prepare: Callable[[], list[Statement]]
+    ) -> bool:
+        if probe not in self._probed:
+            setup = prepare()  # It may compute results, and so must not hold a core.
+            with self._cores, sessions.borrow(probe.run) as session:
+                found = session.cursor(setup).execute(f"SELECT 1 FROM {probe.source} LIMIT 1")
+                self._probed[probe] = bool(found.fetchall())
+        return self._probed[probe]
 
     def find(self, run: str, name: str, *, must_last: bool) -> Path | None:
         folders = [self._layout.derived_of(run)]
@@ -170,7 +175,7 @@ class _Builder:
         for _ in range(_MOST_MEMORY_DOUBLINGS):
             self._database = self._database or Database(jobs, memory_bytes)
             is_small = all(task.records < SMALL_RECORDS for task in tasks)
-            _disable_costly_optimizers(self._database, are_disabled=is_small)
+            _tune(self._database, is_for_small_tasks=is_small)
             try:
                 return run_in_order(tasks, partial(build_one, self._database), jobs, on_done)
             except duckdb.OutOfMemoryException:
@@ -185,9 +190,13 @@ class _Builder:
         )
 
 
-def _disable_costly_optimizers(database: Database, *, are_disabled: bool) -> None:
-    disabled = duck.literal(_COSTLY_OPTIMIZERS if are_disabled else "")
-    database.connection.cursor().execute(f"SET GLOBAL disabled_optimizers = {disabled}")
+def _tune(database: Database, *, is_for_small_tasks: bool) -> None:
+    """A small task stays on its own thread: to share out its parts costs a fifth more."""
+    disabled = duck.literal(_COSTLY_OPTIMIZERS if is_for_small_tasks else "")
+    callers = "current_setting('threads')" if is_for_small_tasks else "1"
+    database.connection.cursor().execute(
+        f"SET GLOBAL disabled_optimizers = {disabled}; SET GLOBAL external_threads = {callers}"
+    )
 
 
 def _build_alone(task: Task, resources: Resources) -> None:

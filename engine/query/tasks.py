@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..runtime import duck
 from .computation import Computation
@@ -55,6 +56,16 @@ class Task:
 
     def reads(self) -> set[Place]:
         return {place for statement in (*self.setup, self.query) for place in statement.reads}
+
+
+class Probe(NamedTuple):
+    """The question of a `requires: rows of` line."""
+
+    run: str
+    #: A name, with a condition if need be.
+    source: str
+    #: All else that the answer depends on.
+    inputs: tuple[object, ...]
 
 
 def run_in_order(

@@ -178,9 +178,10 @@ def no_rows(types: Mapping[str, str]) -> str:
     return f"SELECT {nulls} WHERE false"
 
 
-def records(relation: Relation) -> list[Row]:
-    columns = relation.columns
-    return [dict(zip(columns, row, strict=True)) for row in relation.fetchall()]
+def records(result: Relation | Connection) -> list[Row]:
+    """The rows of a relation, or of what a cursor has executed, which binds its query only once."""
+    columns = [name for name, *_ in result.description]
+    return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
 
 
 def brief(error: duckdb.Error) -> str:

@@ -1,5 +1,8 @@
 -- summary: Facts about one whole staged trace, and the corrections that need all of it.
 
+CREATE MACRO _may_state_group_size(category, name) AS
+    name = 'record_param_comms' OR (category = 'kernel' AND contains(name, 'ccl'));
+
 CREATE MACRO _trace_facts(staged, base_ns) AS TABLE
 SELECT
     count(*) AS row_count,
@@ -14,6 +17,8 @@ SELECT
     arg_min(pid, event_id) FILTER (phase = 'X' AND _is_on_host(category)) AS pid,
     count(*) FILTER (phase IN ('B', 'E')) AS halves,
     count(*) FILTER (phase = 'X' AND _is_gpu_work(category)) AS gpu_events,
+    count(*) FILTER (category = 'kernel') AS kernels,
+    count(*) FILTER (_may_state_group_size(category, name)) AS sized_calls,
     count(*) FILTER (_is_api_call(category) OR category IN ('cpu_op', 'Trace')) AS kineto_events,
     count(*) FILTER (if(_is_api_call(category), _begins_capture(name), false)) AS graph_captures,
     count(*) FILTER (start_ns IS NULL AND category = 'kernel') AS untimed_kernels,
@@ -76,5 +81,5 @@ FROM query_table(part);
 
 CREATE MACRO _odd_group_sizes(staged) AS TABLE
 SELECT count(*) AS events
-FROM (FROM query_table(staged) WHERE name = 'record_param_comms' OR (category = 'kernel' AND contains(name, 'ccl')))
+FROM (FROM query_table(staged) WHERE _may_state_group_size(category, name))
 WHERE (args ->> 'Group size') IS NOT NULL AND _group_size(args ->> 'Group size') IS NULL;

@@ -1,6 +1,7 @@
 -- summary: The time in which each trace's GPUs had work of their own, as pieces for `_with_cover`.
 --   Communication is left out, since it may be waiting. Each trace opens with an empty piece.
 -- scope: rank
+-- requires: rows of _gpu_work
 -- stored: bulky
 -- grain: run, trace_id, position
 -- column: run VARCHAR Run name.

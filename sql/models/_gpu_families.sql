@@ -1,5 +1,6 @@
 -- summary: The family of each GPU event. Names are judged once for each place that launches them.
 -- scope: rank
+-- requires: rows of _gpu_work
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.

@@ -1,5 +1,6 @@
 -- summary: GPU events with their kind, launch and step: `gpu_events` without the costly operator.
 -- scope: rank
+-- requires: rows of _span_names WHERE _is_gpu_work(category)
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.

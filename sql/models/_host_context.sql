@@ -1,6 +1,7 @@
 -- summary: What each host span inherits from its ancestors: depth, operator, annotation and module.
 --   Work on an autograd thread inherits the annotation of the span that waits for it.
 -- scope: rank
+-- requires: trace
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.
@@ -61,15 +62,22 @@ descent AS (
     FROM callers
     WHERE caller_id IS NULL
     UNION ALL
-    SELECT child.trace_id, child.event_id, unnest(_inherited(child, parent))
-    FROM descent AS parent
-    INNER JOIN callers AS child
-        ON parent.trace_id = child.trace_id AND parent.event_id = child.caller_id
+    -- Unnested directly, the macro would be planned once for each of its fields.
+    SELECT trace_id, event_id, place.*
+    FROM (
+        SELECT child.trace_id, child.event_id, _inherited(child, parent) AS place
+        FROM descent AS parent
+        INNER JOIN callers AS child
+            ON parent.trace_id = child.trace_id AND parent.event_id = child.caller_id
+    )
 )
 
-SELECT
-    child.run, child.rank, child.trace_id, child.event_id, child.name, child.caller_id,
-    child.is_marker, unnest(_inherited(child, parent))
-FROM nodes AS child
-LEFT JOIN descent AS parent
-    ON parent.trace_id = child.trace_id AND parent.event_id = child.caller_id;
+SELECT * EXCLUDE (place), place.*
+FROM (
+    SELECT
+        child.run, child.rank, child.trace_id, child.event_id, child.name, child.caller_id,
+        child.is_marker, _inherited(child, parent) AS place
+    FROM nodes AS child
+    LEFT JOIN descent AS parent
+        ON parent.trace_id = child.trace_id AND parent.event_id = child.caller_id
+);

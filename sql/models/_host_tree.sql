@@ -1,5 +1,6 @@
 -- summary: Each host span's parent: the last-started span on its thread that contains it.
 -- scope: rank
+-- requires: trace
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.

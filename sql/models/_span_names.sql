@@ -1,6 +1,7 @@
 -- summary: The names of each trace's spans, so that a pattern is tested once for a name and not for
 --   each event. DuckDB would move such a test below a DISTINCT in the same query.
 -- scope: rank
+-- requires: trace
 -- stored: yes
 -- grain: run, trace_id, category, name
 -- column: run VARCHAR Run name.

@@ -1,5 +1,6 @@
 -- summary: The steps of each trace on the host, from the best markers that it has.
 -- scope: rank
+-- requires: trace
 -- stored: yes
 -- grain: run, trace_id, step
 -- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.

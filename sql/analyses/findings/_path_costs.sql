@@ -2,6 +2,7 @@
 --   causes across ranks and pipeline bubbles take their share first, and a cause too small to be a finding
 --   joins the general one.
 -- scope: run
+-- requires: trace
 -- stored: yes
 -- grain: run, rank, bound_by, annotation, op_name, name, family, cause, source
 -- param: finding_frac DOUBLE = 0.05 The least share of a step that makes a finding.

@@ -2,6 +2,7 @@
 --   the latest of its predecessors; that one's edge `is_binding`. The members of a collective,
 --   or of a barrier, meet in one node, whose id is negative.
 -- scope: run
+-- requires: trace
 -- stored: bulky
 -- grain: run, from_node, to_node, kind
 -- column: run VARCHAR Run name.

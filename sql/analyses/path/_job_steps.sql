@@ -1,5 +1,6 @@
 -- summary: `job_steps`, each with the node at which it ends.
 -- scope: run
+-- requires: trace
 -- stored: yes
 -- grain: run, capture, step
 -- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.

@@ -2,7 +2,6 @@
 -- scope: run
 -- solver: slack
 -- grain: run, node
--- param: steps BIGINT[] Only work of these steps; `--steps` sets it.
 -- column: run VARCHAR Run name.
 -- column: node BIGINT The node.
 -- column: slack_ns BIGINT Its slack.
@@ -17,7 +16,7 @@ edges AS (
     SELECT from_node, to_node, from_ns, to_ns, to_ns - from_ns - weight_ns AS spare_ns, false AS is_finish
     FROM _edges
     INNER JOIN chosen USING (run)
-    WHERE getvariable('steps') IS NULL OR (to_ns >= first_ns AND from_ns <= last_ns)
+    WHERE NOT _are_steps_asked() OR (to_ns >= first_ns AND from_ns <= last_ns)
     UNION ALL
     SELECT from_node, to_node, from_ns, to_ns, to_ns - from_ns, true FROM _finish_edges
 )

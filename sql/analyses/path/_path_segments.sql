@@ -2,6 +2,7 @@
 --   stretch on the host that leaves the GPU idle for under a fifth of it is paced by the GPU: a
 --   faster host would gain next to nothing. The GPU's work takes its place.
 -- scope: run
+-- requires: trace
 -- stored: yes
 -- grain: run, capture, step, start_ns
 -- column: run VARCHAR Run name.

@@ -1,5 +1,6 @@
 -- summary: The critical path of the chosen steps, summed by everything that describes a segment.
 -- scope: run
+-- requires: trace
 -- stored: yes
 -- grain: run, rank, bound_by, annotation, op_name, name
 -- column: run VARCHAR Run name.

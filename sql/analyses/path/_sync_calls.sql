@@ -1,5 +1,6 @@
 -- summary: API calls that make a stream or the host wait, with the profiler's record of what for.
 -- scope: rank
+-- requires: rows of _span_names WHERE _is_api_call(category) AND _waits_for(name) IS NOT NULL
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.

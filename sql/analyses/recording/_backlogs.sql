@@ -1,6 +1,7 @@
 -- summary: Until when each trace's GPU was still busy with work from before the recording. That
 --   work is often not in the file, and shows only in how long the first launch or wait took.
 -- scope: rank
+-- requires: rows of _gpu_work
 -- stored: yes
 -- grain: run, trace_id
 -- column: run VARCHAR Run name.

@@ -50,7 +50,7 @@ products AS (
 ),
 
 -- Settings 4 to 9: stride, padding, dilation, transposed, output padding, groups.
-convolutions AS (
+convolution_shapes AS (
     SELECT
         *,
         try_cast(settings[7] AS BOOLEAN) AS is_transposed,
@@ -62,15 +62,21 @@ convolutions AS (
                 (size + 2 * _along(settings[5], axis) - _along(settings[6], axis) * (b[axis + 2] - 1) - 1)
                 / nullif(_along(settings[4], axis), 0)
             ) + 1
-        )) AS output_sizes,
+        )) AS output_sizes
+    FROM inputs
+    WHERE family = 'convolution'
+),
+
+convolutions AS (
+    SELECT
+        *,
         a[1] * if(is_transposed, b[2] * try_cast(settings[9] AS DOUBLE), b[1])
         * if(list_count(output_sizes) = len(output_sizes), list_product(output_sizes), NULL)
             AS outputs,
         2 * if(is_transposed, _volume(a), outputs) * _volume(b[2:])
         + if(bias_bytes > 0, outputs, 0) AS call_flops,
         (_volume(a) + _volume(b) + outputs) * width + bias_bytes AS call_bytes
-    FROM inputs
-    WHERE family = 'convolution'
+    FROM convolution_shapes
 ),
 
 -- The gradients of the input and of the weight each cost one convolution, if they are wanted.

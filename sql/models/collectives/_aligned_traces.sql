@@ -1,5 +1,6 @@
 -- summary: Each trace with the offset that aligns it, and the base of its nodes' ids in the run.
 -- scope: run
+-- requires: trace
 -- stored: yes
 -- grain: run, trace_id
 -- column: run VARCHAR Run name.

@@ -2,7 +2,6 @@
 -- scope: run
 -- param: ranks INTEGER[] Only these ranks.
 -- param: capture INTEGER Only this capture.
--- param: steps BIGINT[] Only work of these steps; `--steps` sets it.
 WITH chosen AS (
     SELECT run, rank, trace_id, capture, offset_ns
     FROM _aligned_traces
@@ -14,11 +13,11 @@ WITH chosen AS (
 
 SELECT *, -(1::BIGINT << 62) AS from_ns, 9223372036854775807 AS to_ns
 FROM chosen
-WHERE getvariable('steps') IS NULL
+WHERE NOT _are_steps_asked()
 UNION ALL
 -- A host that runs ahead begins its step before the job has ended the one before.
 SELECT t.*, least(j.start_ns, own.start_ns - t.offset_ns), j.end_ns
 FROM chosen AS t
 INNER JOIN _timeline_steps AS j USING (run, capture)
 LEFT JOIN _step_spans AS own ON t.trace_id = own.trace_id AND j.step = own.step
-WHERE getvariable('steps') IS NOT NULL;
+WHERE _are_steps_asked();
