@@ -12,6 +12,7 @@ from .. import graphs
 from ..query import hang_options, whatif_options
 from ..query.comparison import Comparisons
 from ..query.dialects import to_duckdb
+from ..query.doubts import doubts_about
 from ..query.phases import chosen_phases
 from ..query.queries import Queries
 from ..runtime import duck
@@ -114,12 +115,15 @@ class Warehouse:
         """One table or analysis for one run. `ranks` and `steps` take `[0, 4]` or `"0,4-7"`.
 
         `phase="decode"` chooses a phase of a serving run. Each result has a connection of its own,
-        so to join two analyses, use `sql`.
+        so to join two analyses, use `sql`. Reasons to doubt it go to standard error.
         """
         chosen, wanted = self._layout.read().run(self._run(run)), chosen_numbers(ranks)
         if parameters.get("phase") is not None and self._queries.catalog.get(name).is_built_in:
             chosen_phases(self._queries, chosen.name, parameters["phase"])
-        rows = self._queries.analysis(name, chosen.name, wanted, chosen_numbers(steps), parameters)
+        numbers = chosen_numbers(steps)
+        rows = self._queries.analysis(name, chosen.name, wanted, numbers, parameters)
+        for doubt in doubts_about(self._queries, name, chosen.name, numbers, parameters):
+            _warn(doubt)
         if absent := chosen.lacks(wanted or ()):
             _warn(f"Run {chosen.name} has no {numbered('rank', absent)}.")
         return rows
@@ -194,8 +198,6 @@ class Warehouse:
             no_stalls=no_stalls,
         )
         values = whatif_options.checked(self._queries, chosen, values)
-        for doubt in whatif_options.doubts(self._queries, chosen, values):
-            _warn(doubt)
         return self.analysis("whatif", run=chosen, phase=phase, **values)
 
     def diff(

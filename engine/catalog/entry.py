@@ -49,6 +49,8 @@ class Entry:
     requires_rows: str | None = None
     #: The graph step that turns the query's rows into those that the header declares.
     solver: str | None = None
+    #: The result whose `doubt` column says why this one may mislead for a run.
+    doubts: str | None = None
     #: Why there may be no rows, and what to record so that there are.
     when_empty: str = ""
     parameters: list[Parameter] = field(default_factory=list)
@@ -116,6 +118,8 @@ class Entry:
             self.is_stored, self.is_bulky = value != "no", value == "bulky"
         elif key == "solver" and self.is_built_in:
             self.solver, self.is_stored = value, True
+        elif key == "doubts" and self.is_built_in:
+            self.doubts = value
         elif key == "requires" and value.startswith("rows of "):
             self.requires_rows = value.removeprefix("rows of ")
         elif key == "requires":

@@ -22,7 +22,7 @@ def whatif(
         list[str] | None,
         Option(
             metavar="NAME=FACTOR[@RANK,...]",
-            help="Change the time of a kernel, operator, annotation or family:NAME. Repeatable.",
+            help="Scale a kernel, operator, annotation, family:NAME or module:PATH. Repeatable.",
         ),
     ] = None,
     scale_comm: Annotated[

@@ -1,4 +1,4 @@
-"""A what-if as parameters of its SQL, and the reasons to doubt its answer."""
+"""A what-if as parameters of its SQL."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ..runtime import duck
 from ..runtime.errors import TracelakeError, suggest
-from ..runtime.text import counted, numbered, parse_ranges
+from ..runtime.text import numbered, parse_ranges
 from ..runtime.wording import short_name
 from .queries import Queries
 
@@ -15,7 +15,8 @@ from .queries import Queries
 Scales: TypeAlias = str | Iterable[str] | Mapping[str, float | str]
 
 _SCALE_KEYS = ("scale_names", "scale_factors", "scale_ranks")
-_LEAST_REACH = 0.02
+#: What else a rule can name, as in `family:gemm`, and where those names are.
+_GROUPS = {"family": "kernel_families", "module": "_module_paths"}
 _ACROSS_RANKS = {
     "fix_ranks": "--fix-rank",
     "balance": "--balance",
@@ -70,7 +71,7 @@ def checked(queries: Queries, run: str, values: dict[str, Any]) -> dict[str, Any
 
 
 def _full_names(queries: Queries, run: str, shown: str, ranks: list[int] | None) -> list[str]:
-    """The kernels that tables print under this name, which may end in an ellipsis."""
+    """What tables print under this name, which for a kernel may end in an ellipsis."""
     names = queries.analysis("_scalable_names", run, ranks).select("name").distinct().fetchall()
     full = [name for (name,) in names]
     labels = dict(zip(full, short_name.of_all(full), strict=True))
@@ -80,50 +81,19 @@ def _full_names(queries: Queries, run: str, shown: str, ranks: list[int] | None)
         for label, short in sorted(labels.items())
         if short != label and (short == shown or (stem != shown and short.startswith(stem)))
     ]
-    if (
-        not found
-        and queries.analysis("kernel_families", run)
-        .filter(f"family = {duck.literal(shown)}")
-        .fetchall()
-    ):
-        return [f"family:{shown}"]
-    if not found:
-        raise TracelakeError(
-            f"No kernel, operator or annotation is named like {shown!r} on those ranks."
-            + (suggest(shown, {*labels.values()} - {shown}) or " Try * around it.")
-        )
-    return found
-
-
-def doubts(queries: Queries, run: str, values: Mapping[str, Any]) -> list[str]:
-    sums = "sum(partial_calls + unmatched_calls), sum(inferred_calls)"
-    [(unseen, inferred)] = queries.analysis("collective_coverage", run).aggregate(sums).fetchall()
-    found = _small_reaches(queries, run, values) if values["scale_names"] else []
-    if unseen:
-        found.append(
-            f"{counted(unseen, 'communication call')} had untraced or unmatched members. Waiting "
-            "for an untraced rank or the network counts as transfer, so a gain may not be real."
-        )
-    if inferred:
-        found.append(
-            f"The trace does not name the group of {counted(inferred, 'call')}, so it was "
-            "inferred from timing. The prediction depends on that."
-        )
-    return found
-
-
-def _small_reaches(queries: Queries, run: str, values: Mapping[str, Any]) -> list[str]:
-    own = {key: values[key] for key in _SCALE_KEYS}
-    shares = (
-        queries.analysis("_scaled_shares", run, values=own).select("rule, work_frac").fetchall()
+    if found:
+        return found
+    for kind, source in _GROUPS.items():
+        if (
+            queries.analysis(source, run, ranks)
+            .filter(f"{kind} = {duck.literal(shown)}")
+            .fetchall()
+        ):
+            return [f"{kind}:{shown}"]
+    raise TracelakeError(
+        f"No kernel, operator or annotation is named like {shown!r} on those ranks."
+        + (suggest(shown, {*labels.values()} - {shown}) or " Try * around it.")
     )
-    if sum(share or 0 for _, share in shares) >= _LEAST_REACH:
-        return []
-    return [
-        f"{short_name(values['scale_names'][rule - 1])!r} is only {share or 0:.1%} of the time. "
-        "Waiting is not scaled, and a family of kernels is named as in family:gemm."
-        for rule, share in sorted(shares)[:1]
-    ]
 
 
 def _as_texts(scale: Scales | None) -> list[str]:

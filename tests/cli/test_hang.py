@@ -48,6 +48,15 @@ def test_entries_side_by_side_can_be_narrowed(cascade):
     assert {row["process_group"] for row in rows} == {"1", "2"}
 
 
+def test_entries_side_by_side_say_whose_are_lacking(tmp_path):
+    groups = {"0": [0, 1, 2]}
+    files = {0: dump([call(1)], groups), 1: dump([], groups)}
+    said = hang(tmp_path, files, "-j").err
+    assert "No call of rank 1 is shown: the dump has no entries" in said
+    assert "No call of rank 2 is shown: there is no usable dump" in said
+    assert "No call of" not in hang(tmp_path, files, "--ranks", 0).err
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

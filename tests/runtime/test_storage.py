@@ -197,14 +197,17 @@ def test_what_is_refused_before_any_request(arguments, words, monkeypatch, tmp_p
 
 
 def test_over_a_thousand_objects_and_a_server_that_stops(s3, server, fetches, tmp_path):
-    s3.pipe({f"jobs/many/rank{rank}.json.gz": tiny(rank) for rank in range(1010)})
-    fetches.side_effect = lambda _: fetches.call_count == 700 and server.stop()
-    result = cli("ingest", "s3://jobs/many")
+    # A listing's first page ends at 1,000 objects, and so among the traces.
+    s3.pipe({f"jobs/many/other{number}": b"x" for number in range(950)})
+    s3.pipe({f"jobs/many/rank{rank}.json.gz": tiny(rank) for rank in range(100)})
+    command = "ingest", "s3://jobs/many", "--prefix", "rank"
+    fetches.side_effect = lambda _: fetches.call_count == 70 and server.stop()
+    result = cli(*command)
     assert result.status == 2 and "did not answer" in result.err
     fetches.side_effect = None
     server.start()
     fetches.reset_mock()
-    assert cli("ingest", "s3://jobs/many").status == 0 and fetches.call_count < 400
+    assert cli(*command).status == 0 and fetches.call_count < 40
     warehouse = tracelake.open()
-    assert rows(warehouse, "SELECT count(*), count(DISTINCT rank) FROM sources") == [(1010, 1010)]
+    assert rows(warehouse, "SELECT count(*), count(DISTINCT rank) FROM sources") == [(100, 100)]
     assert rows(warehouse, "FROM problems WHERE severity = 'error'") == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from ...query.doubts import doubts_about
 from ...query.queries import Queries
 from ...runtime import duck
 from ...runtime.errors import TracelakeError
@@ -186,4 +187,6 @@ def calls(
         raise TracelakeError(
             "No call matches. `tracelake show dump_groups` lists the groups and their ranks."
         )
+    for doubt in doubts_about(queries, "dump_calls", run, None, shown):
+        screen.tell(f"warning: {doubt}")
     return rows.select(f"* EXCLUDE (run, group_id{'' if with_stacks else ', call_site'})")

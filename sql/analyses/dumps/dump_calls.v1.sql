@@ -2,6 +2,7 @@
 -- scope: run
 -- requires: dump
 -- grain: run, group_id, seq, batch_position, call, state, call_site, ranks
+-- doubts: _dump_call_doubts
 -- param: only_ranks INTEGER[] Only the calls of these ranks; `--selected-ranks` sets it.
 -- empty: There are no flight-recorder dumps.
 -- column: run VARCHAR Run name.

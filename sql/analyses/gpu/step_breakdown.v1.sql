@@ -2,6 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, step, device
+-- doubts: _backlog_doubts
 -- caveat: A step's span covers the GPU work that it launched, wherever that ran. Spans of
 --   neighbouring steps can overlap, and time between them belongs to neither.
 -- caveat: With `phase`, the time in which the GPU ran work from before the recording is left out.

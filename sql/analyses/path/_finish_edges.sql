@@ -1,6 +1,12 @@
 -- summary: Edges from the last work of each rank and lane to the end of its job step.
 -- scope: run
-SELECT s.run, t.node_base + e.node AS from_node, s.node AS to_node, e.at_ns - t.offset_ns AS from_ns, s.end_ns AS to_ns
-FROM _step_ends AS e
-INNER JOIN _aligned_traces AS t USING (trace_id)
-INNER JOIN _job_steps AS s ON t.run = s.run AND t.capture = s.capture AND e.step + t.step_offset = s.step;
+-- Joined in one go, every trace's steps would first meet all the job's.
+WITH ends AS (
+    SELECT t.run, capture, step + step_offset AS step, node_base + node AS from_node, at_ns - offset_ns AS from_ns
+    FROM _step_ends
+    INNER JOIN _aligned_traces AS t USING (trace_id)
+)
+
+SELECT run, from_node, node AS to_node, from_ns, end_ns AS to_ns
+FROM ends
+INNER JOIN _job_steps USING (run, capture, step);

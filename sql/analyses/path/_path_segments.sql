@@ -1,6 +1,5 @@
--- summary: The segments of `critical_path`, in no order, which summaries do not need. A long
---   stretch on the host that leaves the GPU idle for under a fifth of it is paced by the GPU: a
---   faster host would gain next to nothing. The GPU's work takes its place.
+-- summary: The segments of `critical_path`, in no order, which summaries do not need. Where
+--   the GPU paces the host, the GPU's work takes its place.
 -- scope: run
 -- requires: trace
 -- stored: yes
@@ -20,34 +19,9 @@
 -- column: trace_id VARCHAR The recording.
 -- column: event_id BIGINT The row in `events`.
 -- column: idle_ns BIGINT For a segment on the host, the part in which its GPU had no work.
-WITH walk AS MATERIALIZED (FROM _path_walk),
+WITH cover AS NOT MATERIALIZED (FROM _gpu_cover),
 
-cover AS NOT MATERIALIZED (FROM _gpu_cover),
-
--- On each rank's own clock.
-on_host AS (
-    SELECT w.* REPLACE (start_ns + offset_ns AS start_ns, end_ns + offset_ns AS end_ns), offset_ns
-    FROM walk AS w
-    INNER JOIN _aligned_traces USING (trace_id)
-    WHERE bound_by IN ('host', 'untraced')
-),
-
--- Within one stretch, the start runs ahead of the summed length by a constant.
-stretches AS (
-    SELECT
-        *,
-        end_ns - sum(duration_ns) OVER (PARTITION BY trace_id, step ORDER BY start_ns) AS stretch
-    FROM _with_cover('on_host', 'cover')
-),
-
-judged AS MATERIALIZED (
-    SELECT
-        *,
-        sum(duration_ns) OVER whole >= _least_pause_ns()
-        AND 5 * sum(within_ns) OVER whole > 4 * sum(duration_ns) OVER whole AS is_paced
-    FROM stretches
-    WINDOW whole AS (PARTITION BY trace_id, step, stretch)
-),
+judged AS MATERIALIZED (FROM _host_stretches),
 
 taken_over AS (
     SELECT
@@ -81,7 +55,7 @@ spans AS (
 covered AS MATERIALIZED (FROM _with_cover('spans', 'cover')),
 
 segments AS (
-    SELECT *, NULL::BIGINT AS idle_ns FROM walk WHERE bound_by NOT IN ('host', 'untraced')
+    SELECT *, NULL::BIGINT AS idle_ns FROM _path_walk WHERE bound_by NOT IN ('host', 'untraced')
     UNION ALL BY NAME
     SELECT
         * REPLACE (start_ns - offset_ns AS start_ns, end_ns - offset_ns AS end_ns),

@@ -1,8 +1,23 @@
 -- summary: The edges of the critical path, each with what bounds it. One along a thread has the `node`
 --   that it leads to, and is `untraced` until cut into spans. The others are named after `span_id`.
 -- scope: run
+-- stored: bulky
 -- grain: run, capture, step, start_ns
 -- param: launch_latency_ns BIGINT = 50000 A GPU event's delay counts as `launch` up to this.
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number.
+-- column: rank INTEGER Global rank.
+-- column: name VARCHAR The activity's name; NULL along a thread.
+-- column: bound_by VARCHAR As in `critical_path`.
+-- column: duration_ns BIGINT End minus start.
+-- column: node BIGINT Along a thread, where it leads.
+-- column: span_id BIGINT The activity's launch, or else the activity.
+-- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
+-- column: start_ns BIGINT Start, on the aligned clock.
+-- column: end_ns BIGINT End.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The activity's row in `events`.
 WITH path AS (
     SELECT
         p.* REPLACE (p.node - t.node_base AS node),

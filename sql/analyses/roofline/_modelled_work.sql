@@ -5,7 +5,7 @@
 -- grain: run, rank, op_name, input_dims, input_types, input_values, device_name
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
--- column: op_name VARCHAR The innermost operator's name.
+-- column: op_name VARCHAR The operator's name.
 -- column: input_dims VARCHAR The shape of each input.
 -- column: input_types VARCHAR The type of each input.
 -- column: input_values VARCHAR The inputs that are not tensors.
@@ -37,9 +37,7 @@ wrappers AS (
     SELECT wrapper.trace_id, wrapper.op_id
     FROM above AS wrapper
     INNER JOIN above AS wrapped USING (trace_id, launch_id, family)
-    WHERE
-        wrapped.distance < wrapper.distance
-        AND (wrapper.name, wrapped.name) <> ('aten::convolution', 'aten::_convolution')
+    WHERE wrapped.distance < wrapper.distance AND NOT _passes_inputs_on(wrapper.name, wrapped.name)
 ),
 
 -- The outermost of the rest, so that a convolution keeps the products that it is made of.

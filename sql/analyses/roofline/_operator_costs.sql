@@ -13,11 +13,8 @@ WITH parsed AS MATERIALIZED (
 
 inputs AS MATERIALIZED (
     SELECT
-        -- An overload has the same name, and more arguments: three scales here, a result's type there.
-        * REPLACE (
-            causal_at + if(op_name = 'aten::_scaled_dot_product_flash_attention' AND len(dims) = 10, 3, 0) AS causal_at
-        ),
-        regexp_matches(op_name, '^aten::b?addb?mm$') AND len(dims) >= 6 AND dtypes[6] = 'Scalar' AS has_result_type,
+        * REPLACE (causal_at + _scales_before_causal(op_name, dims) AS causal_at),
+        _has_result_type(op_name, dtypes) AS has_result_type,
         dims[operand_at] AS a,
         dims[operand_at + 1] AS b,
         dims[operand_at + 2] AS c,
@@ -37,10 +34,8 @@ products AS (
         -- With beta = 0 the added matrix is never read.
         bias_bytes > 0 AND (bias_at > 1 OR try_cast(settings[if(has_result_type, 5, 4)] AS DOUBLE) IS DISTINCT FROM 0)
             AS has_bias,
-        CASE
-            WHEN op_name = 'aten::_int_mm' THEN 4
-            ELSE coalesce(_coded_bytes(settings[if(has_result_type, 4, result_type_at)]), width)
-        END AS output_width,
+        coalesce(_fixed_result_bytes(op_name), _coded_bytes(settings[if(has_result_type, 4, result_type_at)]), width)
+            AS output_width,
         -- An element of FP4 packs two values.
         2 * cells * a[-1] * if(precision = 'fp4', 2, 1) + if(has_bias, outputs, 0) AS call_flops,
         (_volume(a) + _volume(b)) * width + outputs * output_width + if(has_bias, bias_bytes, 0)
@@ -99,10 +94,9 @@ attentions AS (
     SELECT
         *,
         least(a[3], b[3]) AS diagonal,
-        -- Flash attention's causal mask ends in the last corner; the others' starts in the first.
         a[1] * a[2] * CASE try_cast(settings[causal_at] AS BOOLEAN)
             WHEN false THEN a[3] * b[3]
-            WHEN true THEN diagonal * (if(contains(op_name, 'flash'), b[3], a[3]) - diagonal / 2)
+            WHEN true THEN diagonal * (if(_masks_from_the_end(op_name), b[3], a[3]) - diagonal / 2)
         END AS scores,
         _volume(a) + _volume(b) + _volume(c) AS operands,
         _volume(a[:3]) * c[4] AS outputs,

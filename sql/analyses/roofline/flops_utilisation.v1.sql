@@ -2,6 +2,7 @@
 -- scope: run
 -- requires: rows of _gpu_work
 -- grain: run, rank, phase
+-- doubts: _peak_doubts
 -- param: model_flops DOUBLE The operations that the model needs in one step, divided by the number
 --   of GPUs that share it. With it, the result is the model's utilisation (MFU), for one phase.
 -- param: peak_tflops DOUBLE The device's peak in TFLOP/s, in place of `device_peaks`.

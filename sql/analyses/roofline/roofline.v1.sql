@@ -2,6 +2,7 @@
 -- scope: rank
 -- requires: rows of _modelled_work
 -- grain: run, rank, op_name, input_dims, input_types, input_values, device_name
+-- doubts: _peak_doubts
 -- param: peak_tflops DOUBLE The device's peak in TFLOP/s, in place of `device_peaks`.
 -- param: peak_gb_per_s DOUBLE The device's memory bandwidth in GB/s, in place of `device_peaks`.
 -- caveat: Work is inferred from shapes: each tensor moves once, caches and attention masks other

@@ -19,18 +19,35 @@ WITH RECURSIVE rules AS (
         (getvariable('scale_ranks')::INTEGER[][])[rule] AS ranks
 ),
 
+-- A module is its calls, and the backward nodes of the operators in it or in its children.
+modules AS (
+    SELECT run, rank, trace_id, module_id AS event_id, module FROM _module_paths
+    UNION ALL
+    SELECT
+        l.run, l.rank, trace_id, l.backward_id,
+        unnest(list_transform(split(module, '/'), lambda _, depth: array_to_string(split(module, '/')[:depth], '/')))
+    FROM _autograd_links AS l
+    INNER JOIN (SELECT trace_id, event_id AS forward_id, module_id FROM _host_context) USING (trace_id, forward_id)
+    INNER JOIN _module_paths USING (trace_id, module_id)
+),
+
 named AS (
     SELECT run, rank, trace_id, event_id, rule, factor
     FROM (
-        SELECT run, rank, trace_id, event_id, name FROM _host_tree
+        SELECT run, rank, trace_id, event_id, '' AS prefix, name FROM _host_tree
         UNION ALL
-        SELECT run, rank, trace_id, event_id, name FROM _activities WHERE NOT is_on_host
+        SELECT run, rank, trace_id, event_id, '', name FROM _activities WHERE NOT is_on_host
         UNION ALL
-        SELECT run, rank, trace_id, event_id, 'family:' || family
+        SELECT run, rank, trace_id, event_id, 'family:', family
         FROM _gpu_families
         WHERE contains(getvariable('scale_names')::VARCHAR, 'family:')
+        UNION ALL
+        SELECT run, rank, trace_id, event_id, 'module:', module
+        FROM modules
+        WHERE contains(getvariable('scale_names')::VARCHAR, 'module:')
     )
-    INNER JOIN rules ON _is_named_like(name, pattern) AND starts_with(name, 'family:') = starts_with(pattern, 'family:')
+    INNER JOIN rules
+        ON prefix = regexp_extract(pattern, '^(family|module):') AND _is_named_like(prefix || name, pattern)
     WHERE ranks IS NULL OR list_contains(ranks, rank)
 ),
 

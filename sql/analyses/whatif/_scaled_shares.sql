@@ -1,6 +1,7 @@
 -- summary: How much work each `--scale` rule reaches on the rank where that is most, over the steps' time.
 -- scope: run
 -- grain: run, rule
+-- param: scale_factors DOUBLE[] The factor for each glob.
 WITH work AS (
     SELECT trace_id, event_id, end_ns - start_ns AS work_ns FROM _host_pieces WHERE NOT is_waiting
     UNION ALL
@@ -14,7 +15,9 @@ reached AS (
     GROUP BY run, rank, rule
 )
 
-SELECT run, rule, max(work_ns) / any_value(all_ns) AS work_frac
+SELECT
+    run, rule, max(work_ns) / any_value(all_ns) AS work_frac,
+    (getvariable('scale_factors')::DOUBLE[])[rule] AS factor
 FROM reached
 INNER JOIN (SELECT run, nullif(sum(end_ns - start_ns), 0) AS all_ns FROM _job_steps GROUP BY run) USING (run)
 GROUP BY run, rule;

@@ -1,6 +1,7 @@
 -- summary: How long each step would take after a change, found by replaying the dependency graph.
 -- scope: run
 -- grain: run, capture, step
+-- doubts: _whatif_doubts
 -- caveat: Waiting shrinks or moves to the next bottleneck. Delays that nothing explains
 --   are the rank's own. Kernels that run side by side are taken not to slow each other.
 -- column: run VARCHAR Run name.

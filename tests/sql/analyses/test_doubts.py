@@ -6,6 +6,7 @@ import pytest
 
 from fixtures.serving_job import Server, decode, prefill
 from tests.sql.analyses.test_findings import ADD, MS, gpu_bound, steps_of, syncing
+from tests.sql.analyses.test_roofline import H100, operator, work
 from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
 
 
@@ -128,6 +129,34 @@ def test_rows_of_steps_can_be_asked_for_by_phase(runs):
     )
 
 
+def test_idle_time_that_is_a_backlog_is_doubted(tmp_path, capsys):
+    events = [step(1, 0, 10 * MS), step(2, 10 * MS, 12 * MS), kernel("earlier", 0, MS)]
+    events += [launch(1, 1000, 2000), kernel("k", 8 * MS, 9 * MS, correlation=1)]
+    events += [kernel("earlier", 7 * MS, 8 * MS)]
+    events += [launch(2, 10 * MS, 10 * MS + 1000), kernel("k", 11 * MS, 12 * MS, correlation=2)]
+    warehouse = load_ranks(tmp_path, events)
+    warehouse.analysis("temporal_breakdown")
+    assert "Up to 6.00 ms of the idle time on rank 0 is probably work" in capsys.readouterr().err
+    warehouse.analysis("temporal_breakdown", steps=2)
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [("NVIDIA Z9", "No peaks are known for the NVIDIA Z9"), (None, "does not name its GPU")],
+)
+def test_a_gpu_without_peaks_is_said_to_be_until_they_are_given(tmp_path, capsys, model, words):
+    events = [operator("mm", 0, 100, (8, 8), (8, 8)), *work(10)]
+    write_trace(tmp_path / "job/0.json", events, deviceProperties=[{"id": 0, "name": model}])
+    write_trace(tmp_path / "known/0.json", events, deviceProperties=H100)
+    load(tmp_path / "known", tmp_path).analysis("roofline")
+    warehouse = load(tmp_path / "job", tmp_path)
+    warehouse.analysis("roofline", peak_tflops=100)
+    assert capsys.readouterr().err == ""
+    warehouse.analysis("roofline")
+    assert words in capsys.readouterr().err
+
+
 def test_a_snapshot_without_a_history_gives_no_all_clear(corpus, tmp_path):
     summary = load(
         corpus / "public/snapshots/flexgen_2023/oom_snapshot.pickle.gz", tmp_path
@@ -135,9 +164,11 @@ def test_a_snapshot_without_a_history_gives_no_all_clear(corpus, tmp_path):
     assert "a failed allocation would not show" in summary and "Nothing stands out" not in summary
 
 
-def test_a_server_that_is_behind_is_not_idle(corpus, tmp_path):
+def test_a_server_that_is_behind_is_not_idle(corpus, tmp_path, capsys):
     warehouse = load(corpus / "public/kineto/tl_sglang_decode", tmp_path)
     [summary] = records(warehouse.analysis("run_summary"))
     [own] = records(warehouse.analysis("step_breakdown", phase="decode"))
     assert summary["gpu_idle_frac"] == pytest.approx(own["idle_frac"], abs=0.01)
-    assert own["idle_frac"] < 0.1
+    assert own["idle_frac"] < 0.1 and capsys.readouterr().err == ""
+    warehouse.analysis("step_breakdown")
+    assert "Up to 463 ms of the idle time" in capsys.readouterr().err

@@ -59,6 +59,25 @@ def test_by_hand(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("name", ["module:Net/Layer", "module:*/Layer", "module:Net"])
+def test_a_rule_on_a_module_reaches_its_work_in_every_pass(tmp_path, name):
+    wh = load_ranks(tmp_path, TRAINING)
+    reached = wh.sql(
+        "SELECT sum(duration_ns), min(factor) FROM _scale_rules JOIN gpu_events USING (event_id)",
+        scale_names=[name],
+        scale_factors=[0.5],
+    )
+    assert reached.fetchall() == [(2 + 4 + 32 + 64 + 128, 0.5)]
+
+
+def test_whatif_takes_a_module_as_tables_print_it(tmp_path):
+    wh = load_ranks(tmp_path, TRAINING)
+    [(measured, predicted)] = (
+        wh.whatif("Net/Layer=2").select("measured_ns, predicted_ns").fetchall()
+    )
+    assert predicted > measured
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_the_backward_pass_is_what_the_simulator_labels_so(tmp_path, seed):
     simulate(Job(seed=seed, tensor_parallel=1 + seed, microbatches=2)).write(tmp_path / "job")

@@ -53,7 +53,6 @@ def predicted(relation):
     [
         ({}, 910),
         ({"scale": "gemm*=0.5"}, 810),
-        ({"scale": "gemm*=0.5@0-1"}, 910),
         ({"scale": {"aten::mm@1": 3}}, 100 + 20 + 960 + 110),
         # The kernel under it doubles; the transfer and the waiting do not.
         ({"scale": "forward=2"}, 1110),
@@ -70,6 +69,11 @@ def predicted(relation):
 def test_by_hand(wh, change, step_us, capsys):
     assert predicted(wh.whatif(**change)) == [step_us * US]
     assert capsys.readouterr().err == ""
+
+
+def test_work_that_others_wait_beside_gains_nothing_and_that_is_said(wh, capsys):
+    assert predicted(wh.whatif("gemm*=0.5@0-1")) == [910 * US]
+    assert "something else runs beside that work" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,20 @@
+"""Reasons not to take one run's result at face value, as its header's `doubts` line finds them."""
+
+from collections.abc import Collection, Mapping
+
+from .queries import Queries
+
+
+def doubts_about(
+    queries: Queries,
+    name: str,
+    run: str,
+    steps: Collection[int] | None,
+    values: Mapping[str, object],
+) -> list[str]:
+    if not (source := queries.catalog.get(name).doubts):
+        return []
+    taken = queries.catalog.parameters([queries.catalog.get(source)])
+    own = {key: value for key, value in {"steps": steps, **values}.items() if key in taken}
+    rows = queries.analysis(source, run, values=own).select("doubt").order("doubt")
+    return [doubt for (doubt,) in rows.fetchall()]

@@ -1,0 +1,58 @@
+-- summary: Why a prediction may be wrong, or smaller than one would think.
+-- scope: run
+-- grain: run, doubt
+-- param: scale_names VARCHAR[] Globs for kernels, operators or annotations; `--scale` sets it.
+-- column: run VARCHAR Run name.
+-- column: doubt VARCHAR In words.
+WITH coverage AS (
+    SELECT run, sum(partial_calls + unmatched_calls) AS unseen, sum(inferred_calls) AS inferred
+    FROM collective_coverage_v1
+    GROUP BY run
+),
+
+reach AS (
+    SELECT
+        run,
+        (getvariable('scale_names')::VARCHAR[])[min(rule)] AS name,
+        coalesce(sum(work_frac), 0) AS work_frac,
+        sum(work_frac * (1 - factor)) AS saved_frac
+    FROM _scaled_shares
+    GROUP BY run
+),
+
+replay AS (FROM _replay),
+
+gains AS (
+    SELECT run, 1 - sum(predicted_ns) / nullif(sum(measured_ns), 0) AS gain_frac
+    FROM _replayed_steps('replay')
+    GROUP BY run
+)
+
+SELECT
+    run,
+    _counted(unseen, 'communication call') || ' had untraced or unmatched members. Waiting for an '
+    || 'untraced rank or the network counts as transfer, so a gain may not be real.' AS doubt
+FROM coverage
+WHERE unseen > 0
+UNION ALL
+SELECT
+    run,
+    'The trace does not name the group of ' || _counted(inferred, 'call')
+    || ', so it was inferred from timing. The prediction depends on that.'
+FROM coverage
+WHERE inferred > 0
+UNION ALL
+SELECT
+    run,
+    format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)
+    || 'Waiting is not scaled, and a family of kernels is named as in family:gemm.'
+FROM reach
+WHERE work_frac < 0.02
+UNION ALL
+SELECT
+    run,
+    'The steps gain under a quarter of the time that the change takes off a rank''s work: something else '
+    || 'runs beside that work, and then bounds the step. See `tracelake show critical_path_by_cause`.'
+FROM reach
+INNER JOIN gains USING (run)
+WHERE saved_frac >= 0.02 AND 4 * gain_frac < saved_frac;
