@@ -34,6 +34,8 @@ CREATE MACRO _failure_kind(message) AS
         ELSE 'exception'
     END;
 
+CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|failed to pass monitored');
+
 -- Signals that nobody sends to end a job in good order. The watchdog's own is SIGABRT.
 CREATE MACRO _crash_signal(exit_code, message) AS
     CASE

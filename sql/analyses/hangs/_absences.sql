@@ -11,7 +11,8 @@ WITH calls AS (
     SELECT
         run, call_node, group_id, seq,
         bool_or(state = 'started') AS has_started,
-        bool_or(NOT is_inside_call) AS has_returned
+        bool_or(NOT is_inside_call) AS has_returned,
+        bool_or(is_on_host) AS is_on_host
     FROM _blocks
     WHERE NOT is_p2p
     GROUP BY ALL
@@ -22,12 +23,14 @@ collectives AS (
         c.run, c.call_node, m.rank,
         CASE
             WHEN NOT m.is_seen THEN 'no_dump'
+            WHEN late.rank IS NOT NULL THEN 'not_arrived'
             -- While it connects, NCCL holds the host until a neighbour comes, which may be unseen.
             WHEN b.call_node = c.call_node AND b.is_inside_call AND c.has_returned
                 AND bool_and(m.is_seen) OVER (PARTITION BY c.run, c.call_node) THEN 'not_started'
             WHEN b.call_node = c.call_node
                 THEN if(c.has_started AND b.state = 'scheduled', 'not_started', 'arrived')
-            WHEN m.done_seq >= c.seq THEN 'finished'
+            -- It may have left with an error, so this is no sign that those who remain are at fault.
+            WHEN m.done_seq >= c.seq THEN if(c.is_on_host, 'arrived', 'finished')
             -- Enqueued, and its rank has nothing unfinished: an active-only dump dropped it.
             WHEN m.enqueued_seq >= c.seq THEN if(b.rank IS NULL, 'finished', 'queued')
             ELSE 'not_arrived'
@@ -35,6 +38,7 @@ collectives AS (
     FROM calls AS c
     INNER JOIN _members AS m USING (run, group_id)
     LEFT JOIN _blocks AS b ON m.run = b.run AND m.rank = b.rank
+    LEFT JOIN _late_entries AS late ON m.run = late.run AND m.rank = late.rank AND m.group_id = late.group_id
 ),
 
 -- Where members had to be inferred, any rank that is not seen may be one. Logs show no member that

@@ -10,4 +10,6 @@ SELECT
     'rank ' || rank AS rank_node
 FROM _log_waits
 ANTI JOIN _dump_blocks USING (run, rank)
-WHERE place = 1;
+ANTI JOIN _late_entries USING (run, rank)
+-- The rank that others waited for loses its peers too, once it gets there.
+WHERE place = 1 AND NOT (is_let_down AND (run, rank) IN (FROM _telling_dumps));

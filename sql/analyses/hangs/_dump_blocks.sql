@@ -17,6 +17,7 @@
 -- column: stack_id VARCHAR The row in `dump_stacks`.
 -- column: created_at_ns BIGINT When the host enqueued it.
 -- column: is_inside_call BOOLEAN Whether its host never returned from the library's call.
+-- column: is_on_host BOOLEAN Whether its library retires a call that failed like one that finished.
 -- column: call VARCHAR The call in words.
 -- column: rank_node VARCHAR The rank's node in the wait-for graph.
 -- column: call_node VARCHAR The call's node in the wait-for graph.
@@ -27,9 +28,11 @@ WITH unfinished AS (
     GROUP BY ALL
 ),
 
--- Gloo retires a call that timed out. It shows as a final entry that some member never reached.
+-- Gloo retires a call that timed out. It shows as a final entry that some member did not reach in time.
 laggards AS (
-    SELECT run, group_id, min(enqueued_seq) AS seq FROM _dump_members GROUP BY ALL
+    SELECT run, group_id, min(seq) AS seq
+    FROM (SELECT run, group_id, enqueued_seq AS seq FROM _dump_members UNION ALL SELECT run, group_id, seq - 1 FROM _late_entries)
+    GROUP BY ALL
 ),
 
 finals AS (SELECT trace_id, max(last_record_id) AS final_id FROM _dump_usage GROUP BY trace_id),
@@ -48,6 +51,7 @@ oldest AS (
     SELECT run, rank, coalesce(unfinished.record_id, timed_out.record_id) AS record_id
     FROM unfinished
     FULL JOIN timed_out USING (run, rank)
+    ANTI JOIN _late_entries USING (run, rank)
 )
 
 SELECT
@@ -59,6 +63,7 @@ SELECT
         AND NOT p.may_have_batches AND s.local_group_id IS NOT NULL AND coalesce(s.last_enqueued, 0) = e.seq - 1,
         false
     ) AS is_inside_call,
+    NOT _is_device_backend(e.backend) AS is_on_host,
     _call_text(e.op, e.seq, e.peer, e.process_group, g.description) AS call,
     'rank ' || e.rank AS rank_node,
     -- All members of a collective wait in one node, which keeps the graph linear in size.

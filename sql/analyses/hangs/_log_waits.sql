@@ -10,6 +10,7 @@
 -- column: process_group VARCHAR The group's name.
 -- column: description VARCHAR Such as `default_pg`.
 -- column: is_world BOOLEAN Whether every rank is a member.
+-- column: is_let_down BOOLEAN Whether it lost a peer without timing out.
 -- column: seq BIGINT Sequence number.
 -- column: op VARCHAR Operation, such as `all_reduce`.
 -- column: input_elements BIGINT Elements passed in.
@@ -67,7 +68,8 @@ answers AS (
 
 -- A rank whose call failed for want of a peer has waited for it too.
 let_down AS (
-    SELECT DISTINCT ON (run, rank) run, rank, 'a call that lost its peer' AS op, quotation
+    SELECT DISTINCT ON (run, rank)
+        run, rank, 'a call that lost its peer' AS op, NOT _tells_of_time_out(message) AS is_let_down, quotation
     FROM messages
     ANTI JOIN timeouts USING (run, rank)
     ANTI JOIN answers USING (run, rank)
@@ -96,6 +98,7 @@ SELECT DISTINCT ON (run, rank, call_node)
     run, rank, group_id, process_group,
     group_description AS description,
     coalesce(is_world, false) AS is_world,
+    coalesce(is_let_down, false) AS is_let_down,
     seq, op, input_elements, output_elements,
     _call_text(op, seq, NULL, process_group, group_description) AS call,
     concat('call ', group_id, ' ', seq) AS call_node,

@@ -10,7 +10,7 @@
 -- column: dump_status VARCHAR As in `dumps`.
 -- column: is_waiting BOOLEAN Whether it stands at a call.
 -- column: is_seen BOOLEAN Whether it is known to, or known not to.
--- column: has_only_logs BOOLEAN Whether no rank of the run has a usable dump.
+-- column: has_only_logs BOOLEAN Whether the run has no `_telling_dumps`.
 WITH messages AS MATERIALIZED (FROM _judged_log),
 
 world AS (
@@ -56,9 +56,10 @@ SELECT
     coalesce((getvariable('hosts')::VARCHAR[])[rank + 1], d.host, logged.host) AS host,
     coalesce(d.status, 'absent') AS dump_status,
     b.call_node IS NOT NULL AS is_waiting,
-    dump_status = 'present' OR is_waiting OR has_answered IS true AS is_seen,
-    NOT bool_or(dump_status = 'present') OVER (PARTITION BY run) AS has_only_logs
+    telling.rank IS NOT NULL OR is_waiting OR has_answered IS true AS is_seen,
+    count(telling.rank) OVER (PARTITION BY run) = 0 AS has_only_logs
 FROM world
 LEFT JOIN dumps_v1 AS d USING (run, rank)
+LEFT JOIN _telling_dumps AS telling USING (run, rank)
 LEFT JOIN logged USING (run, rank)
 LEFT JOIN _blocks AS b USING (run, rank);

@@ -56,14 +56,14 @@ weighed AS (
         c.* REPLACE (
             -- Logs list no members, so only a call that holds every rank is known to lack none.
             if(
-                has_only_logs AND c.verdict IN ('all_arrived', 'circular_wait')
+                (has_only_logs OR c.seq IS NULL) AND c.verdict IN ('all_arrived', 'circular_wait')
                 AND (c.verdict <> 'all_arrived' OR c.ranks <> blocked_ranks OR len(c.ranks) = 1
                     OR d.is_about_silence IS false),
                 'undetermined', c.verdict
             ) AS verdict
         ),
         r.* EXCLUDE (run),
-        d.doubt,
+        d.doubt, late.late_ns, late.timeout_ns,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
                 THEN d.is_about_silence IS NOT false AND len(c.ranks) = 1 AND len(unseen_ranks) = 0
@@ -73,6 +73,11 @@ weighed AS (
     FROM merged AS c
     INNER JOIN parties AS r USING (run)
     LEFT JOIN _log_doubts AS d USING (run)
+    LEFT JOIN (
+        SELECT run, group_id, list(rank) AS late_ranks, min(late_ns) AS late_ns, min(timeout_ns) AS timeout_ns
+        FROM _late_entries
+        GROUP BY ALL
+    ) AS late ON c.run = late.run AND c.group_id = late.group_id AND list_has_all(late_ranks, c.ranks)
     ANTI JOIN _mismatch_verdicts AS m
         ON c.run = m.run AND c.group_id = m.group_id AND c.verdict IN ('all_arrived', 'missing_dump')
 ),
@@ -123,6 +128,9 @@ told AS (
                 THEN 'every rank in the logs waits in ' || call || ', and they agree in what is printed.'
             WHEN verdict = 'stuck_in_call'
                 THEN who || ' never returned from the library''s ' || call || ', which peers have enqueued.'
+            WHEN verdict = 'missing_rank' AND late_ns IS NOT NULL
+                THEN who || ' entered ' || call || ' only ' || _duration(late_ns) || ' after '
+                || _ranks_text(waiting_ranks) || ', when the time-out of ' || _duration(timeout_ns) || ' had passed.'
             WHEN verdict = 'missing_rank'
                 THEN who || ' never entered ' || call || ', where ' || waiters || '.'
             WHEN verdict = 'stalled_device'

@@ -44,6 +44,7 @@ jobs AS (
     SELECT
         run,
         bool_and(has_only_logs) AS has_only_logs,
+        bool_or(dump_status = 'present') AS has_dumps,
         run IN (SELECT run FROM sources WHERE world_size > 0 UNION SELECT run FROM _log_world WHERE is_stated)
             AS is_size_stated
     FROM _parties
@@ -84,7 +85,11 @@ SELECT
         ' ',
         _hang_advice(verdict, l.cause, g.members_from IN ('inferred', 'world') AND NOT is_size_stated, has_only_logs),
         if(len(culprit_ranks) = 0, doubts.remedy, NULL),
-        if(has_only_logs AND len(culprit_ranks) = 0, _recorder_advice(), NULL)
+        CASE
+            WHEN NOT has_only_logs OR len(culprit_ranks) > 0 THEN NULL
+            WHEN has_dumps THEN 'The dumps show none of this waiting. Gloo records no send, receive or monitored barrier.'
+            ELSE _recorder_advice()
+        END
     ) AS advice,
     coalesce(evidence, []) AS evidence
 FROM lists AS l
@@ -104,6 +109,10 @@ SELECT
     || if(
         run IN (SELECT run FROM _issued_calls),
         ' torchcomms records only that a call was issued, so one that never finished would not show.', ''
+    ) || if(
+        run IN (SELECT run FROM _dump_usage WHERE is_gloo),
+        ' Gloo records no send or receive, and a call that failed like one that finished: if the job died, give its logs too.',
+        ''
     ),
     NULL, NULL, NULL, NULL, NULL, []
 FROM healthy

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from fixtures.nccl_job import Damage, Fault
-from tests.intake.test_dumps import stuck, write
+from tests.intake.test_dumps import call, dump, stuck, write
 from tests.intake.test_logs import head, timeout, write_log
 from tests.sql.analyses.log_sweep import judge, outcome
+from tests.sql.analyses.test_hangs import LATE, entering, over_gloo
 from tests.support import FIXTURES, cli, load, records
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory."
@@ -220,6 +221,39 @@ def test_a_log_clears_a_rank_whose_dump_is_lost(tmp_path):
     write_log(folder / "node.log", waiting(3, seq=2, size=4))
     (row,) = records(load(folder, tmp_path).hang())
     assert (row["culprit_ranks"], row["victim_ranks"]) == ([2], [0, 1, 3])
+
+
+TIMED_OUT = "RuntimeError: [gloo/unbound_buffer.cc:78] Timed out waiting 5000ms for recv operation"
+CLOSED = "RuntimeError: [gloo/pair.cc:547] Connection closed by peer [127.0.0.1]:4000"
+UNRECORDED = {rank: dump([call(1)], {"0": range(3)}) for rank in range(3)}
+# The dumps, the errors by rank, and the verdict with its culprits and suspects.
+BESIDE_GLOO_DUMPS = {
+    "woke_up": (stuck(3, 0), [CLOSED, TIMED_OUT, TIMED_OUT], ("missing_rank", [0], [])),
+    "in_a_receive": (UNRECORDED, [TIMED_OUT, TIMED_OUT], ("missing_dump", [], [2])),
+    "all_in_receives": (UNRECORDED, [TIMED_OUT] * 3, ("undetermined", [], [0, 1, 2])),
+    "one_in_a_receive": (
+        UNRECORDED | {0: stuck(3, 2)[0]},
+        [CLOSED, TIMED_OUT],
+        ("missing_rank", [2], []),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BESIDE_GLOO_DUMPS)
+def test_dumps_and_logs_together_do_not_blame_the_network(name, tmp_path):
+    dumps, errors, expected = BESIDE_GLOO_DUMPS[name]
+    folder = write(tmp_path / "job", over_gloo(dumps))
+    write_log(folder / "node.log", *(raised(rank, error) for rank, error in enumerate(errors)))
+    found = load(folder, tmp_path).hang().select("verdict, culprit_ranks, suspect_ranks")
+    assert found.fetchall() == [expected]
+
+
+def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
+    folder = write(tmp_path / "job", entering(*LATE))
+    write_log(folder / "node.log", *(waiting(rank, seq=2, size=4) for rank in range(3)))
+    [row] = records(load(folder, tmp_path).hang())
+    assert (row["verdict"], row["culprit_ranks"]) == ("missing_rank", [1])
+    assert "only 601 s after ranks 0,2, when the time-out of 600 s had passed" in row["explanation"]
 
 
 def test_an_exit_that_names_no_rank_cannot_be_judged(tmp_path):

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from tests.intake.test_dumps import SECOND, call, dump, stuck, write
-from tests.support import CORPUS, FIXTURES, load, records
+from tests.support import BASE_NS, CORPUS, FIXTURES, load, records
 
 SCENARIOS = sorted(path.parent.name for path in CORPUS.glob("own/dumps/*/truth.json"))
 # Each run takes most of a second. A test below shows that all JSON dumps read as their pickles do.
@@ -161,7 +161,6 @@ UNKNOWN = {"profiling_name": "quantum:teleport", "novel": {"a": 1}}
 FURTHER = dump([call(900), call(901, done=False)], {"0": range(3)}, first_id=899)
 
 
-# The files, then the verdict, culprits and suspects.
 def inside_call(ranks):
     """Everyone has an entry for a second call, but the hosts of these never came back from it."""
     return {
@@ -186,7 +185,49 @@ def torchcomms(stuck_rank=None, first_id=0):
     return dumps
 
 
+def over_gloo(files):
+    gloo = {"profiling_name": "gloo:all_reduce", "state": "scheduled"}
+    return {rank: edited(content, lambda _: gloo) for rank, content in files.items()}
+
+
+def entering(*seconds, done=(), groups=None):
+    """When each rank entered each of its calls. Only the ranks of `done` finished the last."""
+    return {
+        rank: dump(
+            [
+                call(n, done=n < len(own) or rank in done, time_created_ns=BASE_NS + at * SECOND)
+                for n, at in enumerate(own, 1)
+            ],
+            groups or {"0": range(len(seconds))},
+        )
+        for rank, own in enumerate(seconds)
+    }
+
+
+def held_up_elsewhere():
+    """Rank 1 comes late to rank 0, from a patient group in which it had to wait for rank 2."""
+    groups = {"0": [0, 1], "1": [1, 2]}
+    patient = {"group": "1", "timeout_ms": 3_600_000}
+    calls = [
+        [call(1, done=False)],
+        [call(1, **patient), call(1, done=False, time_created_ns=BASE_NS + 701 * SECOND)],
+        [call(1, **patient, time_created_ns=BASE_NS + 700 * SECOND)],
+    ]
+    return {rank: dump(own, groups) for rank, own in enumerate(calls)}
+
+
+LATE = (0, 1), (0, 602), (0, 1)
+# The files, then the verdict, culprits and suspects.
 CASES = {
+    "late": (entering(*LATE), "missing_rank", [1], []),
+    "just_in_time": (entering((0, 1), (0, 600), (0, 1)), "all_arrived", [], [0, 1, 2]),
+    "late_yet_finished": (entering(*LATE, done=range(3)), "healthy", [], []),
+    "late_to_gloo": (over_gloo(entering(*LATE, done=range(3))), "missing_rank", [1], []),
+    "held_up_elsewhere": (held_up_elsewhere(), "all_arrived", [], [0, 1]),
+    "gloo_retires_what_failed": (
+        over_gloo(entering((0, 1), (0, 1), done=[0], groups={"0": range(3)})),
+        *("missing_dump", [2], []),
+    ),
     "bare_list": (old(None), "missing_rank", [1], []),
     "v1.1": (old("1.1"), "missing_rank", [1], []),
     "v1.4": (old("1.4"), "missing_rank", [1], []),
