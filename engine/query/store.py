@@ -7,7 +7,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from ..warehouse import stamps
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Run
 from .computation import Computation
+from .once import Once
 from .sessions import Database, Session, Sessions
 from .tasks import Place, Probe, Solve, Statement, Task, run_in_order
 
@@ -70,17 +71,20 @@ class Store:
     @contextmanager
     def filling(self, sessions: Sessions) -> Iterator[Callable[[Task], None]]:
         """Gives a way to compute small tasks. Its settings are global, so queries take turns."""
-        with self._filling, Computation() as computation:
-            _tune(self.database, is_for_small_tasks=True)
-            try:
-                yield partial(self._build_small, sessions, computation)
-            finally:
-                _tune(self.database, is_for_small_tasks=False)
+        once = Once()
 
-    def _build_small(self, sessions: Sessions, computation: Computation, task: Task) -> None:
-        with self._cores, sessions.borrow(task.run) as session:
-            session.build(self._solve, task, computation)
-        self.tables.add(task.target)
+        def tune() -> None:
+            _tune(self.database, is_for_small_tasks=True)
+            afterwards.callback(_tune, self.database, is_for_small_tasks=False)
+
+        def build(task: Task) -> None:
+            once(tune)  # Most queries find all their results, and need not pay for it.
+            with self._cores, sessions.borrow(task.run) as session:
+                session.build(self._solve, task, computation)
+            self.tables.add(task.target)
+
+        with self._filling, ExitStack() as afterwards, Computation() as computation:
+            yield build
 
     def has_rows(
         self, probe: Probe, sessions: Sessions, prepare: Callable[[], list[Statement]]

@@ -33,10 +33,11 @@ WITH threads AS (
 )
 
 SELECT
-    *,
+    * EXCLUDE (is_minor),
+    -- On a CPU the main thread runs the backward pass itself, and the others call next to nothing.
     row_number() OVER (
         PARTITION BY trace_id
-        ORDER BY markers DESC, has_autograd_roots IS true, calls DESC, spans DESC, event_id
+        ORDER BY markers DESC, is_minor, has_autograd_roots IS true, calls DESC, spans DESC, event_id
     ) = 1 AS is_main,
     has_autograd_roots IS true AND NOT is_main AS is_autograd
-FROM threads;
+FROM (SELECT *, 20 * calls < max(calls) OVER (PARTITION BY trace_id) AS is_minor FROM threads);

@@ -18,11 +18,12 @@ CREATE MACRO _graph_gap_ns() AS 3000;
 -- Likewise for kernels that are launched one by one, whose gaps include a launch's latency.
 CREATE MACRO _eager_gap_ns() AS 20000;
 
--- Gloo wakes its caller before it closes its own span, by up to half a millisecond.
-CREATE MACRO _gloo_early_wake_ns() AS 600000;
-
 -- A woken thread may have to wait a time slice for a core, or for the interpreter.
 CREATE MACRO _gloo_late_wake_ns() AS 3000000;
+
+-- Gloo wakes its caller before it closes its own span: by half a millisecond, or by a time slice if
+-- the caller takes its core. Only beside a long call is that no coincidence.
+CREATE MACRO _gloo_early_wake_ns(call_ns) AS least(greatest(600000, call_ns // 8), _gloo_late_wake_ns());
 
 -- Old traces round times to microseconds, so spreads this close are equally tight.
 CREATE MACRO _spread_resolution_ns() AS 2000;

@@ -46,14 +46,20 @@ class Server:
             self._process = subprocess.Popen(
                 self._command, cwd=self._folder, stdout=log, stderr=log
             )
+        self.patiently(self._greet)
+
+    def _greet(self):
+        with suppress(FileExistsError):
+            self.files.mkdir("jobs")
+        self.files.pipe("jobs/ready", b"yes")
+        assert self.files.cat("jobs/ready") == b"yes"
+
+    def patiently(self, action):
+        """While its parts still connect to each other, it can fail a request after serving one."""
         for _ in range(300):
             assert self._process.poll() is None, (self._folder / "log").read_text()[-2000:]
             with suppress(Exception):
-                with suppress(FileExistsError):
-                    self.files.mkdir("jobs")
-                self.files.pipe("jobs/ready", b"yes")
-                assert self.files.cat("jobs/ready") == b"yes"
-                return
+                return action()
             time.sleep(0.3)
         raise TimeoutError("the S3 server did not come up")
 

@@ -25,7 +25,8 @@ def server(tmp_path_factory):
     started = Server(tmp_path_factory.mktemp("s3"))
     try:
         started.start()
-        started.files.put(str(FIXTURES / "simulated_gpu"), "jobs/gpu", recursive=True)
+        traces = {f"jobs/gpu/{p.name}": p.read_bytes() for p in FIXTURES.glob("simulated_gpu/*")}
+        started.patiently(lambda: started.files.pipe(traces))
         yield started
     finally:
         started.stop()

@@ -18,7 +18,8 @@ WITH by_label AS (
         sum(greatest(o.work_ns * (1 - factor * even_ns / t.work_ns), 0)) AS surplus_ns
     FROM _work_targets AS t
     INNER JOIN _occurrence_factors AS o USING (run, trace_id, step, label_id)
-    WHERE is_chosen
+    -- Waiting for a loader's workers is no work that could be shared out.
+    WHERE is_chosen AND NOT _awaits_workers(label)
     GROUP BY ALL
     UNION ALL
     SELECT run, 'host_stalls', capture, job_step, rank, kind, label, work_ns - calm_ns

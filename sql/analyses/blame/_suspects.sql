@@ -29,10 +29,9 @@ WITH causes AS MATERIALIZED (
     GROUP BY run
     UNION ALL
     -- What happens in one step only is an outlier.
-    SELECT run, if(code = 'host_stalls', 5, 4), code, if(code = 'host_stalls' AND min(rank) = max(rank), [min(rank)], [])
-    FROM _surpluses
-    GROUP BY run, code
-    HAVING count(*) > 1
+    SELECT run, if(code = 'host_stalls', 5, 4), code, if(code = 'host_stalls' AND slow_ranks = 1, [rank], [])
+    FROM _turns
+    SEMI JOIN (SELECT run, code FROM _surpluses GROUP BY ALL HAVING count(*) > 1) USING (run, code)
 )
 
 SELECT

@@ -15,7 +15,7 @@
 -- column: is_straggler BOOLEAN Whether it, or its whole role, is steadily slower by
 --   `straggler_frac` of a step. NULL when the traces cannot tell: most of its communication has
 --   untraced or unmatched members, or the excess may be start-up skew or chance.
--- column: excess_ns DOUBLE Its median excess in a step.
+-- column: excess_ns DOUBLE Its median excess in a step; spread over them where only some communicate.
 -- column: caused_wait_ns BIGINT The waiting that it causes a typical peer, over all steps.
 -- column: cause VARCHAR For a straggler, the annotation, operator or kernel that exceeds its peers'
 --   most, or `untraced host time`. Where the traces cannot tell, the reason.
@@ -52,10 +52,13 @@ WITH excesses AS (
 judged AS (
     SELECT
         run, rank,
-        greatest(median(e.excess_ns), 0) AS excess_ns,
+        -- Where gradients accumulate, one wait is for the excess of several steps.
+        greatest(median(e.excess_ns), 0) * if(5 * count(*) <= 3 * any_value(steps), count(*) / any_value(steps), 1)
+            AS excess_ns,
         sum(greatest(e.excess_ns, 0))::BIGINT AS caused_wait_ns,
         bool_and(is_first) AND median(e.excess_ns) >= any_value(least_ns) AS may_be_skew
     FROM excesses AS e
+    INNER JOIN (SELECT run, rank, count(*) AS steps FROM _chosen_spans GROUP BY ALL) USING (run, rank)
     LEFT JOIN (SELECT DISTINCT run, least_ns FROM _rank_measures) USING (run)
     GROUP BY run, rank
 ),

@@ -2,28 +2,36 @@
 -- scope: run
 -- requires: rows of _comm_events
 -- grain: run, code, title
-WITH coverage AS (SELECT run, min(matched_frac) < 0.9 AS is_unseen FROM collective_coverage_v1 GROUP BY run)
+WITH coverage AS (
+    SELECT
+        run, min(matched_frac) < 0.9 AS is_unseen,
+        count(*) > 1 AND run NOT IN (SELECT run FROM problems WHERE code = 'absent_ranks')
+        AND run IN (SELECT run FROM sources WHERE world_size > 0) AS has_every_rank
+    FROM collective_coverage_v1
+    GROUP BY run
+)
 
 SELECT
     run,
     'exposed_communication' AS code,
-    if(
-        is_unseen,
-        'The step waits in communication, for an untraced rank or the network',
-        'Communication is not hidden behind computation'
-    ) AS title,
+    CASE
+        WHEN NOT is_unseen THEN 'Communication is not hidden behind computation'
+        WHEN has_every_rank THEN 'The step waits in unmatched communication, for a slower rank or the network'
+        ELSE 'The step waits in communication, for an untraced rank or the network'
+    END AS title,
     greatest(sum(p.cost_ns) - coalesce(slow_ns, 0), 0) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    if(
-        is_unseen,
-        'Trace every rank of the group to tell a straggler from a slow transfer.',
-        'Overlap it with computation (asynchronous calls, smaller buckets, prefetching), or send '
-        || 'less (lower precision, gradient accumulation). Predict the gain: tracelake whatif --run '
-        || run || ' --scale-comm 0.5'
-    ) AS advice,
+    CASE
+        WHEN NOT is_unseen
+            THEN 'Overlap it with computation (asynchronous calls, smaller buckets, prefetching), or send '
+            || 'less (lower precision, gradient accumulation). ' || _predict_text(run, '--scale-comm 0.5')
+        WHEN has_every_rank
+            THEN 'These calls cannot be paired across ranks. The rank that spends least time in them is probably the slow one.'
+        ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.'
+    END AS advice,
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM _path_costs AS p
 LEFT JOIN coverage USING (run)
 LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run)
 WHERE cause = 'exposed_communication'
-GROUP BY run, is_unseen, slow_ns;
+GROUP BY run, is_unseen, has_every_rank, slow_ns;

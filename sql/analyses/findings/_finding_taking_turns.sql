@@ -25,6 +25,8 @@ SELECT
         WHEN code = 'work_imbalance'
             THEN 'Every rank waits for the longest batch. Give ranks and micro-batches equal work: '
             || 'balance sequences by their squared length, or tokens over experts. '
+        WHEN kind = 'annotation' AND slow_ranks = 1
+            THEN 'The other ranks wait for it. Do that less often, or in the background. '
         WHEN kind = 'gc' THEN 'Call gc.disable(), and gc.collect() on all ranks in the same step. '
         ELSE 'Garbage collection is the usual cause, then logging and a busy CPU. Try gc.disable(), with '
             || 'gc.collect() on all ranks in the same step. '

@@ -16,7 +16,9 @@ WITH calls AS (FROM _activities WHERE is_on_host),
 
 -- The span of a send or receive is closed by the thread itself, which so cannot wake before that.
 probes AS (
-    SELECT c.*, c.end_ns - unnest(if(thread = launch_thread, [1], [1, _gloo_early_wake_ns()])) AS probe_ns
+    SELECT
+        c.*,
+        c.end_ns - unnest(if(thread = launch_thread, [1], [1, _gloo_early_wake_ns(c.end_ns - c.start_ns)])) AS probe_ns
     FROM calls AS c
     INNER JOIN _host_tree USING (trace_id, event_id)
 ),

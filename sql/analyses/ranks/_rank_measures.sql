@@ -22,11 +22,32 @@ least AS (
     SELECT run, coalesce(getvariable('straggler_frac'), 0.05) * median(duration_ns) AS least_ns
     FROM _chosen_steps
     GROUP BY run
+),
+
+fed AS MATERIALIZED (
+    SELECT run, rank, trace_id, step, sum(work_ns) AS starved_ns
+    FROM _step_work
+    WHERE is_chosen AND part = 'host' AND _awaits_workers(label)
+    GROUP BY ALL
+),
+
+-- A rank with faster workers would have batches in store. Where all wait for theirs, the workers
+-- are equally slow, and who waits longest is a matter of who began last.
+starved AS (
+    SELECT trace_id, step, starved_ns
+    FROM fed
+    SEMI JOIN (
+        SELECT run
+        FROM (SELECT run, avg(starved_ns) AS usual_ns FROM fed GROUP BY run, rank)
+        GROUP BY run
+        HAVING count(*) > 1 AND 2 * min(usual_ns) >= max(usual_ns)
+    ) USING (run)
 )
 
 SELECT
     run, rank, role, trace_id, capture, step, job_step, part,
-    if(part = 'own', own_ns, coalesce(work_ns, 0))::BIGINT AS time_ns,
+    (if(part = 'own', own_ns, coalesce(work_ns, 0)) - if(part IN ('own', 'host'), coalesce(starved_ns, 0), 0))::BIGINT
+        AS time_ns,
     blocked_ns, least_ns
 FROM (
     SELECT *, unnest(['own', 'kernels', 'launching', 'host', 'pause']) AS part
@@ -35,5 +56,6 @@ FROM (
     SEMI JOIN (FROM collective_coverage_v1 WHERE matched_frac >= 0.5) USING (run, rank)
 )
 LEFT JOIN parts USING (trace_id, step, part)
+LEFT JOIN starved USING (trace_id, step)
 INNER JOIN rank_roles_v1 USING (run, rank)
 INNER JOIN least USING (run);

@@ -12,7 +12,7 @@
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: job_step BIGINT The job's number for the step.
 -- column: is_chosen BOOLEAN Whether summaries speak of the step.
--- column: part VARCHAR As in `_work`.
+-- column: part VARCHAR As in `_work`, but an errand is a `pause`.
 -- column: kind VARCHAR As in `_work`.
 -- column: label_id BIGINT As in `_work`.
 -- column: label VARCHAR As in `_work`.
@@ -41,9 +41,22 @@ sorted AS (
     INNER JOIN ranks USING (run, rank)
 ),
 
+-- What a rank does now and then, and most of its peers never, is a pause in its work.
+errands AS (
+    SELECT run, rank, label_id
+    FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank) AS steps FROM _step_work)
+    INNER JOIN ranks USING (run, rank)
+    WHERE part = 'host'
+    GROUP BY run, role, rank, label_id, peers, steps, is_slow
+    QUALIFY
+        NOT is_slow AND count(*) BETWEEN 2 AND 0.75 * steps
+        AND 2 * (count(*) OVER (PARTITION BY run, role, label_id) - 1) < peers
+),
+
 compared AS (
     SELECT
-        * EXCLUDE (peers, others, place, usual_ns),
+        * EXCLUDE (peers, others, place, usual_ns)
+        REPLACE (if((run, rank, label_id) IN (FROM errands), 'pause', part) AS part),
         -- What most other ranks never do, the median rank spends no time on.
         coalesce(CASE
             WHEN peers > 0 THEN if(2 * count(usual_ns) OVER alike >= peers, median(usual_ns) OVER alike, 0)

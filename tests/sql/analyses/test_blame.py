@@ -48,6 +48,10 @@ SCENES = {
     "pauses": (in_turns(USUAL, PAUSED), "host_stalls", [], 30, "under no span"),
     "collections": (in_turns(USUAL, COLLECTING), "host_stalls", [], 30, "Garbage collection"),
     "pauses_of_one": ([[USUAL, USUAL], [USUAL, PAUSED]] * 3, "host_stalls", [1], 18, "on rank 1"),
+    "errand": (
+        [[USUAL] * 3, [[*USUAL, ("log", 30)], USUAL, USUAL]] * 3 + [[USUAL] * 3],
+        *("host_stalls", [0], 15, "in log for 30.0 ms, most on rank 0, in 3 of 6 steps"),
+    ),
     # Each would take the mean of 30 and 60 ms.
     "two_programs": (
         [[[("encode", 30)]] * 2 + [[("decode", 60)]] * 2] * 4,
@@ -83,6 +87,40 @@ def test_one_slow_step_is_an_outlier_and_a_pause_of_all_is_no_stall(tmp_path):
     }.items():
         wh = load_ranks(tmp_path, *lockstep(*even, *odd, *even), run=run)
         assert [row["code"] for row in records(wh.findings())][:1] == ["outlier_steps"]
+
+
+def test_slight_pauses_of_others_do_not_hide_whose_errand_it_is(tmp_path):
+    slight = [("forward", 10), (None, 3), ("backward", 20)]
+    steps = [[USUAL, slight, USUAL], [[*USUAL, ("save", 90)], USUAL, USUAL], [USUAL] * 3] * 3
+    first = records(load_ranks(tmp_path, *lockstep(*steps)).findings())[0]
+    assert (
+        first["ranks"] == [0] and "in save for 90.0 ms, most on rank 0, in 3 of" in first["title"]
+    )
+
+
+@pytest.mark.parametrize(("peers_ms", "code"), [(30, "input_starvation"), (1, "straggler")])
+def test_a_wait_for_workers_is_a_ranks_own_only_if_its_peers_have_none(tmp_path, peers_ms, code):
+    waiting = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
+    step = [[(waiting, ms), *USUAL] for ms in (peers_ms, 45)]
+    codes = [
+        row["code"] for row in records(load_ranks(tmp_path, *lockstep(*[step] * 4)).findings())
+    ]
+    assert codes == [code]
+
+
+def test_an_excess_that_shows_in_every_fourth_step_is_spread_over_them(tmp_path):
+    def events(ms):
+        ends = [n * ms * MS for n in range(4)] + [161 * MS]
+        for base, cycle in ((161 * MS * cycle, cycle) for cycle in range(3)):
+            for n in range(4):
+                yield marker(base + ends[n], base + ends[n + 1], 4 * cycle + n)
+                yield label("forward", base + ends[n], base + ends[n] + ms * MS)
+            at = base + 4 * ms * MS
+            yield operator("c10d::allreduce_", at, at + 1)
+            yield span("user_annotation", "gloo:all_reduce", at * US, (base + ends[4]) * US, tid=2)
+
+    slow = records(load_ranks(tmp_path, [*events(10)], [*events(40)]).analysis("stragglers"))[0]
+    assert (slow["rank"], slow["excess_ns"]) == (1, pytest.approx(3 * 120 / 11 * MS * US, abs=US))
 
 
 def test_a_rank_that_may_have_had_bad_luck_is_not_named(tmp_path):

@@ -45,6 +45,23 @@ def test_the_nodes_of_the_backward_pass_count_together(tmp_path):
     assert "mostly in the backward pass" in titles(load_ranks(tmp_path, steps_of(make)))
 
 
+def test_without_markers_a_thread_that_runs_its_own_backward_pass_is_the_main_one(tmp_path):
+    events = [span("user_annotation", "data_load", 0, 6 * MS)]
+    events += [span("cpu_op", "autograd::engine::evaluate_function: MmBackward0", 6 * MS, 10 * MS)]
+    events += [span("user_annotation", "gloo:all_reduce", 8 * MS, 9 * MS, tid=2)]
+    assert titles(load_ranks(tmp_path, events)).startswith("The job waits for its input")
+
+
+def test_unmatched_calls_are_not_put_down_to_untraced_ranks_when_all_are_traced(tmp_path):
+    for rank in range(2):
+        receive = span("user_annotation", "gloo:recv", 2000, 9 * MS)
+        events = [step(1, 0, 10 * MS), span("cpu_op", "c10d::recv_", 0, 1000), receive]
+        stated = {"rank": rank, "world_size": 2}
+        write_trace(tmp_path / f"job/{rank}.json", events, distributedInfo=stated)
+    assert "unmatched communication" in titles(load(tmp_path / "job", tmp_path))
+    assert "an untraced rank" in titles(load(tmp_path / "job/0.json", tmp_path, run="half"))
+
+
 def test_a_wait_beside_an_idle_gpu_is_unexplained(tmp_path):
     def make(t, c):
         yield from (launch(c, t, t + 1000), kernel("k", t + 5000, t + MS, correlation=c))

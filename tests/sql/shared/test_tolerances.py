@@ -60,9 +60,9 @@ def gap_on_stream(gap, ids):
     ]
 
 
-def woken(after):
-    resumed = operator("aten::add", 1000 + after, 20_000)
-    return [[STEP, operator("c10d::allreduce_", 50, 60), gloo(100, 1000), resumed]]
+def woken(after, end=1000):
+    resumed = operator("aten::add", end + after, end + 20_000)
+    return [[STEP, operator("c10d::allreduce_", 50, 60), gloo(100, end), resumed]]
 
 
 def pausing(length):
@@ -131,6 +131,12 @@ TOLERANCES = {
     "_graph_gap_ns": (3, lambda t: gap_on_stream(t, (1, 1, 1)), has_none("_stream_waits")),
     "_eager_gap_ns": (20, lambda t: gap_on_stream(t, (1, 2, 3)), has_none("_stream_waits")),
     "_gloo_early_wake_ns": (600, lambda t: woken(-t), has_rows("_host_waits")),
+    "_gloo_early_wake_ns of a long call": (
+        2000,
+        lambda t: woken(-t, 16_100),
+        has_rows("_host_waits"),
+    ),
+    "_gloo_early_wake_ns at most": (3000, lambda t: woken(-t, 90_000), has_rows("_host_waits")),
     "_gloo_late_wake_ns": (3000, woken, has_rows("_host_waits")),
     "_least_pause_ns": (200, pausing, has_none("_host_waits")),
     "_least_stall_ns": (1000, starting_after, has_none("_backlogs")),
