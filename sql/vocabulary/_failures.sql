@@ -34,6 +34,9 @@ CREATE MACRO _failure_kind(message) AS
         ELSE 'exception'
     END;
 
+-- Gloo aborts a rank that is sent more than it asked for, and the line does not say whose it is.
+CREATE MACRO _tells_of_mismatch(message) AS contains(message, 'op.preamble.length <= op.nbytes');
+
 CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|failed to pass monitored');
 
 -- Signals that nobody sends to end a job in good order. The watchdog's own is SIGABRT.

@@ -1,5 +1,5 @@
 -- summary: Long batches, and stalls, summed up over the steps in which a rank had one. Where one
---   label has nearly all the time, the steps with other labels are only noise beside it.
+--   label or rank has nearly all the time, the steps with others are only noise beside it.
 -- scope: run
 -- requires: rows of _surpluses
 -- grain: run, code
@@ -7,6 +7,7 @@ WITH weighed AS (
     SELECT
         *,
         sum(surplus_ns) OVER (PARTITION BY run, code, label) AS label_ns,
+        sum(surplus_ns) OVER (PARTITION BY run, code, rank) AS rank_ns,
         sum(surplus_ns) OVER (PARTITION BY run, code) AS total_ns
     FROM _surpluses
 ),
@@ -14,12 +15,21 @@ WITH weighed AS (
 telling AS (
     FROM weighed
     WINDOW whole AS (PARTITION BY run, code)
-    QUALIFY label_ns = max(label_ns) OVER whole OR max(label_ns) OVER whole < 0.8 * total_ns
+    QUALIFY
+        (label_ns = max(label_ns) OVER whole OR max(label_ns) OVER whole < 0.8 * total_ns)
+        AND (rank_ns = max(rank_ns) OVER whole OR max(rank_ns) OVER whole < 0.8 * total_ns)
 )
 
 SELECT
     run, code, count(*) AS slow_steps, count(DISTINCT rank) AS slow_ranks, min(rank) AS rank,
     median(t.surplus_ns) AS surplus_ns, any_value(t.total_ns) AS total_ns,
-    arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label
+    arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
+    -- One rank, in every step from some step to the last, has slowed down.
+    if(
+        slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
+        AND min(step) + count(*) - 1 = any_value(last_step),
+        min(step), NULL
+    ) AS lasting_from
 FROM telling AS t
+INNER JOIN (SELECT run, capture, max(step) AS last_step FROM _chosen_steps GROUP BY ALL) USING (run, capture)
 GROUP BY run, code;

@@ -5,11 +5,16 @@
 -- column: run VARCHAR Run name.
 -- column: scenario INTEGER The change that is replayed.
 -- column: excess_ns DOUBLE The greatest of their excesses.
+-- column: cause_rank INTEGER That rank, if the others are slow in other code.
 -- column: cause VARCHAR That rank's cause.
 -- column: cause_kind VARCHAR Its kind.
 -- column: places VARCHAR Their hosts and GPUs, in words; NULL if unknown.
 SELECT
-    run, scenario, max(excess_ns) AS excess_ns,
+    run, scenario,
+    -- Most peers do not wait for a rank whose group is small, and it is no less slow for that.
+    max(if(2 * excess_ns < own_ns, own_ns, excess_ns)) AS excess_ns,
+    if(count(DISTINCT cause) > 1 AND NOT bool_and(cause_kind = 'kernels'), arg_max(rank, (excess_ns, rank)), NULL)
+        AS cause_rank,
     arg_max_null(cause, (excess_ns, rank)) AS cause,
     arg_max_null(cause_kind, (excess_ns, rank)) AS cause_kind,
     nullif(array_to_string(list(DISTINCT place ORDER BY place)[:4], ', '), '')
@@ -18,4 +23,5 @@ FROM (SELECT run, scenario, unnest(ranks) AS rank FROM _blame WHERE code <> 'hos
 INNER JOIN (
     SELECT *, nullif(concat_ws(' ', left(host, 60), 'GPU ' || device), '') AS place FROM stragglers_v2
 ) USING (run, rank)
+LEFT JOIN (SELECT run, rank, excess_ns AS own_ns FROM _slow_ranks) USING (run, rank)
 GROUP BY run, scenario;

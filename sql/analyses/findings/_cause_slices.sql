@@ -13,6 +13,8 @@ WITH spans AS MATERIALIZED (
     FROM xla_compilation_v1
     WHERE parent_id IS NULL
     UNION ALL
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 3, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
+    UNION ALL
     SELECT
         run, rank, trace_id, name, unnest([start_ns, own_end_ns]), unnest([own_end_ns, end_ns]),
         unnest([4, 5]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])

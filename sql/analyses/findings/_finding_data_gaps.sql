@@ -75,7 +75,7 @@ gaps AS (
     FROM _chosen_steps
     WHERE phase IS NULL
     GROUP BY run
-    HAVING quantile_cont(duration_ns, 0.7) > 4 * quantile_cont(duration_ns, 0.3)
+    HAVING quantile_cont(duration_ns, 0.7) > 2 * quantile_cont(duration_ns, 0.3)
     UNION ALL
     SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',

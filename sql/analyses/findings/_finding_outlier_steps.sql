@@ -6,6 +6,18 @@ WITH outliers AS (
     SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
+-- A label that is on the path in these steps only, and is much of their excess.
+errands AS (
+    SELECT DISTINCT ON (run) run, annotation
+    FROM _step_causes
+    LEFT JOIN outliers USING (run, capture, step)
+    INNER JOIN (SELECT run, sum(excess_ns) AS all_ns FROM outliers GROUP BY run) USING (run)
+    WHERE annotation IS NOT NULL
+    GROUP BY run, annotation, all_ns
+    HAVING bool_and(excess_ns IS NOT NULL) AND 2 * sum(time_ns) >= all_ns
+    ORDER BY run, sum(time_ns) DESC, annotation
+),
+
 holders AS (
     SELECT run, capture, step, rank
     FROM _step_causes
@@ -23,12 +35,15 @@ SELECT
     ) AS title,
     sum(claimed_ns) / any_value(steps) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    'That one took ' || _duration(max(excess_ns)) || ' longer. Look for garbage collection, '
-    || 'checkpoints, evaluation, recompilation or an unusual batch.' AS advice,
+    'That one took ' || _duration(max(excess_ns)) || ' longer. ' || coalesce(
+        'These steps spend it mostly in ' || _span_text(any_value(annotation)) || '.',
+        'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.'
+    ) AS advice,
     _evidence(
         'critical_path', run, 'AND step = ' || arg_max(step, excess_ns) || ' ORDER BY duration_ns DESC'
     ) AS evidence_sql
 FROM outliers
 INNER JOIN holders USING (run, capture, step)
 INNER JOIN _chosen_steps USING (run, capture, step)
+LEFT JOIN errands USING (run)
 GROUP BY run;

@@ -20,7 +20,8 @@ SELECT
     if(is_hidden, 'low', NULL) AS severity,
     _capitalised(_ranks_text(ranks)) || coalesce(' (' || places || ')', '') || if(len(ranks) = 1, ' is ', ' are ')
     || _duration(excess_ns) || ' a step ' || if(cause_kind IS NULL, 'behind ', 'slower than ') || whose || ' peers'
-    || _slower_in_text(cause, cause_kind) || if(is_hidden, ', hidden behind a slower rank', '') AS title,
+    || _slower_in_text(cause, cause_kind) || coalesce(' on rank ' || cause_rank, '')
+    || if(is_hidden, ', hidden behind a slower rank', '') AS title,
     if(is_hidden, 0, cost_ns) AS cost_ns,
     ranks,
     CASE

@@ -17,9 +17,11 @@ SELECT
             ELSE 'The host pauses in ' || _span_text(label)
         END || ' for ' || _duration(surplus_ns) || ', '
     END || if(slow_ranks = 1, 'most on rank ' || rank, 'on changing ranks')
-    || format(', in {} of {} steps', slow_steps, steps) AS title,
+    || coalesce(', from step ' || lasting_from || ' on', format(', in {} of {} steps', slow_steps, steps)) AS title,
     cost_ns, ranks,
     CASE
+        WHEN lasting_from IS NOT NULL
+            THEN 'It may have slowed down for good: check its machine, and whether its input changed then. '
         WHEN code = 'work_imbalance' AND _is_loading(label)
             THEN 'Every rank waits for the slowest load. Prefetch more batches (num_workers, prefetch_factor). '
         WHEN code = 'work_imbalance'

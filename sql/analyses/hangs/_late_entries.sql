@@ -19,7 +19,7 @@ entered AS MATERIALIZED (
     SELECT
         c.run, c.rank, trace_id, c.record_id, group_id, seq, c.created_at_ns,
         min(c.created_at_ns) OVER members AS first_ns,
-        arg_min(p.timeout_ns, c.created_at_ns) OVER members AS timeout_ns,
+        arg_min(p.timeout_ns, c.created_at_ns) OVER members AS patience_ns,
         arg_min(d.end_ns, c.created_at_ns) OVER members < c.created_at_ns
         AND NOT bool_or(c.is_on_device AND c.is_finished) OVER members AS was_given_up
     FROM calls AS c
@@ -27,7 +27,7 @@ entered AS MATERIALIZED (
     INNER JOIN _dump_positions AS p USING (trace_id, group_id)
     INNER JOIN dumps_v1 AS d USING (trace_id)
     WINDOW members AS (PARTITION BY c.run, group_id)
-    QUALIFY was_given_up AND c.created_at_ns - first_ns > timeout_ns
+    QUALIFY was_given_up AND c.created_at_ns - first_ns > patience_ns
 ),
 
 previous AS (
@@ -43,9 +43,9 @@ released AS (
     GROUP BY ALL
 )
 
-SELECT DISTINCT ON (run, rank) run, rank, group_id, seq, created_at_ns - first_ns AS late_ns, timeout_ns
+SELECT DISTINCT ON (run, rank) run, rank, group_id, seq, created_at_ns - first_ns AS late_ns, patience_ns AS timeout_ns
 FROM entered
 INNER JOIN released USING (trace_id, record_id)
 -- Otherwise it was waiting in its previous call, or only its clock is ahead.
-WHERE 2 * (created_at_ns - released_ns) > timeout_ns
+WHERE 2 * (created_at_ns - released_ns) > patience_ns
 ORDER BY run, rank, record_id;

@@ -79,7 +79,13 @@ SELECT
     chain,
     coalesce(
         hint,
-        if(verdict = 'crashed_rank', NULL, 'Rank ' || error.rank || ' logged this, which may be the cause: ' || error.what)
+        if(verdict = 'crashed_rank', NULL, 'Rank ' || error.rank || ' logged this, which may be the cause: ' || error.what),
+        if(
+            l.run IN (SELECT run FROM _judged_log WHERE _tells_of_mismatch(message)),
+            'Gloo aborted a rank that got more data than it expected, so ranks made different calls or passed '
+            || 'different sizes. The rank that aborted need not be the one that differs.',
+            NULL
+        )
     ) AS hint,
     concat_ws(
         ' ',

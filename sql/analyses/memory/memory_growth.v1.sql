@@ -7,7 +7,8 @@
 --   three steps or snapshots, and state that appears once is no growth. A tensor that only gets
 --   larger must do so four times, as batches vary.
 -- caveat: A cache that is still filling looks the same as a leak.
--- empty: Nothing grows, or there are fewer than three steps and three memory snapshots of a rank.
+-- empty: Nothing grows in the run's memory snapshots, or they span fewer than three steps and are fewer
+--   than three. Profiler traces are not judged; `memory_series` shows their growth.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: device INTEGER GPU index on that rank's host.

@@ -66,11 +66,22 @@ slots AS (
     SELECT *, nth AS slot, 'seq' AS matched_by FROM _comm_channels WHERE seq_number IS NOT NULL
 ),
 
--- Where no event names its group, take the largest in which nobody ends before the last arrives.
+-- Calls at one place in different steps are taken to come from one line of the program.
+sites AS (
+    SELECT
+        channel, nth AS slot,
+        hash(signature, if(launch_step IS NULL, -nth, row_number() OVER (PARTITION BY channel, launch_step ORDER BY nth)))
+            AS site
+    FROM reference
+    WHERE is_group_unknown
+),
+
+-- Where no event names its group, one is possible if nobody in it ends before the last arrives.
 trials AS (
     SELECT
-        s.trace_id, s.event_id, s.channel, s.slot, g.process_group, g.group_size,
+        s.trace_id, s.event_id, s.channel, s.slot, site, g.process_group, g.group_size,
         count(*) OVER tried AS seen,
+        bit_xor(hash(s.rank)) OVER tried AS members,
         if(
             min(t.host) OVER tried = max(t.host) OVER tried,
             max(s.start_ns + s.shift_ns) OVER tried <= min(s.end_ns + s.shift_ns) OVER tried,
@@ -79,15 +90,30 @@ trials AS (
     FROM slots AS s
     INNER JOIN process_groups_v1 AS g USING (trace_id)
     INNER JOIN traces_v1 AS t USING (trace_id)
+    LEFT JOIN sites USING (channel, slot)
     WHERE s.is_group_unknown AND g.group_size > 1
     WINDOW tried AS (PARTITION BY s.channel, s.slot, g.process_group)
 ),
 
+possible AS (
+    SELECT *, min(members) OVER choices = max(members) OVER choices AS is_only_choice
+    FROM (
+        SELECT *, avg(is_possible::INTEGER) OVER (PARTITION BY channel, site, process_group) >= 0.8 AS is_usual
+        FROM trials
+        WHERE seen > 1
+    )
+    WHERE is_possible
+    WINDOW choices AS (PARTITION BY trace_id, event_id, is_usual)
+),
+
+-- Ranks that wait, each in a group of its own, overlap too. So a group must fit in the other steps,
+-- and of equal ones that counts without which some member would have none.
 inferred AS (
     SELECT DISTINCT ON (trace_id, event_id) trace_id, event_id, process_group, group_size
-    FROM trials
-    WHERE is_possible AND seen > 1
-    ORDER BY trace_id, event_id, group_size DESC, process_group
+    FROM possible
+    ORDER BY
+        trace_id, event_id, is_usual DESC, group_size DESC,
+        bool_or(is_only_choice) OVER (PARTITION BY channel, slot, process_group) DESC, process_group
 ),
 
 members AS (

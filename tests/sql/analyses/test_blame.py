@@ -98,6 +98,49 @@ def test_slight_pauses_of_others_do_not_hide_whose_errand_it_is(tmp_path):
     )
 
 
+def test_a_rank_that_slows_down_for_good_is_told_from_uneven_batches(tmp_path):
+    slight = [("forward", 13), ("backward", 20)]
+    steps = [[USUAL] * 3, [slight, USUAL, USUAL]] * 2 + [[USUAL, LONG, USUAL]] * 3
+    found = records(load_ranks(tmp_path, *lockstep(*steps)).findings())
+    [uneven] = [row for row in found if row["code"] == "work_imbalance"]
+    assert (
+        uneven["title"].endswith("most on rank 1, from step 4 on") and "machine" in uneven["advice"]
+    )
+
+
+def test_ranks_that_are_slow_in_different_work_do_not_share_a_cause(tmp_path):
+    step = [LONG, USUAL, USUAL, USUAL, [("forward", 10), ("backward", 51)]]
+    first = records(load_ranks(tmp_path, *lockstep(*[step] * 4)).findings())[0]
+    assert first["ranks"] == [0, 4] and first["title"].endswith("in backward on rank 4")
+
+
+def test_long_steps_are_put_down_to_a_label_that_only_they_have(tmp_path):
+    steps = [[USUAL] * 2] * 4 + [[[*USUAL, ("evaluate", 90)]] * 2] + [[USUAL] * 2] * 2
+    first = records(load_ranks(tmp_path, *lockstep(*steps)).findings())[0]
+    assert first["code"] == "outlier_steps" and "mostly in evaluate" in first["advice"]
+
+
+def test_ranks_that_wait_in_different_gloo_groups_are_not_paired(tmp_path):
+    """Rank 1 waits 20 ms for rank 0, and rank 3 waits 50 ms for rank 2."""
+    groups = [range(4), (0, 2), (1, 3), (0, 1), (2, 3)]
+    for rank, (came, ended) in enumerate([(20, 21), (1, 21), (50, 51), (1, 51)]):
+        events = []
+        for number, at in enumerate(range(0, 240, 60)):
+            begun, end = (at + came) * MS, (at + ended) * MS
+            events += [marker(at * MS, (at + 60) * MS, number), label("forward", at * MS, begun)]
+            events += [operator("c10d::allreduce_", begun, begun + 1)]
+            events += [span("user_annotation", "gloo:all_reduce", begun * US, end * US, tid=2)]
+        own = [
+            {"pg_name": str(name), "pg_size": len(ranks), "ranks": [*ranks]}
+            for name, ranks in enumerate(groups)
+            if rank in ranks
+        ]
+        stated = {"rank": rank, "world_size": 4, "pg_config": own}
+        write_trace(tmp_path / f"job/{rank}.json", events, distributedInfo=stated, host_name="one")
+    pairs = "SELECT DISTINCT list(rank ORDER BY rank) FROM collectives GROUP BY collective_id"
+    assert sorted(load(tmp_path / "job", tmp_path).sql(pairs).fetchall()) == [([0, 1],), ([2, 3],)]
+
+
 @pytest.mark.parametrize(("peers_ms", "code"), [(30, "input_starvation"), (1, "straggler")])
 def test_a_wait_for_workers_is_a_ranks_own_only_if_its_peers_have_none(tmp_path, peers_ms, code):
     waiting = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"

@@ -62,6 +62,17 @@ def test_unmatched_calls_are_not_put_down_to_untraced_ranks_when_all_are_traced(
     assert "an untraced rank" in titles(load(tmp_path / "job/0.json", tmp_path, run="half"))
 
 
+def test_compiling_in_every_step_is_recompilation_and_no_warm_up(tmp_path):
+    def make(t, _):
+        yield span("cpu_op", "_compile.compile_inner (dynamo_timed)", t, t + 6 * MS)
+        yield span("cpu_op", "aten::mm", t + 6 * MS, t + 10 * MS)
+
+    warehouse = load_ranks(tmp_path, steps_of(make))
+    [found] = records(warehouse.findings())
+    assert (found["code"], found["cost_ns"]) == ("recompilation", 6 * MS)
+    assert warehouse.sql(found["evidence_sql"]).fetchall()
+
+
 def test_a_wait_beside_an_idle_gpu_is_unexplained(tmp_path):
     def make(t, c):
         yield from (launch(c, t, t + 1000), kernel("k", t + 5000, t + MS, correlation=c))

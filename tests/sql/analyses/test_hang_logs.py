@@ -248,6 +248,14 @@ def test_dumps_and_logs_together_do_not_blame_the_network(name, tmp_path):
     assert found.fetchall() == [expected]
 
 
+def test_gloos_abort_for_unequal_calls_is_a_hint(tmp_path):
+    abort = (
+        "  what():  [enforce fail at /gloo/pair.cc:456] op.preamble.length <= op.nbytes. 96 vs 4."
+    )
+    write_log(tmp_path / "job/node.log", started(3), abort, raised(1, CLOSED), raised(2, CLOSED))
+    assert "made different calls" in records(load(tmp_path / "job", tmp_path).hang())[0]["hint"]
+
+
 def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
     folder = write(tmp_path / "job", entering(*LATE))
     write_log(folder / "node.log", *(waiting(rank, seq=2, size=4) for rank in range(3)))

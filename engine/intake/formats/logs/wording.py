@@ -11,7 +11,7 @@ def _spaced(pattern: str) -> re.Pattern[str]:
 FAILURE_SIGNS = (
     r"ProcessGroupNCCL|WorkNCCL|[Ww]atchdog|NCCL work|dump signal|Traceback \(most"
     r"|Fatal Python|closing signal|death signal|Killing subprocess|restart worker|exitcode"
-    r"|Root Cause \(|Failures:|srun: |slurmstepd|Worker PID|RayTaskError|Cuda failure"
+    r"|Root Cause \(|Failures:|srun: |slurmstepd|Worker PID|RayTaskError|Cuda failure|enforce fail"
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -106,7 +106,7 @@ EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
 ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b")
 DEVICE_ERROR = re.compile(
     r"(?<![\w.])[\w.]*Error: (?:(?:CUDA|HIP) (?:error|out of memory)|NCCL |\[\S*gloo).*"
-    r"|Cuda failure \d* ?'out of memory'"
+    r"|Cuda failure \d* ?'out of memory'|\[enforce fail at \S*gloo.*"
     r"|Fatal Python error: (?:Segmentation fault|Bus error|Illegal instruction)"
 )
 SECRET = re.compile(
