@@ -5,7 +5,8 @@
 --   for sections other than `critical_path` the mean over the ranks that both runs have.
 -- caveat: On the critical path, a name's time is summed over ranks. A rank is named when it holds
 --   over two thirds of that time in the run where it is longer.
--- caveat: A change is noise when it is within 1%, or twice its standard error from step to step.
+-- caveat: A change is noise when it is within 1%, or twice its standard error from step to step,
+--   unless it is work that only one run has, of over a tenth of the step.
 -- caveat: A query gives one phase of serving runs; the command and `wh.diff` give each in turn. They are
 --   compared on as many steps of each batch size and token count if a quarter of the steps can be paired so. Otherwise the step's `detail` says how they differ.
 -- empty: It takes two runs with traces, or two with memory snapshots.
@@ -180,7 +181,14 @@ told_apart AS (
     LEFT JOIN work_changes AS w ON c.section = 'critical_path' AND c.name = w.name
 ),
 
-direction AS (SELECT if(min(change_ns) < 0, -1, 1) AS sign FROM changes WHERE section = 'step'),
+-- Where the median has hardly moved, what moved the mean comes first.
+direction AS (
+    SELECT
+        if(if(min(is_noise) AND abs(min(mean_change)) > 0.1, min(mean_change), min(change_ns)) < 0, -1, 1) AS sign,
+        min(baseline_ns) AS step_ns
+    FROM changes, _compared_sizes
+    WHERE section = 'step'
+),
 
 times AS (
     SELECT
@@ -189,7 +197,8 @@ times AS (
             PARTITION BY section
             ORDER BY if(section = 'critical_path', sign * change_ns, abs(change_ns)) DESC, name, rank
         ) AS position,
-        rank, name, baseline_ns, candidate_ns, change_ns, change_frac, status, is_noise,
+        rank, name, baseline_ns, candidate_ns, change_ns, change_frac, status,
+        if(is_noise AND status IN ('added', 'removed') AND 10 * abs(change_ns) > step_ns, false, is_noise) AS is_noise,
         baseline_calls, candidate_calls, baseline_spread_ns, candidate_spread_ns,
         if(section = 'step', difference, detail) AS detail, work_change_ns, phase,
         if(section = 'step', ratio, NULL) AS size_ratio,

@@ -24,6 +24,9 @@
 -- column: nth BIGINT Its place in the sequence, from 1.
 WITH stepped AS (SELECT DISTINCT trace_id FROM _step_spans WHERE source = 'profiler_step'),
 
+-- Gloo's sizes come from shapes, which perhaps only some ranks recorded.
+unsized AS (SELECT run FROM _comm_events WHERE is_on_host GROUP BY run, trace_id HAVING count(size_bytes) = 0),
+
 keyed AS (
     SELECT
         c.run, c.rank, c.trace_id, c.event_id, t.capture, c.start_ns, c.end_ns, c.op,
@@ -45,7 +48,10 @@ keyed AS (
         -- The sizes of an all-to-all differ between ranks.
         (hash(
             if(is_p2p, '', if(c.op = 'other', c.name, c.op)),
-            if(c.op IN ('all_to_all', 'send_recv', 'gather', 'scatter'), NULL, c.size_bytes)
+            if(
+                c.op IN ('all_to_all', 'send_recv', 'gather', 'scatter') OR (c.is_on_host AND c.run IN (FROM unsized)),
+                NULL, c.size_bytes
+            )
         ) >> 1)::BIGINT AS signature,
         -- Launches are in step with the program; a kernel without one may belong to any step.
         if(stepped.trace_id IS NOT NULL AND c.is_launched, c.step, NULL) AS launch_step

@@ -120,6 +120,23 @@ def test_long_steps_are_put_down_to_a_label_that_only_they_have(tmp_path):
     assert first["code"] == "outlier_steps" and "mostly in evaluate" in first["advice"]
 
 
+def test_diff_leads_with_new_work_that_only_some_steps_have(tmp_path):
+    quicker = [("forward", 9.9), ("backward", 20)]
+    load_ranks(tmp_path, *lockstep(*[[USUAL] * 2] * 9), run="before")
+    steps = [[quicker] * 2] * 3 + [[[*quicker, ("evaluate", 90)]] * 2]
+    warehouse = load_ranks(tmp_path, *lockstep(*steps * 2, steps[0]), run="after")
+    first = records(warehouse.diff("before", "after").filter("section = 'critical_path'"))[0]
+    assert (first["name"], first["status"], first["is_noise"]) == ("evaluate", "added", False)
+
+
+def test_gloo_calls_are_matched_when_only_one_rank_recorded_shapes(tmp_path):
+    ranks = lockstep(*[[USUAL, LONG]] * 4)
+    for event in ranks[0]:
+        event["args"] |= {"Input Dims": [[8]], "Input type": ["float"]}
+    first = records(load_ranks(tmp_path, *ranks).findings())[0]
+    assert (first["code"], first["ranks"]) == ("straggler", [1])
+
+
 def test_ranks_that_wait_in_different_gloo_groups_are_not_paired(tmp_path):
     """Rank 1 waits 20 ms for rank 0, and rank 3 waits 50 ms for rank 2."""
     groups = [range(4), (0, 2), (1, 3), (0, 1), (2, 3)]
