@@ -100,10 +100,10 @@ class Catalog:
             if entry in trail:
                 circle = " -> ".join(e.view for e in (*trail[trail.index(entry) :], entry))
                 raise TracelakeError(f"These analyses read each other: {circle}. Break the circle.")
-            if entry not in ordered:
-                for need in self.needs(entry).values():
+            for need in self.needs(entry).values():
+                if need not in ordered:
                     visit(need, (*trail, entry))
-                ordered[entry] = None
+            ordered[entry] = None
 
         for entry in entries:
             visit(entry, ())

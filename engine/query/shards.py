@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..warehouse.manifest import Run
 
@@ -10,8 +10,7 @@ from ..warehouse.manifest import Run
 SHARD_ROWS = 400_000
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(NamedTuple):
     run: str
     #: None for the whole run.
     ranks: range | None = None

@@ -7,6 +7,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..warehouse import stamps
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Run
 from .computation import Computation
-from .once import Once
+from .once import Once, Result
 from .sessions import Database, Session, Sessions
 from .tasks import Place, Probe, Solve, Statement, Task, run_in_order
 
@@ -52,7 +53,8 @@ class Store:
         self._verified: dict[Path, tuple[int, int, int]] = {}
         self._filling = threading.Lock()
         self._choosing = threading.Lock()
-        self._cores = threading.Semaphore(resources.jobs)
+        #: On a new thread, whose stack and heap are cold, a small task takes a tenth longer.
+        self._cores = ThreadPoolExecutor(resources.jobs)
 
     @cached_property
     def database(self) -> Database:
@@ -79,8 +81,7 @@ class Store:
 
         def build(task: Task) -> None:
             once(tune)  # Most queries find all their results, and need not pay for it.
-            with self._cores, sessions.borrow(task.run) as session:
-                session.build(self._solve, task, computation)
+            self._on_a_core(sessions, task.run, lambda s: s.build(self._solve, task, computation))
             self.tables.add(task.target)
 
         with self._filling, ExitStack() as afterwards, Computation() as computation:
@@ -91,10 +92,18 @@ class Store:
     ) -> bool:
         if probe not in self._probed:
             setup = prepare()  # It may compute results, and so must not hold a core.
-            with self._cores, sessions.borrow(probe.run) as session:
-                found = session.cursor(setup).execute(f"SELECT 1 FROM {probe.source} LIMIT 1")
-                self._probed[probe] = bool(found.fetchall())
+            look = f"SELECT 1 FROM {probe.source} LIMIT 1"
+            self._probed[probe] = self._on_a_core(
+                sessions, probe.run, lambda s: bool(s.cursor(setup).execute(look).fetchall())
+            )
         return self._probed[probe]
+
+    def _on_a_core(self, sessions: Sessions, run: str, work: Callable[[Session], Result]) -> Result:
+        def in_session() -> Result:
+            with sessions.borrow(run) as session:
+                return work(session)
+
+        return self._cores.submit(in_session).result()
 
     def find(self, run: str, name: str, *, must_last: bool) -> Path | None:
         folders = [self._layout.derived_of(run)]
