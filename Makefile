@@ -9,7 +9,7 @@ FIRST ?= .venv-first
 LOWEST ?= .venv-lowest
 FIRST_RELEASE = af66386
 BIN = $(VENV)/bin
-NATIVE = engine/intake/json/native
+NATIVE = engine/intake/native
 FUZZ_SECONDS ?= 10
 C_FLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
 
@@ -42,7 +42,7 @@ lint: $(VENV)/.dev-installed
 fuzz:
 	mkdir -p build
 	$(CC) $(C_FLAGS) -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -I $(NATIVE) \
-		tests/intake/fuzz_scanner.c $(NATIVE)/scan.c -lm -o build/fuzz_scanner
+		tests/intake/fuzz_scanner.c $(NATIVE)/scan.c $(NATIVE)/pickle.c -lm -o build/fuzz_scanner
 	build/fuzz_scanner $(FUZZ_SECONDS)
 
 docs: $(VENV)/.installed
@@ -58,7 +58,7 @@ bench: $(VENV)/.dev-installed $(PEERS)/.installed $(FIRST)/.installed
 		--first-release $(FIRST)/bin/python \
 		$(if $(SEED),--seed-trace "$(SEED)") $(ARGS)
 
-$(VENV)/.installed: pyproject.toml $(wildcard $(NATIVE)/*)
+$(VENV)/.installed: pyproject.toml $(wildcard $(NATIVE)/*.[ch])
 	test -x $(BIN)/pip || $(NEW_VENV) $(VENV)
 	$(BIN)/pip install --quiet --editable .
 	touch $@

@@ -80,8 +80,8 @@ def ingest(
 
 def scanner_in_use() -> str:
     """Which reader of trace events this install has, in words."""
-    from ..intake.json import scanner
+    from ..intake import native
 
-    if scanner.scan:
+    if native.scan:
         return "Traces are read by the native scanner."
     return "Traces are read by DuckDB. For the faster native scanner, install with a C compiler."

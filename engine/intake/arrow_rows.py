@@ -38,6 +38,17 @@ class Repeated(Sequence[Any]):
     def __init__(self, values: Sequence[Any], places: list[int]) -> None:
         self.values, self.places = values, places
 
+    @classmethod
+    def by_identity(cls, column: Sequence[Any]) -> "Repeated":
+        identities = list(map(id, column))
+        distinct = dict(zip(identities, column, strict=True))
+        place_of = dict(zip(distinct, range(len(distinct)), strict=True))
+        return cls(list(distinct.values()), list(map(place_of.__getitem__, identities)))
+
+    def replaced(self, values: "Repeated") -> "Repeated":
+        """With these in place of its values."""
+        return Repeated(values.values, list(map(values.places.__getitem__, self.places)))
+
     def __len__(self) -> int:
         return len(self.places)
 

@@ -4,7 +4,7 @@ import io
 import pickle
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,13 +27,17 @@ class _DataOnlyUnpickler(pickle.Unpickler):
         )
 
 
-def unpickled(content: Content) -> Any:
+def plain_data(data: bytes) -> Any:
+    # With a buffer to peek into, the unpickler need not ask for each opcode.
+    stream = io.BufferedReader(io.BytesIO(data), MIB)
+    return _DataOnlyUnpickler(stream, errors="replace").load()
+
+
+def unpickled(content: Content, decode: Callable[[bytes], Any] = plain_data) -> Any:
     """A damaged pickle can raise almost anything."""
     data = content.whole(limits.PICKLE_BYTES, "the pickle")
     with _memory_bound(256 * MIB + _MEMORY_PER_BYTE * len(data)):
-        # With a buffer to peek into, the unpickler need not ask for each opcode.
-        stream = io.BufferedReader(io.BytesIO(data), MIB)
-        return _DataOnlyUnpickler(stream, errors="replace").load()
+        return decode(data)
 
 
 def reason_of(error: Exception) -> str:

@@ -195,7 +195,7 @@ def test_a_json_dump_is_streamed_in_batches(tmp_path, monkeypatch, name):
     monkeypatch.setattr(limits, "BATCH_ROWS", 2)
     with Content(tmp_path / name) as stream:
         streamed = Dump(stream)
-        batches = [[entry["collective_seq_id"] for entry in batch] for batch in streamed.batches()]
+        batches = [[*batch.own["collective_seq_id"]] for batch in streamed.batches()]
     assert batches == [[1, 2], [3, 4], [5]]
     rest = {key: value for key, value in content.items() if key != "entries"}
     assert streamed.metadata == ({} if is_bare else rest)

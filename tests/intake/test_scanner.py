@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from tests.support import cli, load
-from tracelake.intake.json import scanner
+from tracelake.intake import native
 
-pytestmark = pytest.mark.skipif(not scanner.scan, reason="the native scanner is not built")
+pytestmark = pytest.mark.skipif(not native.scan, reason="the native scanner is not built")
 
 TEXTS = ["", "aten::mm", 'a "b"', "C:\\x", "é€😀", "\x7f", "0x7f", " 12", "a: inf", "x" * 50]
 CATEGORIES = ["kernel", "Kernel", "cpu_op", "cuda_runtime", "gpu_memcpy", "python_function", None]
@@ -61,15 +61,15 @@ def as_object(members, random):
 
 def both_ways(paths, tmp_path, monkeypatch):
     """Each reader's tables, and whether the scanner understood each chunk."""
-    native, understood, results = scanner.scan, [], []
+    real_scan, understood, results = native.scan, [], []
 
     def watched(chunk):
-        understood.append(bool(scanned := native(chunk)))
+        understood.append(bool(scanned := real_scan(chunk)))
         return scanned
 
     for name, scan in (("native", watched), ("duckdb", None)):
         with monkeypatch.context() as patch:
-            patch.setattr(scanner, "scan", scan)
+            patch.setattr(native, "scan", scan)
             wh = load(paths, tmp_path / name, run="job")
         rows = "SELECT trace_id, event_id, hash(e) FROM events AS e ORDER BY ALL"
         results.append([wh.sql(query).fetchall() for query in (rows, "FROM problems")])
@@ -79,13 +79,13 @@ def both_ways(paths, tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_generated_traces(tmp_path, monkeypatch, seed):
     random = Random(seed)
-    events = [e for e in (event(random) for _ in range(4000)) if scanner.scan(f"[{e}]".encode())]
+    events = [e for e in (event(random) for _ in range(4000)) if native.scan(f"[{e}]".encode())]
     assert len(events) > 3900  # The rest hold a real that needs an exponent.
     path = tmp_path / "trace.json"
     path.write_text(f'{{"traceEvents": [{",".join(events)}]}}', encoding="utf-8")
-    native, duckdb, understood = both_ways(path, tmp_path, monkeypatch)
+    scanned, duckdb, understood = both_ways(path, tmp_path, monkeypatch)
     assert understood == [True]
-    assert native == duckdb
+    assert scanned == duckdb
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_generated_traces(tmp_path, monkeypatch, seed):
     ],
 )
 def test_what_it_leaves_to_the_other_readers(member):
-    assert scanner.scan(b'[{"cat": "x"}]')[0] == 1
-    assert scanner.scan(b'[{"cat": "x", %s}]' % member) is None
+    assert native.scan(b'[{"cat": "x"}]')[0] == 1
+    assert native.scan(b'[{"cat": "x", %s}]' % member) is None
 
 
 def test_real_traces(corpus, tmp_path, monkeypatch):
@@ -107,13 +107,13 @@ def test_real_traces(corpus, tmp_path, monkeypatch):
     understood = []
     for folder, path in {path.parent.name: path for path in sorted(smaller)}.items():
         if path.name != "expected.json":
-            native, duckdb, chunks = both_ways(path, tmp_path / folder, monkeypatch)
-            assert native == duckdb, path
+            scanned, duckdb, chunks = both_ways(path, tmp_path / folder, monkeypatch)
+            assert scanned == duckdb, path
             understood += chunks
     assert sum(understood) > 0.8 * len(understood) > 15
 
 
 def test_the_version_says_which_is_in_use(monkeypatch):
     assert "by the native scanner" in cli("--version").out
-    monkeypatch.setattr(scanner, "scan", None)
+    monkeypatch.setattr(native, "scan", None)
     assert "by DuckDB" in cli("--version").out

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import duckdb
 
 from ...runtime import duck
-from .. import limits
-from . import cuts, scanner
+from .. import limits, native
+from . import cuts
 from .cuts import Chunk
 from .loose_array import Mended, mend
 from .loose_json import check_depth
@@ -95,10 +95,10 @@ class ChunkParser:
         return [bool(is_sound) for (is_sound,) in rows]
 
     def _scan(self, chunk: Chunk) -> bool:
-        if not (scanner.scan and self._dialect.flatten_scanned):
+        if not (native.scan and self._dialect.flatten_scanned):
             return False
         with chunk.scratch.mapped() as text:
-            scanned = scanner.scan(text)
+            scanned = native.scan(text)
         if scanned:
             self.event_count, columns = scanned
             self._cursor.register("scanned", columns)

@@ -5,11 +5,11 @@ A job makes the same few calls again and again, so what describes a call is conv
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import itemgetter, length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import limits
 from ...arrow_rows import Repeated, as_number, json_text
@@ -28,7 +28,6 @@ _OWN = {
     "seen_started_at_ns": "time_discovered_started_ns",
     "seen_completed_at_ns": "time_discovered_completed_ns",
     "duration_ns": "duration_ms",
-    "frames": "frames",
 }
 _DESCRIBING = {
     "process_group": "process_group",
@@ -45,7 +44,8 @@ _DESCRIBING = {
     "thread_id": "thread_id",
     "thread_name": "thread_name",
 }
-_KNOWN = {*_OWN.values(), *_DESCRIBING.values(), "seq_id"}
+OWN_KEYS = (*_OWN.values(), "seq_id")
+_KNOWN = {*OWN_KEYS, *_DESCRIBING.values(), "frames"}
 _TIMES = ("created_at_ns", "seen_started_at_ns", "seen_completed_at_ns")
 #: A small pickle can repeat one list until it fills the memory.
 _MOST_VALUES = 50_000_000
@@ -53,50 +53,73 @@ _LATEST_CALLS, _DEEPEST, _MOST_COMPARED = 8, 3, 1000
 _SCALARS = {str, int, bool, type(None)}
 
 
-def columns_of(entries: list[Entry], first_id: int, stacks: dict[str, str]) -> Columns:
+class Entries(NamedTuple):
+    #: By key, those of `OWN_KEYS` that any entry has.
+    own: Mapping[str, Sequence[Any]]
+    #: For each entry, at least its other keys. Many may be one object.
+    calls: list[Entry]
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Entries":
+        return cls(_by_key(entries, _among(entries, OWN_KEYS)), entries)
+
+
+def columns_of(entries: Entries, first_id: int, stacks: dict[str, str]) -> Columns:
     """All but `trace_id`. New stacks join `stacks`."""
-    keys = set().union(*entries)
-    own = _OWN if "collective_seq_id" in keys else _OWN | {"collective_seq": "seq_id"}
-    columns = _by_column(entries, own, keys)
-    if "record_id" not in keys:
-        columns["record_id"] = list(range(first_id, first_id + len(entries)))
+    count = len(entries.calls)
+    own = _OWN if "collective_seq_id" in entries.own else _OWN | {"collective_seq": "seq_id"}
+    columns = _by_column(entries.own, own, count)
+    if "record_id" not in entries.own:
+        columns["record_id"] = list(range(first_id, first_id + count))
     for name in _TIMES:
         if 0 in columns[name]:  # How JSON dumps write an unknown time.
             columns[name] = [time or None for time in columns[name]]
-    if "duration_ms" in keys:
+    if "duration_ms" in entries.own:
         columns["duration_ns"] = list(map(_nanoseconds, columns["duration_ns"]))
-    columns["stack_id"] = ids = stack_ids(columns.pop("frames"), stacks)
-    columns["extra"] = [None] * len(entries)
-    if unknown := sorted(key for key in keys - _KNOWN if isinstance(key, str)):
-        columns["extra"] = [json_text({k: e[k] for k in unknown if k in e}) for e in entries]
-    return columns | _described(entries, keys, ids.places)
+    calls = Repeated.by_identity(entries.calls)
+    ids = stack_ids([call.get("frames") for call in calls.values], stacks)
+    columns["stack_id"] = calls.replaced(ids)
+    columns["extra"] = Repeated(_extras(calls.values), calls.places)
+    return columns | _described(calls.replaced(_alike(calls.values, ids.places)))
 
 
-def _described(entries: list[Entry], keys: set[str], stacks: list[int]) -> Columns:
-    """An entry is compared with the latest few that came from the same stack."""
+def _extras(calls: Sequence[Entry]) -> list[str | None]:
+    unknown = sorted(key for key in set().union(*calls) - _KNOWN if isinstance(key, str))
+    if not unknown:
+        return [None] * len(calls)
+    return [json_text({key: call[key] for key in unknown if key in call}) for call in calls]
+
+
+def _alike(calls: Sequence[Entry], stacks: list[int]) -> Repeated:
+    """One for all that describe a call alike. Each is compared with the latest few of its stack."""
     latest: defaultdict[int, deque[tuple[tuple[Any, ...], int]]] = defaultdict(
         lambda: deque(maxlen=_LATEST_CALLS)
     )
-    calls: list[Entry] = []
+    distinct: list[Entry] = []
     places = []
-    present = [key for key in _DESCRIBING.values() if key in keys]
-    for entry, stack, values in zip(entries, stacks, _rows(entries, present), strict=True):
+    rows = _rows(calls, _among(calls, _DESCRIBING.values()))
+    for call, stack, values in zip(calls, stacks, rows, strict=True):
         for known, place in latest[stack]:
             if known == values:
                 places.append(place)
                 break
         else:
             if _is_small(values):
-                latest[stack].appendleft((values, len(calls)))
-            places.append(len(calls))
-            calls.append(entry)
-    columns = _by_column(calls, _DESCRIBING, keys)
-    _check_size(columns, Counter(places))
+                latest[stack].appendleft((values, len(distinct)))
+            places.append(len(distinct))
+            distinct.append(call)
+    return Repeated(distinct, places)
+
+
+def _described(calls: Repeated) -> Columns:
+    by_key = _by_key(calls.values, _among(calls.values, _DESCRIBING.values()))
+    columns = _by_column(by_key, _DESCRIBING, len(calls.values))
+    _check_size(columns, Counter(calls.places))
     columns["timeout_ns"] = list(map(_nanoseconds, columns["timeout_ns"]))
     groups = list(map(_group, columns["process_group"], columns["local_group_id"]))
     columns["process_group"] = [name for name, _ in groups]
     columns["group_description"] = [description for _, description in groups]
-    return {name: Repeated(values, places) for name, values in columns.items()}
+    return {name: Repeated(values, calls.places) for name, values in columns.items()}
 
 
 def _is_small(values: Sequence[Any]) -> bool:
@@ -111,13 +134,20 @@ def _is_small(values: Sequence[Any]) -> bool:
     return False
 
 
-def _by_column(entries: list[Entry], wanted: dict[str, str], keys: set[str]) -> Columns:
-    present = [key for key in wanted.values() if key in keys]
-    found = dict(zip(present, zip(*_rows(entries, present), strict=True), strict=True))
-    return {name: found.get(key, (None,) * len(entries)) for name, key in wanted.items()}
+def _among(entries: Sequence[Entry], wanted: Iterable[str]) -> list[str]:
+    keys = set().union(*entries)
+    return [key for key in wanted if key in keys]
 
 
-def _rows(entries: list[Entry], keys: list[str]) -> list[tuple[Any, ...]]:
+def _by_key(entries: Sequence[Entry], keys: list[str]) -> Columns:
+    return dict(zip(keys, zip(*_rows(entries, keys), strict=True), strict=True))
+
+
+def _by_column(by_key: Mapping[str, Sequence[Any]], wanted: dict[str, str], count: int) -> Columns:
+    return {name: by_key.get(key, (None,) * count) for name, key in wanted.items()}
+
+
+def _rows(entries: Sequence[Entry], keys: list[str]) -> list[tuple[Any, ...]]:
     """Visits each entry once: a pass for each key would miss the processor's cache every time."""
     if len(keys) > 1:
         with suppress(KeyError):

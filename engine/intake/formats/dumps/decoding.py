@@ -1,15 +1,17 @@
 """From a dump's bytes to its entries and its other keys."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import ijson
 
+from ... import native
 from ...content import Content
 from ...json.streaming import batches, text_of
 from ...limits import Unusable
-from ...pickles import reason_of, unpickled
+from ...pickles import plain_data, reason_of, unpickled
+from .columns import OWN_KEYS, Entries
 
 
 class Dump:
@@ -20,13 +22,15 @@ class Dump:
         self.is_pickle = content.peek(1) == pickle.PROTO
         self.metadata: dict[str, Any] = {}
 
-    def batches(self) -> Iterator[list[dict[str, Any]]]:
+    def batches(self) -> Iterator[Entries]:
         has_entries = False
         try:
-            for entries in [self._unpickled()] if self.is_pickle else batches(self._streamed()):
-                if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
-                    raise unreadable("it has no list of entries")
-                has_entries |= bool(entries)
+            if self.is_pickle:
+                found: Iterable[Entries] = [unpickled(self._content, self._decoded)]
+            else:
+                found = map(_checked, batches(self._streamed()))
+            for entries in found:
+                has_entries |= bool(entries.calls)
                 yield entries
         except Unusable:
             raise
@@ -35,11 +39,14 @@ class Dump:
         if not (has_entries or {"pg_config", "pg_status", "version"} & self.metadata.keys()):
             raise unreadable("it has neither entries nor groups")
 
-    def _unpickled(self) -> Any:
-        dump = unpickled(self._content)
-        if not isinstance(dump, dict):
-            return dump
-        entries = dump.pop("entries", [])
+    def _decoded(self, data: bytes) -> Entries:
+        if native.split_dump and (parts := native.split_dump(data, OWN_KEYS)):
+            dump, own, calls = parts
+            entries = Entries(own, calls)
+        elif isinstance(dump := plain_data(data), dict):
+            entries = _checked(dump.pop("entries", []))
+        else:
+            return _checked(dump)
         self.metadata = {key: value for key, value in dump.items() if isinstance(key, str)}
         return entries
 
@@ -53,6 +60,12 @@ class Dump:
                 raise unreadable("it has no list of entries")
             elif event == "map_key" and key != "entries":
                 self.metadata[key] = next(ijson.items(events, key))
+
+
+def _checked(entries: object) -> Entries:
+    if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+        raise unreadable("it has no list of entries")
+    return Entries.of(entries)
 
 
 def unreadable(reason: str) -> Unusable:

@@ -3,6 +3,7 @@
 import gc
 import re
 from collections.abc import Sequence
+from operator import countOf
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,12 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
     retired = 0
     for entries in dump.batches():
         columns = columns_of(entries, recording.row_count, stacks)
-        columns["trace_id"] = Repeated([trace_id], [0] * len(entries))
+        columns["trace_id"] = Repeated([trace_id], [0] * len(entries.calls))
         recording.files += writer.write(TABLES["dump_records"], columns, path)
-        recording.row_count += len(entries)
+        recording.row_count += len(entries.calls)
         if created := _whole_times(columns["created_at_ns"]):
             recording.cover(created, _whole_times(columns["seen_completed_at_ns"]))
-        retired += columns["is_retired"].count(True)
+        retired += countOf(columns["is_retired"], True)
     metadata = {key: json_text(value) for key, value in dump.metadata.items()}
     if stacks:
         metadata["stacks"] = "{" + ",".join(f'"{key}":{text}' for key, text in stacks.items()) + "}"

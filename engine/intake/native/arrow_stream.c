@@ -1,7 +1,6 @@
-/* The scanner for Python. Its columns leave through Arrow's C stream interface, so that neither
+/* Scanned events for Python. They leave through Arrow's C stream interface, so that neither
  * side needs pyarrow, which takes longer to import than a small trace takes to read. */
-#define Py_LIMITED_API 0x030B0000
-#include <Python.h>
+#include "module.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -136,7 +135,7 @@ static void free_capsule(PyObject *capsule) {
     free(stream);
 }
 
-static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *argument) {
+PyObject *scan(PyObject *Py_UNUSED(module), PyObject *argument) {
     Py_buffer text;
     if (PyObject_GetBuffer(argument, &text, PyBUF_SIMPLE)) return NULL;
     Batch *batch = calloc(1, sizeof *batch);
@@ -155,9 +154,3 @@ static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *argument) {
     free(stream);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
-
-static PyMethodDef FUNCTIONS[] = {{"scan", scan, METH_O, NULL}, {NULL, NULL, 0, NULL}};
-static PyModuleDef MODULE = {
-    .m_base = PyModuleDef_HEAD_INIT, .m_name = "_scanner", .m_methods = FUNCTIONS};
-
-PyMODINIT_FUNC PyInit__scanner(void) { return PyModuleDef_Init(&MODULE); }

@@ -2,9 +2,9 @@
 #ifndef TRACELAKE_SCAN_H
 #define TRACELAKE_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "buffer.h"
 
 /* As `_read_chunk` and `_lifted` in sql/ingest/_trace_events.sql give them. */
 enum {
@@ -12,11 +12,6 @@ enum {
     CORRELATION, EXTERNAL_ID, OLD_EXTERNAL_ID, STREAM, DEVICE, IN_DEVICE,
     COLUMNS
 };
-
-typedef struct {
-    char *bytes;
-    size_t size, capacity;
-} Buffer;
 
 /* A time has 64-bit `values`. Any other column is text, with 32-bit offsets as its `values`. */
 typedef struct {

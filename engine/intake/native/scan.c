@@ -39,19 +39,6 @@ typedef struct {
     Buffer ignored;
 } Scanner;
 
-static inline bool append(Buffer *buffer, const void *bytes, size_t size) {
-    if (buffer->size + size >= buffer->capacity) {
-        size_t capacity = 2 * (buffer->size + size) + 4096;
-        char *grown = realloc(buffer->bytes, capacity);
-        if (!grown) return false;
-        buffer->bytes = grown;
-        buffer->capacity = capacity;
-    }
-    memcpy(buffer->bytes + buffer->size, bytes, size);
-    buffer->size += size;
-    return true;
-}
-
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /* The next character that is not blank, or 0 at the end. */

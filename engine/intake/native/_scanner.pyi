@@ -1,0 +1,10 @@
+from mmap import mmap
+
+from . import SplitDump
+
+def scan(text: bytes | mmap, /) -> tuple[int, object] | None:
+    """The number of events and an Arrow stream of them; None unless all is understood."""
+
+def split_dump(pickle: bytes, own_keys: tuple[str, ...], /) -> SplitDump | None:
+    """A dump without its entries, a column for each own key that they have, and the rest of each
+    entry. Equal values are one object. None unless all is understood."""
