@@ -101,6 +101,8 @@ class ColumnWriter:
     def _spread(self, distinct: pa.Array, column: Repeated) -> pa.Array:
         if self._places[0] is not column.places:  # Neighbouring columns tend to share them.
             self._places = column.places, pa.array(column.places, pa.int32())
+        if distinct.type == pa.string():  # Parquet then need not look each row's text up.
+            distinct = distinct.dictionary_encode()
         return distinct.take(self._places[1])
 
     def _fitted(self, value: Any, sql_type: str) -> Any:

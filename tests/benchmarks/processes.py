@@ -1,5 +1,6 @@
 """Runs a command as a whole process, for its wall time and peak memory."""
 
+import os
 import re
 import subprocess
 import threading
@@ -37,6 +38,7 @@ def measure(*command: str | Path, cwd: Path, exit_status: int = 0) -> Usage:
         while not finished.wait(SAMPLE_INTERVAL_S):
             samples.append(_tree_bytes(pid))
 
+    os.sync()  # Otherwise the command would share the machine with the writing of its inputs.
     started = time.perf_counter()
     with subprocess.Popen(
         command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True

@@ -5,6 +5,7 @@
 enum {
     LONGEST_PICKLE = 1 << 29, /* Ids and sizes have 32 bits. */
     FEWEST_SLOTS = 1024,
+    RECENT_NUMBERS = 256,
     LONGEST_SEARCH = 1000, /* Values made to collide would take quadratic time. */
 };
 
@@ -30,14 +31,23 @@ typedef struct {
     uint32_t operand;
 } Memo;
 
+/* Most numbers of an entry were in the one before, and need no search. */
+typedef struct {
+    bool is_known;
+    Kind kind;
+    uint64_t bits;
+    Id id;
+} Recent;
+
 typedef struct {
     const unsigned char *at, *end;
     Table *table;
     Buffer operands, memos;
     Buffer members; /* Those of the unfinished containers, in their order. */
+    Recent recent[RECENT_NUMBERS];
 } Reader;
 
-static uint32_t hash_of(Kind kind, const char *content, size_t size) {
+static inline uint32_t hash_of(Kind kind, const char *content, size_t size) {
     uint64_t hash = kind + 8 * size;
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
@@ -127,8 +137,11 @@ static bool push_unfinished(Reader *r, Kind kind) {
     return append(&r->operands, &begun, sizeof begun);
 }
 
-static bool push_number(Reader *r, Kind kind, uint64_t bits) {
-    return push(r, intern(r->table, kind, &bits, sizeof bits));
+static inline bool push_number(Reader *r, Kind kind, uint64_t bits) {
+    Recent *recent = &r->recent[(bits + kind) % RECENT_NUMBERS];
+    if (!recent->is_known || recent->kind != kind || recent->bits != bits)
+        *recent = (Recent){true, kind, bits, intern(r->table, kind, &bits, sizeof bits)};
+    return push(r, recent->id);
 }
 
 static bool push_signed(Reader *r, uint64_t size) {

@@ -3,6 +3,7 @@
 import gc
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import countOf
 from pathlib import Path
 from typing import Any
@@ -38,8 +39,8 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
         columns["trace_id"] = Repeated([trace_id], [0] * len(entries.calls))
         recording.files += writer.write(TABLES["dump_records"], columns, path)
         recording.row_count += len(entries.calls)
-        if created := _whole_times(columns["created_at_ns"]):
-            recording.cover(created, _whole_times(columns["seen_completed_at_ns"]))
+        if created := _extremes(columns["created_at_ns"]):
+            recording.cover(created, _extremes(columns["seen_completed_at_ns"]))
         retired += countOf(columns["is_retired"], True)
     metadata = {key: json_text(value) for key, value in dump.metadata.items()}
     if stacks:
@@ -56,8 +57,17 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
     return recording, writer.problems()
 
 
-def _whole_times(times: Sequence[Any]) -> list[int]:
-    return [time for time in times if type(time) is int and 0 < time < limits.LARGEST]
+def _extremes(times: Sequence[Any]) -> list[int]:
+    """The first and the last of those that can be times. They come in order, so sort quickly."""
+    with suppress(TypeError):
+        known = sorted(filter(None, times))
+        if all(map(_is_time, ends := known[:1] + known[-1:])):
+            return ends
+    return _extremes(list(filter(_is_time, times)))
+
+
+def _is_time(value: object) -> bool:
+    return type(value) is int and 0 < value < limits.LARGEST
 
 
 def _world_size(config: object) -> int | None:
