@@ -76,12 +76,13 @@ def hang(
         raise TracelakeError("--transform-ft and --group-world-size N go together.")
     opened = place.load(paths, run=run, prefix=prefix)
     found = opened.diagnose(run=run, since=since, hosts=hosts, group_world_size=group_world_size)
+    verdicts = found.verdicts
     if entries or selected_ranks or pg_filters:
         ranks = ",".join(selected_ranks) if selected_ranks else None
         print_rows(found.calls(ranks=ranks, groups=pg_filters, stacks=stacks), format_, limit=0)
     elif format_ == Format.table:
         print(found.text(stacks=stacks))
     else:
-        print_rows(found.verdicts, format_)
-    if found.verdicts.filter("verdict <> 'healthy'").limit(1).fetchall():
+        print_rows(verdicts, format_)
+    if verdicts.filter("verdict <> 'healthy'").limit(1).fetchall():
         raise typer.Exit(1)

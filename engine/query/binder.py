@@ -1,6 +1,5 @@
 """Turning names into the statements that define them, storing costly results on the way."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
@@ -8,22 +7,18 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
-import duckdb
-
 from ..catalog.catalog import Catalog
 from ..catalog.entry import Entry
 from ..catalog.rules import types_of
 from ..runtime import duck
-from ..version import VERSION
 from ..warehouse import parquet, stamps
 from ..warehouse.layout import Layout
-from ..warehouse.manifest import Manifest
-from ..warehouse.tables import Table
+from .keys import Keys
 from .once import Once
 from .sessions import Sessions
 from .shards import Shard, split
 from .store import Store
-from .tasks import Place, Probe, Statement, Task
+from .tasks import Place, Statement, Task
 
 _MACRO = re.compile(r"(?im)^CREATE MACRO")
 _LAST_SEMICOLON = re.compile(r";(?=(?:\s|--[^\n]*+|/\*.*?\*/)*+\Z)", re.DOTALL)
@@ -46,20 +41,17 @@ class Binder:
         self,
         catalog: Catalog,
         layout: Layout,
-        manifest: Manifest,
         store: Store,
-        values: Mapping[str, str],
+        keys: Keys,
         *,
         is_in_memory: bool,
         use: Use,
     ) -> None:
         self._catalog = catalog
         self._layout = layout
-        self._runs = manifest.runs
+        self._runs = keys.manifest.runs
         self._store = store
-        #: SQL constants by parameter name.
-        self._values = values
-        self._keys: dict[tuple[Entry, Shard], str] = {}
+        self._keys = keys
         self._splits: dict[str, list[Shard]] = {}
         self._is_in_memory = is_in_memory
         self._use = use
@@ -87,7 +79,7 @@ class Binder:
     def _variables(self) -> list[Statement]:
         return [
             Statement(f"The parameter {name}", f"SET VARIABLE {duck.identifier(name)} = {value}")
-            for name, value in self._values.items()
+            for name, value in self._keys.values.items()
         ]
 
     def _statements(self, named: Mapping[str, Entry], shards: list[Shard]) -> list[Statement]:
@@ -135,7 +127,7 @@ class Binder:
             opening = "CREATE OR REPLACE MACRO" if is_shared else "CREATE TEMP MACRO"
             return Statement(origin, _MACRO.sub(opening, entry.text), is_shared=is_shared)
         if entry.table:
-            paths = [path for shard in shards for path in self._files(entry.table, shard)]
+            paths = [path for shard in shards for path in self._keys.files(entry.table, shard)]
             self._layout.provide(paths)
             scan = parquet.scan(entry.table, list(dict.fromkeys(paths)))
             return Statement(origin, _view(entry.view, scan))
@@ -184,12 +176,8 @@ class Binder:
         )
 
     def _has_rows(self, source: str, shard: Shard) -> bool:
-        probed = self._catalog.probed_by(source)
-        keys = [self._key(entry, shard) for entry in probed.values()]
-        probe = Probe(shard.run, source, (*keys, *self._values_read_by(source)))
-        return self._store.has_rows(
-            probe, self._sessions, lambda: self._statements(probed, [shard])
-        )
+        prepare = partial(self._statements, self._catalog.probed_by(source), [shard])
+        return self._store.has_rows(self._keys.probe(source, shard), self._sessions, prepare)
 
     def _is_stored(self, entry: Entry, shards: list[Shard]) -> bool:
         if entry.table or entry.macros or entry.scope == "runs" or not shards:
@@ -200,11 +188,8 @@ class Binder:
         # Seen from some ranks only, a result about the whole run has to be computed apart.
         return entry.is_stored or (entry.scope == "run" and any(s.ranks for s in shards))
 
-    def _name(self, entry: Entry, unit: Shard) -> str:
-        return f"{entry.view}-{self._key(entry, unit)}"
-
     def _found(self, entry: Entry, unit: Shard) -> Place | None:
-        name = self._name(entry, unit)
+        name = self._keys.name(entry, unit)
         if self._is_in_memory and (table := f"{unit.run}/{name}") in self._store.tables:
             return table
         return self._store.find(unit.run, name + stamps.SUFFIX, must_last=self._use is Use.SCRIPT)
@@ -213,7 +198,7 @@ class Binder:
         """Where a result lies, or will once the tasks have run."""
         if found := self._found(entry, unit):
             return found
-        name = self._name(entry, unit)
+        name = self._keys.name(entry, unit)
         # Of a small run, only the answers are kept for the next command.
         is_answer = entry in self._asked and entry.is_stored and entry.is_public
         place: Place = f"{unit.run}/{name}"
@@ -252,38 +237,6 @@ class Binder:
             if shard.run not in self._splits:
                 self._splits[shard.run] = split(self._runs[shard.run])
         return [unit for shard in shards for unit in self._splits[shard.run] if unit.meets(shard)]
-
-    def _key(self, entry: Entry, unit: Shard) -> str:
-        """Changes with the SQL, the parameters and the input files, at any depth."""
-        unit = unit if entry.scope == "rank" else unit.whole()
-        if (entry, unit) not in self._keys:
-            # hash() and the solvers may differ between releases, of DuckDB or ours.
-            parts = [entry.fingerprint, str(unit.ranks), duckdb.__version__, VERSION]
-            if entry.table:
-                parts += [f"{p.parent.name}/{p.name}" for p in self._files(entry.table, unit)]
-            parts += [self._key(need, unit) for need in self._catalog.needs(entry).values()]
-            parts += [f"{name}={value}" for name, value in self._values_read_by(entry.text)]
-            self._keys[entry, unit] = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
-        return self._keys[entry, unit]
-
-    def _values_read_by(self, text: str) -> list[tuple[str, str]]:
-        # By the text rather than the header, so that an undeclared parameter cannot go stale.
-        return sorted(item for item in self._values.items() if f"'{item[0]}'" in text)
-
-    def _files(self, table: Table, shard: Shard) -> list[Path]:
-        run = self._runs[shard.run]
-        if not table.by_rank:
-            rankless = [file for r in run.recordings() if r.rank is None for file in r.files]
-            files = [file for file in run.files + rankless if file.table == table.name]
-            return [self._layout.root / run.path_of(file) for file in files]
-        recordings = [r for r in run.recordings() if r.rank is not None and shard.holds(r.rank)]
-        recordings.sort(key=lambda r: (r.rank, r.start_ns or 0, r.trace_id))
-        return [
-            self._layout.root / run.path_of(file, recording.rank)
-            for recording in recordings
-            for file in recording.files
-            if file.table == table.name
-        ]
 
 
 def without_semicolon(sql: str) -> str:

@@ -1,6 +1,7 @@
 """Running a user's query or one analysis against the committed state of a warehouse."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -13,13 +14,17 @@ from ..runtime.errors import TracelakeError, suggest
 from ..runtime.resources import Resources
 from ..runtime.text import numbered, parse_ranges
 from ..warehouse.layout import Layout
+from ..warehouse.manifest import Manifest
 from .binder import Binder, Use
+from .keys import Keys
 from .sessions import Session
 from .shards import Shard, split
 from .store import Progress, Store
 from .tasks import Solve, Statement
 
 _NO_TABLE = r'Table with name "?(.+?)"? does not exist'
+#: A summary or a report asks many queries with the same few sets of values.
+_KEPT_KEYS = 4
 
 
 class Queries:
@@ -34,6 +39,7 @@ class Queries:
         self.layout = layout
         self.catalog = catalog
         self.store = Store(layout, resources, solve, progress)
+        self._latest_keys: deque[Keys] = deque(maxlen=_KEPT_KEYS)
 
     def cursor(
         self,
@@ -68,16 +74,18 @@ class Queries:
         with self.explained():
             runs = [manifest.runs[name] for name in {shard.run for shard in shards}]
             is_in_memory = use is not Use.SCRIPT and self.store.fits_in_memory(runs)
+            keys = self._keys_for(manifest, constants)
             binder = Binder(
-                self.catalog,
-                self.layout,
-                manifest,
-                self.store,
-                constants,
-                is_in_memory=is_in_memory,
-                use=use,
+                self.catalog, self.layout, self.store, keys, is_in_memory=is_in_memory, use=use
             )
             return binder.bind(named, shards)
+
+    def _keys_for(self, manifest: Manifest, constants: Mapping[str, str]) -> Keys:
+        for keys in list(self._latest_keys):
+            if keys.manifest is manifest and keys.values == constants:
+                return keys
+        self._latest_keys.append(keys := Keys(self.catalog, self.layout.root, manifest, constants))
+        return keys
 
     def sql(self, query: str, arguments: Mapping[str, object]) -> duck.Relation:
         named = self.catalog.named_in(query)

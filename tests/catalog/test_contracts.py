@@ -110,8 +110,9 @@ def result_breaches(entry, whole, by_rank):
         if offender := result.filter(f"NOT ({check})").limit(1).fetchall():
             yield f"check: {check} fails for {offender}"
     if entry.scope == "rank":
+        run_place = result.columns.index("run")
         for run in SHARDED_RUNS:
-            expected = [row for row in rows if row[result.columns.index("run")] == run]
+            expected = [row for row in rows if row[run_place] == run]
             if expected and comparable(rank_by_rank(by_rank, entry, run)) != comparable(expected):
                 yield f"scope: the ranks of {run} do not concatenate to the whole"
                 break
