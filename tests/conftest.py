@@ -7,17 +7,19 @@ from tests.examples import build
 from tests.support import CORPUS
 
 
-def pytest_configure(config):
-    """Workers that each keep to their own cores spend a fifth less on waking threads."""
-    if (worker := getattr(config, "workerinput", None)) and hasattr(os, "sched_setaffinity"):
+def pytest_collection_finish(session):
+    gc.freeze()  # The collector would otherwise walk all modules and tests again and again.
+    worker = getattr(session.config, "workerinput", None)
+    # The corpus is left to run on all cores, where races can show.
+    if worker and not any(item.get_closest_marker("corpus") for item in session.items):
+        _keep_to_own_cores(int(worker["workerid"].removeprefix("gw")), worker["workercount"])
+
+
+def _keep_to_own_cores(number, workers):
+    """This spares a fifth of the time, which would go on waking threads on other cores."""
+    if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
-        number = int(worker["workerid"].removeprefix("gw"))
-        os.sched_setaffinity(0, cores[number :: worker["workercount"]] or cores)
-
-
-def pytest_collection_finish():
-    """The collector would otherwise walk all modules and tests again and again."""
-    gc.freeze()
+        os.sched_setaffinity(0, cores[number::workers] or cores)
 
 
 @pytest.fixture(autouse=True)
