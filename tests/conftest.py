@@ -19,7 +19,7 @@ def _keep_to_own_cores(number, workers):
     """This spares a fifth of the time, which would go on waking threads on other cores."""
     if hasattr(os, "sched_setaffinity"):
         cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, cores[number::workers] or cores)
+        os.sched_setaffinity(0, cores[number % len(cores) :: workers])
 
 
 @pytest.fixture(autouse=True)
@@ -51,5 +51,10 @@ def pytest_collection_modifyitems(items):
         if "corpus" in item.fixturenames:
             item.add_marker(pytest.mark.corpus)
         shared = {"corpus_warehouse", "examples"}.intersection(item.fixturenames)
-        group = min(shared, default=item.path.stem)
-        item.add_marker(pytest.mark.xdist_group(group))
+        if shared or _shares_a_fixture(item):
+            item.add_marker(pytest.mark.xdist_group(min(shared, default=item.path.stem)))
+
+
+def _shares_a_fixture(item):
+    definitions = [each[-1] for each in item._fixtureinfo.name2fixturedefs.values()]
+    return any(d.scope != "function" and d.argname != "tmp_path_factory" for d in definitions)

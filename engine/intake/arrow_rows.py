@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import pyarrow as pa
@@ -92,7 +94,7 @@ class ColumnWriter:
     def _array(self, values: Sequence[Any], sql_type: str) -> pa.Array:
         with suppress(*_MISFIT):
             distinct = values.values if isinstance(values, Repeated) else values
-            array = pa.array(distinct, arrow_type(sql_type))
+            array = _converted(distinct, sql_type)
             extremes = pc.min_max(array).as_py().values() if sql_type == "BIGINT" else ()
             if not any(map(_is_garbage, extremes)):
                 return self._spread(array, values) if isinstance(values, Repeated) else array
@@ -111,11 +113,23 @@ class ColumnWriter:
         elif sql_type == "BIGINT":
             value = as_number(value)
         with suppress(*_MISFIT):
-            pa.array([value], arrow_type(sql_type))
+            _converted([value], sql_type)
             if not (sql_type == "BIGINT" and _is_garbage(value)):
                 return value
         self.misfits += 1
         return None
+
+
+def _converted(values: Sequence[Any], sql_type: str) -> pa.Array:
+    """pyarrow's error would spell a misfit out, and a small pickle can hold an enormous one."""
+    level = values
+    for _ in range(sql_type.count("[]")):
+        if not {*map(type, level)} <= {list, tuple, NoneType}:
+            raise TypeError(sql_type)
+        level = list(chain.from_iterable(filter(None, level)))
+    if not {*map(type, level)}.isdisjoint({list, tuple, dict, set, frozenset}):
+        raise TypeError(sql_type)
+    return pa.array(values, arrow_type(sql_type))
 
 
 def as_number(value: Any) -> Any:

@@ -66,7 +66,7 @@ class Binder:
         """Statements that make each name a view over these shards."""
         self._catalog.closure(named.values())
         self._asked = set(named.values())
-        with closing(self._sessions):
+        with closing(self._sessions), self._sessions.computation:
             if self._is_in_memory:
                 shards = list(dict.fromkeys(shard.whole() for shard in shards))
                 with self._store.filling(self._sessions) as self._take:

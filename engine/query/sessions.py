@@ -54,6 +54,10 @@ class Session:
                 self._defined.add(statement)
         return self._cursor
 
+    def has_rows(self, setup: list[Statement], source: str, computation: Computation) -> bool:
+        with computation.using(self.cursor(setup)) as cursor:
+            return bool(cursor.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchall())
+
     def build(self, solve: Solve, task: Task, computation: Computation) -> None:
         origin, query = task.query.origin, task.query.sql
         with computation.using(self.cursor(task.setup)) as cursor:
@@ -75,6 +79,7 @@ class Sessions:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.computation = Computation()
         self._idle: defaultdict[str, deque[Session]] = defaultdict(deque)
 
     @contextmanager

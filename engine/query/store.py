@@ -81,10 +81,12 @@ class Store:
 
         def build(task: Task) -> None:
             once(tune)  # Most queries find all their results, and need not pay for it.
-            self._on_a_core(sessions, task.run, lambda s: s.build(self._solve, task, computation))
+            self._on_a_core(
+                sessions, task.run, lambda s: s.build(self._solve, task, sessions.computation)
+            )
             self.tables.add(task.target)
 
-        with self._filling, ExitStack() as afterwards, Computation() as computation:
+        with self._filling, ExitStack() as afterwards, sessions.computation:
             yield build
 
     def has_rows(
@@ -92,9 +94,8 @@ class Store:
     ) -> bool:
         if probe not in self._probed:
             setup = prepare()  # It may compute results, and so must not hold a core.
-            look = f"SELECT 1 FROM {probe.source} LIMIT 1"
             self._probed[probe] = self._on_a_core(
-                sessions, probe.run, lambda s: bool(s.cursor(setup).execute(look).fetchall())
+                sessions, probe.run, lambda s: s.has_rows(setup, probe.source, sessions.computation)
             )
         return self._probed[probe]
 
@@ -103,7 +104,11 @@ class Store:
             with sessions.borrow(run) as session:
                 return work(session)
 
-        return self._cores.submit(in_session).result()
+        try:
+            future = self._cores.submit(in_session)
+        except RuntimeError:  # Pools refuse work once the main thread has ended.
+            return in_session()
+        return future.result()
 
     def find(self, run: str, name: str, *, must_last: bool) -> Path | None:
         folders = [self._layout.derived_of(run)]

@@ -43,6 +43,17 @@ def start():
         process.communicate()
 
 
+def interrupt_after(process, folder, pattern):
+    deadline = time.monotonic() + GIVE_UP_SECONDS
+    while not list(folder.glob(pattern)):
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    process.send_signal(signal.SIGINT)
+    assert b"Traceback" not in process.communicate(timeout=GIVE_UP_SECONDS)[1]
+    assert process.returncode == 130
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("small_records", [0, store.SMALL_RECORDS])
 def test_ctrl_c_stops_a_result_and_stores_no_part_of_it(wh, tmp_path, start, small_records):
@@ -51,15 +62,29 @@ def test_ctrl_c_stops_a_result_and_stores_no_part_of_it(wh, tmp_path, start, sma
     (tmp_path / "sql/endless.sql").write_text(f"-- stored: yes\n{query}")
     place = "-w", wh.path, "--sql-dir", tmp_path / "sql"
     process = start("show", "endless", *place, small_records=small_records)
-    deadline = time.monotonic() + GIVE_UP_SECONDS
-    while not list(wh.path.glob("derived/*/*endless*")):
-        assert process.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    process.send_signal(signal.SIGINT)
-    assert b"Traceback" not in process.communicate(timeout=GIVE_UP_SECONDS)[1]
-    assert process.returncode == 130
+    interrupt_after(process, wh.path, "derived/*/*endless*")
     assert list(wh.path.glob("derived/*/*endless*")) == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_stops_a_look_for_required_rows(wh, tmp_path, start):
+    (tmp_path / "sql").mkdir()
+    (tmp_path / "sql/first.sql").write_text("-- stored: yes\nSELECT run FROM runs")
+    condition = f"(SELECT max(hash(range)) FROM {ENDLESS}) = 1"
+    header = f"-- requires: rows of first WHERE {condition}\n-- column: run VARCHAR\n"
+    (tmp_path / "sql/second.sql").write_text(f"{header}FROM first")
+    place = "-w", wh.path, "--sql-dir", tmp_path / "sql"
+    process = start("sql", "FROM first UNION ALL FROM second", *place)
+    interrupt_after(process, wh.path, "derived/*/first*.parquet")
+
+
+def test_a_query_answers_while_python_exits(wh):
+    script = """
+import atexit, sys, tracelake
+warehouse = tracelake.open(sys.argv[1])
+atexit.register(lambda: print(len(warehouse.analysis('kernel_stats').fetchall())))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, wh.path], text=True) == "1\n"
 
 
 @pytest.mark.parametrize(

@@ -221,9 +221,18 @@ def test_lists_that_repeat_themselves_cost_no_more_than_their_file(tmp_path):
 
     nested = [call(n, thread_name=doubled(80)) for n in range(3)]
     wide = [call(n, input_sizes=[[1] * 1000] * 1000) for n in range(60)]
-    wh = loaded(tmp_path, {0: dump(nested, {"0": [0]}), 1: dump(wide, {"0": [0]})})
+    own = [call(1, time_created_ns=doubled(80), input_sizes=doubled(80))]
+    unknown = [call(1, note="x" * 100_000) | {"record_id": 0}] * 3000
+    dumps = [dump(calls, {"0": [0]}) for calls in (nested, wide, own, unknown)]
+    wh = loaded(tmp_path, dict(enumerate(dumps)))
     codes = wh.sql("SELECT code FROM problems ORDER BY path").fetchall()
-    assert codes[:2] == [("odd_value",), ("over_limit",)]
+    assert codes[:4] == [("odd_value",), ("over_limit",)] * 2
+
+
+def test_what_is_no_time_does_not_bound_the_recording(tmp_path):
+    times = [500, 100, float("nan"), 900, 0, -4, 2**63 - 1, 300]
+    wh = loaded(tmp_path, {0: dump([call(1, time_created_ns=t) for t in times], {"0": [0]})})
+    assert wh.sql("SELECT start_ns, end_ns FROM sources").fetchall() == [(100, 900)]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 #include "pickle.h"
 
 enum {
-    DEEPEST = 32,
+    DEEPEST = 32, /* Of recursion. What is built already may be nested further. */
     MOST_KEYS = 256, /* A small pickle could list one huge entry a million times. */
 };
 
@@ -19,21 +19,27 @@ typedef struct {
 
 static PyObject *object_of(Dump *dump, Id id, int depth);
 
-/* Only a dict may have a `left_out` key. */
-static PyObject *new_container(Dump *dump, Id id, int depth, Id left_out) {
-    Kind kind = value_of(&dump->table, id).kind;
-    PyObject *made = kind == DICT ? PyDict_New() : PyList_New(0);
-    for (size_t i = 0; made && i < member_count(&dump->table, id); i += kind == DICT ? 2 : 1) {
-        if (member(&dump->table, id, i) == left_out) continue;
-        PyObject *item = object_of(dump, member(&dump->table, id, i), depth + 1), *value = item;
-        if (item && kind == DICT) value = object_of(dump, member(&dump->table, id, i + 1), depth + 1);
-        if (!value || (kind == DICT ? PyDict_SetItem(made, item, value) : PyList_Append(made, item)))
-            Py_CLEAR(made);
+static PyObject *new_sequence(Dump *dump, Id id, int depth, bool is_tuple) {
+    Py_ssize_t count = (Py_ssize_t)member_count(&dump->table, id);
+    PyObject *made = is_tuple ? PyTuple_New(count) : PyList_New(count);
+    for (Py_ssize_t i = 0; made && i < count; i++) {
+        PyObject *item = object_of(dump, member(&dump->table, id, (size_t)i), depth + 1);
+        if (!item) Py_CLEAR(made);
+        else (is_tuple ? PyTuple_SetItem : PyList_SetItem)(made, i, Py_NewRef(item));
     }
-    if (!made || kind != TUPLE) return made;
-    PyObject *tuple = PyList_AsTuple(made);
-    Py_DECREF(made);
-    return tuple;
+    return made;
+}
+
+static PyObject *new_dict(Dump *dump, Id id, int depth, Id left_out) {
+    const Id *pairs = content_of(&dump->table, id);
+    PyObject *made = PyDict_New();
+    for (size_t i = 0; made && i < member_count(&dump->table, id); i += 2) {
+        if (pairs[i] == left_out) continue;
+        PyObject *key = object_of(dump, pairs[i], depth + 1);
+        PyObject *value = key ? object_of(dump, pairs[i + 1], depth + 1) : NULL;
+        if (!value || PyDict_SetItem(made, key, value)) Py_CLEAR(made);
+    }
+    return made;
 }
 
 static PyObject *new_object(Dump *dump, Id id, int depth) {
@@ -45,13 +51,14 @@ static PyObject *new_object(Dump *dump, Id id, int depth) {
     case INTEGER: return PyLong_FromLongLong(*(const int64_t *)content);
     case REAL: return PyFloat_FromDouble(*(const double *)content);
     case TEXT: return PyUnicode_DecodeUTF8(content, (Py_ssize_t)value.size, "surrogatepass");
-    default: return depth < DEEPEST ? new_container(dump, id, depth, NO_ID) : NULL;
+    case DICT: return new_dict(dump, id, depth, NO_ID);
+    default: return new_sequence(dump, id, depth, value.kind == TUPLE);
     }
 }
 
 /* Borrowed from `objects`. */
 static PyObject *object_of(Dump *dump, Id id, int depth) {
-    if (!dump->objects[id]) dump->objects[id] = new_object(dump, id, depth);
+    if (!dump->objects[id] && depth < DEEPEST) dump->objects[id] = new_object(dump, id, depth);
     return dump->objects[id];
 }
 
@@ -140,7 +147,7 @@ static bool fill_calls(Dump *dump, PyObject *calls) {
 static PyObject *new_parts(Dump *dump) {
     size_t count = LENGTH(Value, dump->table.values);
     if (!(dump->objects = calloc(count, sizeof *dump->objects))) return NULL;
-    PyObject *rest = new_container(dump, dump->root, 0, dump->entries_key);
+    PyObject *rest = new_dict(dump, dump->root, 0, dump->entries_key);
     PyObject *own = rest ? PyDict_New() : NULL, *calls = own ? PyList_New(0) : NULL;
     bool is_filled = calls && fill_own(dump, own) && fill_calls(dump, calls);
     PyObject *parts = is_filled ? PyTuple_Pack(3, rest, own, calls) : NULL;

@@ -43,7 +43,7 @@ typedef struct {
     const unsigned char *at, *end;
     Table *table;
     Buffer operands, memos;
-    Buffer members; /* Those of the unfinished containers, in their order. */
+    Buffer members; /* Those of unfinished containers, in order. `gather` cuts off the others. */
     Recent recent[RECENT_NUMBERS];
 } Reader;
 

@@ -48,7 +48,7 @@ OWN_KEYS = (*_OWN.values(), "seq_id")
 _KNOWN = {*OWN_KEYS, *_DESCRIBING.values(), "frames"}
 _TIMES = ("created_at_ns", "seen_started_at_ns", "seen_completed_at_ns")
 #: A small pickle can repeat one list until it fills the memory.
-_MOST_VALUES = 50_000_000
+_MOST_VALUES, _MOST_EXTRA_BYTES = 50_000_000, 256 * limits.MIB
 _LATEST_CALLS, _DEEPEST, _MOST_COMPARED = 8, 3, 1000
 _SCALARS = {str, int, bool, type(None)}
 
@@ -77,17 +77,24 @@ def columns_of(entries: Entries, first_id: int, stacks: dict[str, str]) -> Colum
     if "duration_ms" in entries.own:
         columns["duration_ns"] = list(map(_nanoseconds, columns["duration_ns"]))
     calls = Repeated.by_identity(entries.calls)
+    # Each of these has one place for each of `calls.values`.
     ids = stack_ids([call.get("frames") for call in calls.values], stacks)
+    alike = _alike(calls.values, ids.places)
     columns["stack_id"] = calls.replaced(ids)
-    columns["extra"] = Repeated(_extras(calls.values), calls.places)
-    return columns | _described(calls.replaced(_alike(calls.values, ids.places)))
+    columns["extra"] = _extras(calls)
+    return columns | _described(calls.replaced(alike))
 
 
-def _extras(calls: Sequence[Entry]) -> list[str | None]:
-    unknown = sorted(key for key in set().union(*calls) - _KNOWN if isinstance(key, str))
+def _extras(calls: Repeated) -> Repeated:
+    unknown = sorted(key for key in set().union(*calls.values) - _KNOWN if isinstance(key, str))
     if not unknown:
-        return [None] * len(calls)
-    return [json_text({key: call[key] for key in unknown if key in call}) for call in calls]
+        return Repeated([None] * len(calls.values), calls.places)
+    texts, size, repeats = [], 0, Counter(calls.places)
+    for place, call in enumerate(calls.values):
+        texts.append(json_text({key: call[key] for key in unknown if key in call}))
+        if (size := size + repeats[place] * len(texts[-1])) > _MOST_EXTRA_BYTES:
+            raise limits.over_limit(f"unknown keys take over {_MOST_EXTRA_BYTES // limits.MIB} MiB")
+    return Repeated(texts, calls.places)
 
 
 def _alike(calls: Sequence[Entry], stacks: list[int]) -> Repeated:

@@ -1,7 +1,7 @@
 """From a dump's bytes to its entries and its other keys."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import ijson
@@ -25,11 +25,7 @@ class Dump:
     def batches(self) -> Iterator[Entries]:
         has_entries = False
         try:
-            if self.is_pickle:
-                found: Iterable[Entries] = [unpickled(self._content, self._decoded)]
-            else:
-                found = map(_checked, batches(self._streamed()))
-            for entries in found:
+            for entries in self._unpickled() if self.is_pickle else self._batched():
                 has_entries |= bool(entries.calls)
                 yield entries
         except Unusable:
@@ -39,16 +35,13 @@ class Dump:
         if not (has_entries or {"pg_config", "pg_status", "version"} & self.metadata.keys()):
             raise unreadable("it has neither entries nor groups")
 
-    def _decoded(self, data: bytes) -> Entries:
-        if native.split_dump and (parts := native.split_dump(data, OWN_KEYS)):
-            dump, own, calls = parts
-            entries = Entries(own, calls)
-        elif isinstance(dump := plain_data(data), dict):
-            entries = _checked(dump.pop("entries", []))
-        else:
-            return _checked(dump)
+    def _unpickled(self) -> Iterator[Entries]:
+        dump, entries = unpickled(self._content, _decoded)
         self.metadata = {key: value for key, value in dump.items() if isinstance(key, str)}
-        return entries
+        yield entries if isinstance(entries, Entries) else _checked(entries)
+
+    def _batched(self) -> Iterator[Entries]:
+        return map(_checked, batches(self._streamed()))
 
     def _streamed(self) -> Iterator[Any]:
         events = ijson.parse(text_of(self._content), use_float=True)
@@ -60,6 +53,15 @@ class Dump:
                 raise unreadable("it has no list of entries")
             elif event == "map_key" and key != "entries":
                 self.metadata[key] = next(ijson.items(events, key))
+
+
+def _decoded(data: bytes) -> tuple[dict[Any, Any], object]:
+    """The dump's other keys, and its entries: `Entries` already if the scanner has read them."""
+    if native.split_dump and (parts := native.split_dump(data, OWN_KEYS)):
+        rest, own, calls = parts
+        return rest, Entries(own, calls)
+    dump = plain_data(data)
+    return (dump, dump.pop("entries", [])) if isinstance(dump, dict) else ({}, dump)
 
 
 def _checked(entries: object) -> Entries:

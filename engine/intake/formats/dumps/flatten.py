@@ -2,8 +2,8 @@
 
 import gc
 import re
+from bisect import bisect
 from collections.abc import Sequence
-from contextlib import suppress
 from operator import countOf
 from pathlib import Path
 from typing import Any
@@ -58,16 +58,10 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
 
 
 def _extremes(times: Sequence[Any]) -> list[int]:
-    """The first and the last of those that can be times. They come in order, so sort quickly."""
-    with suppress(TypeError):
-        known = sorted(filter(None, times))
-        if all(map(_is_time, ends := known[:1] + known[-1:])):
-            return ends
-    return _extremes(list(filter(_is_time, times)))
-
-
-def _is_time(value: object) -> bool:
-    return type(value) is int and 0 < value < limits.LARGEST
+    """The first and the last of those that can be times."""
+    known = sorted([time for time in times if type(time) is int])  # Quick: they come in order.
+    possible = known[bisect(known, 0) : bisect(known, limits.LARGEST - 1)]
+    return possible[:1] + possible[-1:]
 
 
 def _world_size(config: object) -> int | None:
