@@ -10,6 +10,8 @@ _REASONS = {
     "profiler_stopping": "the profiler stopping",
     "warm_up": "warm-up",
 }
+#: Every first step is left out, which is news only when it is so many times the longest other.
+_LONG_FIRST = 1.5
 
 
 def left_out(overview: Row) -> str:
@@ -19,6 +21,8 @@ def left_out(overview: Row) -> str:
     if overview["backlog_ns"] * 1000 > overview["median_ns"]:
         waited = duration(overview["backlog_ns"])
         parts.append(f"{waited} of GPU work from before the recording (inferred)")
+    if (overview["first_ns"] or 0) > _LONG_FIRST * overview["max_ns"]:
+        parts.append(f"a first step of {duration(overview['first_ns'])}")
     for why, words in _REASONS.items():
         if steps := [row["step"] for row in overview["left_out"] or () if row["why"] == why]:
             parts.append(f"{numbered('step', steps)} ({words})")

@@ -26,7 +26,14 @@ def _programs(programs: list[duck.Row], overlaps: list[duck.Row]) -> str:
     rows = [(*(p[c] for c in columns), hidden.get(p["program"])) for p in programs[:_SHOWN]]
     note = "warm-up only: record more steps" if programs[0]["is_warm_up"] else "after warm-up"
     table = screen.table([*columns, "overlap_frac"], rows, indent="  ")
-    return f"{screen.heading(f'XLA programs ({note})')}\n{table}"
+    return f"{screen.heading(f'XLA programs ({note})')}\n{table}{_barrier(programs[0])}"
+
+
+def _barrier(program: duck.Row) -> str:
+    if 2 * (program["wait_ns"] or 0) <= program["mean_ns"]:
+        return ""
+    said = f"{program['program']} mostly waits for the last device. It may be a start-up barrier."
+    return "\n" + screen.paragraph(said, "  ")
 
 
 def _bandwidth(collectives: list[duck.Row]) -> str:

@@ -15,6 +15,7 @@
 -- column: gain_ns DOUBLE What a mean step gains without this cause alone.
 -- column: cost_ns DOUBLE The part of that which no greater cause claims.
 -- column: all_ns DOUBLE What it gains without all suspects.
+-- column: is_partly_seen BOOLEAN Whether some rank spends a tenth of its communication with unknown members.
 WITH gains AS (
     SELECT
         run, scenario, code, ranks, even_batches, count(*) AS steps, avg(measured_ns) AS step_ns,
@@ -39,6 +40,7 @@ SELECT
     greatest(least(gain_ns, all_ns + gain_ns - sum(gain_ns) OVER (
         PARTITION BY run ORDER BY gain_ns DESC, scenario
     )), 0) AS cost_ns,
-    all_ns
+    all_ns,
+    run IN (SELECT run FROM collective_coverage_v1 WHERE matched_frac < 0.9) AS is_partly_seen
 FROM gains
 WHERE code = 'straggler' OR (gain_ns >= least_ns AND (code = 'stage_imbalance' OR (code IS NOT NULL AND gaining_steps > 1)));

@@ -13,8 +13,8 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: is_straggler BOOLEAN Whether it, or its whole role, is steadily slower by
---   `straggler_frac` of a step. NULL when the traces cannot tell: most of its communication has
---   untraced or unmatched members, or the excess may be start-up skew or chance.
+--   `straggler_frac` of a step. NULL when the traces cannot tell: its work does not stand out and most
+--   of its communication has untraced or unmatched members, or the excess may be start-up skew or chance.
 -- column: excess_ns DOUBLE Its median excess in a step; spread over them where only some communicate.
 -- column: caused_wait_ns BIGINT The waiting that it causes a typical peer, over all steps.
 -- column: cause VARCHAR For a straggler, the annotation, operator or kernel that exceeds its peers'
@@ -75,7 +75,7 @@ ranks AS (
         run, rank, host, role, device, last_arrival_frac, w.kind, w.label, w.is_stage,
         w.excess_ns AS cause_excess_ns,
         w.excess_ns > j.excess_ns / 10 AS has_cause,
-        coalesce(matched_frac < 0.5, false) AS is_unseen,
+        coalesce(matched_frac < 0.5, false) AND w.rank IS NULL AS is_unseen,
         CASE
             WHEN is_unseen THEN 'cannot tell: an untraced rank or the network'
             WHEN w.rank IS NOT NULL THEN NULL

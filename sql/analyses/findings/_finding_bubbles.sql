@@ -4,7 +4,7 @@
 -- requires: rows of _arrivals WHERE op IN ('send', 'recv')
 -- grain: run, code, title
 WITH stages AS (
-    SELECT run, rank, avg(blocked_ns) AS blocked_ns
+    SELECT run, rank, avg(matched_ns) AS blocked_ns
     FROM _blocked_time
     SEMI JOIN _chosen_steps USING (run, capture, step)
     SEMI JOIN (FROM _arrivals WHERE op IN ('send', 'recv')) USING (trace_id)

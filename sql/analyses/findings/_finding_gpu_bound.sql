@@ -30,7 +30,8 @@ totals AS (
         arg_max(kernel_ns, (family_ns, family)) AS top_ns,
         list(family || ' ' || _percent_text(family_ns / step_ns) ORDER BY family_ns DESC, family)[:3] AS shares,
         -- The kernel is the finding when it alone is most of the step.
-        2 * top_ns >= step_ns AND top_family <> 'copy' AS is_one_kernel
+        2 * top_ns >= step_ns AND top_family <> 'copy' AS is_one_kernel,
+        top_family = 'other' AND 10 * top_ns < step_ns AS is_scattered
     FROM families
     GROUP BY run, step_ns
 ),
@@ -45,13 +46,16 @@ SELECT
     'The step is GPU-bound, ' || CASE
         WHEN is_one_kernel THEN 'mostly in one ' || replace(top_family || ' ', 'other ', '') || 'kernel, '
             || _short_text(top_name)
+        WHEN is_scattered THEN 'spread over many kernels'
         WHEN top_family = 'other' THEN 'most of all in ' || _short_text(top_name)
             || ' (' || _percent_text(top_ns / step_ns) || ' of the step)'
         ELSE 'most of all in ' || top_family || ' kernels'
     END AS title,
     if(is_one_kernel, top_ns, gpu_ns) / 10 AS cost_ns,
     ranks,
-    'Of the step: ' || array_to_string(shares, ', ') || '. ' || _family_advice(top_family)
+    'Of the step: ' || array_to_string(shares, ', ') || '. ' || if(
+        is_scattered, 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.', _family_advice(top_family)
+    )
     || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')
     || ' time would gain.' AS advice,
     _evidence('kernel_families', run, '') AS evidence_sql

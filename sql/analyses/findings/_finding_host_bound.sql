@@ -29,7 +29,10 @@ holders AS (
             if(holds_most, 0, time_frac) DESC,
             if(category = 'python_function' AND launch_frac >= 0.5 AND NOT is_named, -depth, depth), name
     ) = 1
-)
+),
+
+-- Any span may have made the launches that were not recorded.
+unlaunched AS (SELECT run FROM _gpu_work GROUP BY run HAVING count(launch_id) < 0.9 * count(*))
 
 SELECT
     run,
@@ -43,7 +46,7 @@ SELECT
     END AS title,
     cost_ns, ranks,
     CASE
-        WHEN holds_most AND launch_frac < 0.1
+        WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched)
             THEN 'This code launches little or no GPU work. Move it to DataLoader workers, another '
             || 'thread or the GPU, so that it runs beside the step before.'
         WHEN is_untraced AND holds_most IS NOT true

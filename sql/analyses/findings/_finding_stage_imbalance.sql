@@ -23,9 +23,9 @@ SELECT
     cost_ns, ranks,
     if(len(stages) = 0, 'Move work to the other ranks. ', 'Move layers to the lighter stages, and count the '
     || 'embedding and the loss as layers. ')
-    || if(is_one_replica, 'With one replica, a slow machine would look the same' || coalesce(' (' || places || ')', '')
+    || if(is_one_replica, 'With one replica traced, a slow machine would look the same' || coalesce(' (' || places || ')', '')
         || if(is_one_rank, '; --fix-rank ' || _ranges(ranks) || ' predicts that case', '') || '. ', '')
-    || _overlap_text(gain_ns, cost_ns) || _predict_text(run, whatif) AS advice,
+    || _gain_text(gain_ns, cost_ns, is_partly_seen) || _predict_text(run, whatif) AS advice,
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif
 FROM _blame

@@ -18,8 +18,12 @@ SELECT
     run,
     if(is_hidden, 'hidden_straggler', 'straggler') AS code,
     if(is_hidden, 'low', NULL) AS severity,
-    _capitalised(_ranks_text(ranks)) || coalesce(' (' || places || ')', '') || if(len(ranks) = 1, ' is ', ' are ')
-    || _duration(excess_ns) || ' a step ' || if(cause_kind IS NULL, 'behind ', 'slower than ') || whose || ' peers'
+    _capitalised(_ranks_text(ranks)) || coalesce(' (' || places || ')', '') || if(
+        -- Peers wait for the same lag again at each collective, so the sum is no distance.
+        cause_kind IS NULL,
+        if(len(ranks) = 1, ' lags', ' lag') || ', and ' || whose || ' peers wait ' || _duration(excess_ns) || ' a step longer',
+        if(len(ranks) = 1, ' is ', ' are ') || _duration(excess_ns) || ' a step slower than ' || whose || ' peers'
+    )
     || _slower_in_text(cause, cause_kind) || coalesce(' on rank ' || cause_rank, '')
     || if(is_hidden, ', hidden behind a slower rank', '') AS title,
     if(is_hidden, 0, cost_ns) AS cost_ns,
@@ -34,7 +38,7 @@ SELECT
             || 'the others'', or its transfers be slower. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(steps = 1, 'One step cannot show that it is always this rank; record more. ', '')
-    || _overlap_text(gain_ns, slow.cost_ns)
+    || _gain_text(gain_ns, slow.cost_ns, is_partly_seen)
     || _predict_text(run, if(is_hidden, '--fix-rank ' || _ranges(all_ranks), whatif)) AS advice,
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif

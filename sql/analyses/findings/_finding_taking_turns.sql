@@ -34,7 +34,7 @@ SELECT
             || 'gc.collect() on all ranks in the same step. '
     END || coalesce(
         'More steps would tell whether ' || _ranks_text(slower) || ' had bad luck or a slow machine. ', ''
-    ) || _overlap_text(gain_ns, cost_ns) || _predict_text(run, whatif) AS advice,
+    ) || _gain_text(gain_ns, cost_ns, is_partly_seen) || _predict_text(run, whatif) AS advice,
     _evidence('rank_steps', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif
 FROM _blame

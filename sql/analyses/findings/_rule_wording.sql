@@ -15,9 +15,10 @@ CREATE MACRO _span_text(name) AS
 
 CREATE MACRO _predict_text(run, flags) AS 'Predict the gain: tracelake whatif --run ' || run || ' ' || flags;
 
--- For a cause whose gain overlaps a greater one's.
-CREATE MACRO _overlap_text(gain_ns, cost_ns) AS
-    if(cost_ns < 0.95 * gain_ns, 'Fixed alone it gains ' || _duration(gain_ns) || ', partly counted above. ', '');
+-- What qualifies a replay's gain: it overlaps a greater cause's, or rests on ranks that were not seen.
+CREATE MACRO _gain_text(gain_ns, cost_ns, is_partly_seen) AS
+    if(cost_ns < 0.95 * gain_ns, 'Fixed alone it gains ' || _duration(gain_ns) || ', partly counted above. ', '')
+    || if(is_partly_seen, 'The gain is inferred: ranks that are untraced or unmatched may be as slow. ', '');
 
 CREATE MACRO _slower_in_text(cause, cause_kind) AS
     CASE

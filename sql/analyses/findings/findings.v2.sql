@@ -27,13 +27,20 @@
 -- check: title IS NOT NULL AND cost_ns >= 0
 WITH step_times AS (SELECT run, avg(duration_ns) AS step_ns, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
 
+on_host AS (SELECT run, cause FROM _path_costs WHERE bound_by IN ('host', 'untraced')),
+
 weighed AS (
     SELECT
         r.* REPLACE (CASE
             WHEN is_jax THEN _in_jax_terms(r.advice)
             WHEN step_times.phase IS NOT NULL THEN _in_serving_terms(r.advice)
             ELSE r.advice
-        END AS advice),
+        END || if(
+            r.cost_ns > step_ns - pace_ns AND (run, code) NOT IN (FROM on_host),
+            ' The host takes ' || _duration(pace_ns) || ' to issue a step, so at most '
+            || _duration(step_ns - pace_ns) || ' is gained until that is quicker too.',
+            ''
+        ) AS advice),
         step_times.phase,
         r.cost_ns / nullif(step_ns, 0) AS cost_frac,
         coalesce(severity, CASE
@@ -46,6 +53,7 @@ weighed AS (
         END) AS level
     FROM _rule_results AS r
     LEFT JOIN step_times USING (run)
+    LEFT JOIN _host_pace USING (run)
     LEFT JOIN (SELECT DISTINCT run, true AS is_jax FROM sources WHERE _is_jax_format(format)) USING (run)
     SEMI JOIN runs USING (run)
 ),

@@ -1,4 +1,5 @@
--- summary: For each rank and step, the time in which it did nothing but wait for its peers.
+-- summary: For each rank and step, the time in which it did nothing but wait for its peers. A call
+--   whose other members are all unknown counts whole.
 -- scope: run
 -- requires: rows of _arrivals
 -- stored: yes
@@ -9,33 +10,47 @@
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: blocked_ns BIGINT Time in which it only waited.
+-- column: matched_ns BIGINT The part of that in which no member was unknown.
 WITH waits AS (
     SELECT
-        trace_id, event_id, step, is_on_host,
+        trace_id, event_id, step, is_on_host, members_seen < group_size AS is_unseen,
         start_ns + offset_ns AS start_ns, released_ns + offset_ns AS end_ns
     FROM _arrivals
-    WHERE members_seen = group_size AND released_ns > start_ns
+    WHERE released_ns > start_ns
+    UNION ALL
+    SELECT trace_id, event_id, step, is_on_host, true, start_ns, end_ns FROM _unseen_calls WHERE is_alone
 ),
 
-work AS (
-    SELECT trace_id, step, 'comm' AS kind, start_ns, end_ns FROM waits WHERE NOT is_on_host
+work AS NOT MATERIALIZED (
+    SELECT trace_id, step, 'comm' AS kind, start_ns, end_ns, is_unseen FROM waits WHERE NOT is_on_host
     UNION ALL
     -- A gloo call costs time only while the calling thread stands still for it.
-    SELECT w.trace_id, w.step, 'comm', greatest(w.start_ns, h.start_ns), least(w.end_ns, h.end_ns)
+    SELECT w.trace_id, w.step, 'comm', greatest(w.start_ns, h.start_ns), least(w.end_ns, h.end_ns), is_unseen
     FROM waits AS w
     INNER JOIN _host_waits AS h USING (trace_id, event_id)
     WHERE w.is_on_host AND greatest(w.start_ns, h.start_ns) < least(w.end_ns, h.end_ns)
     UNION ALL
-    SELECT trace_id, step, 'comm', start_ns, end_ns FROM _barriers WHERE end_ns > start_ns
+    SELECT trace_id, step, 'comm', start_ns, end_ns, false FROM _barriers WHERE end_ns > start_ns
     UNION ALL
-    SELECT trace_id, step, kind, start_ns, end_ns
+    SELECT trace_id, step, kind, start_ns, end_ns, false
     FROM _activities
     WHERE kind = 'compute'
 ),
 
-slices AS (SELECT * FROM _kind_slices('work', (trace_id, step)))
+-- A step that has unknown members is measured again, with their calls.
+measures AS (
+    SELECT * EXCLUDE (is_unseen), false AS has_unseen FROM work WHERE NOT is_unseen
+    UNION ALL
+    SELECT * EXCLUDE (is_unseen), true FROM work SEMI JOIN (FROM waits WHERE is_unseen) USING (trace_id, step)
+),
 
-SELECT t.run, t.rank, trace_id, t.capture, step, coalesce(exposed_comm_ns, 0) AS blocked_ns
-FROM (SELECT DISTINCT trace_id, step FROM _arrivals WHERE members_seen = group_size)
+slices AS (SELECT * FROM _kind_slices('measures', (trace_id, step, has_unseen)))
+
+SELECT
+    t.run, t.rank, trace_id, t.capture, step,
+    coalesce(max(exposed_comm_ns), 0) AS blocked_ns,
+    coalesce(max(exposed_comm_ns) FILTER (NOT has_unseen), 0) AS matched_ns
+FROM (SELECT trace_id, step FROM _arrivals UNION SELECT trace_id, step FROM _unseen_calls)
 INNER JOIN _aligned_traces AS t USING (trace_id)
-LEFT JOIN _kind_totals('slices') USING (trace_id, step);
+LEFT JOIN _kind_totals('slices') USING (trace_id, step)
+GROUP BY t.run, t.rank, trace_id, t.capture, step;

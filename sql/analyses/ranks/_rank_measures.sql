@@ -1,4 +1,4 @@
--- summary: For each rank whose waiting can be seen and each chosen step: its own time, and the
+-- summary: For each rank that communicates and each chosen step: its own time, and the
 --   parts of its work. A part that it lacks is zero.
 -- scope: run
 -- requires: rows of _blocked_time
@@ -16,6 +16,7 @@
 -- column: time_ns BIGINT Its time.
 -- column: blocked_ns BIGINT As in `_blocked_time`.
 -- column: least_ns DOUBLE The least that a straggler costs in a step.
+-- column: is_seen BOOLEAN Whether it and its peers have most of their communication matched.
 WITH parts AS (SELECT trace_id, step, part, sum(work_ns) AS work_ns FROM _step_work GROUP BY ALL),
 
 least AS (
@@ -48,13 +49,13 @@ SELECT
     run, rank, role, trace_id, capture, step, job_step, part,
     (if(part = 'own', own_ns, coalesce(work_ns, 0)) - if(part IN ('own', 'host'), coalesce(starved_ns, 0), 0))::BIGINT
         AS time_ns,
-    blocked_ns, least_ns
+    blocked_ns, least_ns, coalesce(min(matched_frac) OVER (PARTITION BY run, role) >= 0.5, false) AS is_seen
 FROM (
     SELECT *, unnest(['own', 'kernels', 'launching', 'host', 'pause']) AS part
     FROM _own_time
     SEMI JOIN _chosen_spans USING (trace_id, step)
-    SEMI JOIN (FROM collective_coverage_v1 WHERE matched_frac >= 0.5) USING (run, rank)
 )
+INNER JOIN collective_coverage_v1 USING (run, rank)
 LEFT JOIN parts USING (trace_id, step, part)
 LEFT JOIN starved USING (trace_id, step)
 INNER JOIN rank_roles_v1 USING (run, rank)

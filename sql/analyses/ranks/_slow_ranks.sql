@@ -56,6 +56,7 @@ lagging AS (
         SELECT run, rank, least_ns, max(ahead_ns) FILTER (part = 'own') AS late_ns,
             sum(greatest(ahead_ns, 0)) FILTER (part <> 'own') AS worked_ns
         FROM sorted
+        WHERE is_seen
         GROUP BY run, rank, capture, step, least_ns
     )
     GROUP BY run, rank

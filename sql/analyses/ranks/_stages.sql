@@ -1,11 +1,12 @@
 -- summary: Each rank's stage, from its sends and receives. In a step, a first stage sends before it
---   has received anything, and any other receives first from the stage before.
+--   has received anything, and any other receives first from the stage before. Behind an
+--   untraced rank, stages are counted back from the last, if another pipeline is whole.
 -- scope: run
 -- requires: rows of _comm_events WHERE peer IS NOT NULL
 -- grain: run, rank
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
--- column: stage INTEGER From 0; NULL behind an untraced rank.
+-- column: stage INTEGER From 0; NULL where untraced ranks hide it.
 -- column: first_rank INTEGER The first traced rank of its pipeline.
 -- column: hops INTEGER Stages from that one.
 WITH RECURSIVE firsts AS (
@@ -26,9 +27,27 @@ chained AS (
     SELECT s.run, s.rank, is_whole, first_rank, hops + 1
     FROM chained AS c
     INNER JOIN sources AS s ON c.run = s.run AND c.rank = s.source
+),
+
+-- A last stage talks only to the one before.
+partners AS (
+    SELECT run, rank, bool_and(peer = source) AS is_last
+    FROM _comm_events
+    INNER JOIN sources USING (run, rank)
+    WHERE peer IS NOT NULL
+    GROUP BY ALL
+),
+
+pieces AS (
+    SELECT *, max(hops) FILTER (is_last) OVER (PARTITION BY run, first_rank) AS last_hops
+    FROM chained
+    INNER JOIN partners USING (run, rank)
 )
 
-SELECT run, rank, if(is_whole, hops, NULL) AS stage, first_rank, hops
-FROM chained
+SELECT
+    run, rank,
+    if(is_whole, hops, max(last_hops) FILTER (is_whole) OVER (PARTITION BY run) - last_hops + hops) AS stage,
+    first_rank, hops
+FROM pieces
 -- Ranks that all send at once, as around a ring, are no pipeline.
 QUALIFY max(hops) OVER (PARTITION BY run) > 0;

@@ -43,7 +43,7 @@ devices AS (
 placed AS (
     SELECT
         run, rank, host, device, tensor_index, data_index, expert_index, program,
-        if(s.rank IS NULL, p.stage, s.stage) AS known_stage,
+        coalesce(s.stage, p.stage) AS known_stage,
         coalesce(s.first_rank, p.first_rank) AS origin,
         -- Behind an untraced rank, nothing shows which stages are alike.
         min(rank) OVER (

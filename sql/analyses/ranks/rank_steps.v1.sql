@@ -1,7 +1,8 @@
 -- summary: How long each rank was busy with its own work in each step, beside its peers.
 -- scope: run
 -- grain: run, trace_id, step
--- caveat: Waiting for an untraced rank cannot be seen, and counts as a rank's own time.
+-- caveat: Waiting for an untraced rank counts as a rank's own time, unless no other member of the
+--   call is traced. Then the whole call counts as blocked.
 -- empty: The run has one rank.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

@@ -1,9 +1,10 @@
 -- summary: Turns scenarios into changes of work. A scenario has a number, the `fix_ranks`, and the
 --   switches `even_stages`, `even_batches`, `no_stalls` and `balance`.
 CREATE MACRO _evened_work(scenarios) AS TABLE
-WITH targets AS (
+WITH targets AS MATERIALIZED (
     SELECT
-        s.scenario, t.trace_id, t.step, t.label_id, s.balance OR s.even_batches AS is_evened,
+        t.run, s.scenario, t.capture, t.job_step, t.trace_id, t.step, t.label_id, t.work_ns,
+        s.balance OR s.even_batches AS is_evened,
         coalesce(list_contains(s.fix_ranks, t.rank), false) AS is_fixed,
         sum(fixed_ns) OVER own / sum(work_ns) OVER own AS fixed_frac,
         CASE
@@ -19,15 +20,37 @@ WITH targets AS (
     LEFT JOIN (SELECT *, has_stragglers AS balance FROM _stage_factors) AS f
         USING (run, capture, job_step, role, label_id, balance)
     WINDOW own AS (PARTITION BY s.scenario, t.run, t.rank, t.label_id)
+),
+
+-- An untraced rank passes on the delays of traced ones. So waiting for it may shrink by as much as
+-- any rank's work does, less what this rank gains by itself.
+allowances AS (
+    SELECT
+        scenario, trace_id, step, sum(work_ns * (1 - factor)) AS saved_ns,
+        greatest(max(saved_ns) OVER (PARTITION BY run, scenario, capture, job_step), 0) - saved_ns AS allowed_ns
+    FROM targets
+    GROUP BY run, scenario, capture, job_step, trace_id, step
+),
+
+changes AS (
+    SELECT
+        scenario, trace_id, node, kind = 'gap' AS is_gap,
+        w.work_ns * (t.factor * if(is_evened, coalesce(o.factor, 1), 1) - 1) AS change_ns
+    FROM _work AS w
+    LEFT JOIN _occurrence_factors AS o USING (trace_id, step, label_id, nth)
+    INNER JOIN (FROM targets WHERE is_evened OR factor <> 1) AS t USING (trace_id, step, label_id)
+    UNION ALL
+    SELECT
+        scenario, trace_id, _node(event_id, 'end'), false,
+        -surplus_ns * least(allowed_ns / sum(surplus_ns) OVER (PARTITION BY scenario, trace_id, step, lane), 1)
+    FROM _unseen_calls
+    INNER JOIN allowances USING (trace_id, step)
+    WHERE surplus_ns > 0
 )
 
-SELECT
-    a.run, scenario, node_base + node AS to_node, any_value(kind = 'gap') AS is_gap,
-    sum(w.work_ns * (t.factor * if(is_evened, coalesce(o.factor, 1), 1) - 1)) AS evened_ns
-FROM _work AS w
-LEFT JOIN _occurrence_factors AS o USING (trace_id, step, label_id, nth)
-INNER JOIN (FROM targets WHERE is_evened OR factor <> 1) AS t USING (trace_id, step, label_id)
-INNER JOIN _aligned_traces AS a USING (trace_id)
+SELECT run, scenario, node_base + node AS to_node, any_value(is_gap) AS is_gap, sum(change_ns) AS evened_ns
+FROM changes
+INNER JOIN _aligned_traces USING (trace_id)
 GROUP BY ALL;
 
 -- An edge's work after such a change. A gap is no edge's work: it delays every edge into its node.

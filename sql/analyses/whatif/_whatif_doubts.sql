@@ -23,7 +23,9 @@ reach AS (
 replay AS (FROM _replay),
 
 gains AS (
-    SELECT run, 1 - sum(predicted_ns) / nullif(sum(measured_ns), 0) AS gain_frac
+    SELECT
+        run, 1 - sum(predicted_ns) / nullif(sum(measured_ns), 0) AS gain_frac,
+        median(predicted_ns) FILTER (is_typical) AS typical_ns
     FROM _replayed_steps('replay')
     GROUP BY run
 )
@@ -31,7 +33,7 @@ gains AS (
 SELECT
     run,
     _counted(unseen, 'communication call') || ' had untraced or unmatched members. Waiting for an '
-    || 'untraced rank or the network counts as transfer, so a gain may not be real.' AS doubt
+    || 'untraced rank cannot be told from transfer, so the real gain may be smaller or greater.' AS doubt
 FROM coverage
 WHERE unseen > 0
 UNION ALL
@@ -55,4 +57,12 @@ SELECT
     || 'runs beside that work, and then bounds the step. See `tracelake show critical_path_by_cause`.'
 FROM reach
 INNER JOIN gains USING (run)
-WHERE saved_frac >= 0.02 AND 4 * gain_frac < saved_frac;
+WHERE saved_frac >= 0.02 AND 4 * gain_frac < saved_frac
+UNION ALL
+SELECT
+    run,
+    'These steps use up the host''s lead. It takes ' || _duration(pace_ns) || ' to issue one, so a long run '
+    || 'gets no faster than that, unless the change speeds up the host too.'
+FROM gains
+INNER JOIN _host_pace USING (run)
+WHERE typical_ns < 0.95 * pace_ns;

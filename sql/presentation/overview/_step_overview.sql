@@ -17,7 +17,8 @@ SELECT
     max(duration_ns) FILTER (is_typical) AS max_ns,
     avg(warm_up_ns) FILTER (is_typical) AS warm_up_ns,
     max(backlog_ns) AS backlog_ns,
-    list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out
+    list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out,
+    max(duration_ns) FILTER (left_out = 'first') AS first_ns
 FROM job_steps_v2 AS j
 INNER JOIN marked USING (run)
 INNER JOIN (SELECT DISTINCT run, phase FROM _chosen_steps) AS chosen USING (run)
