@@ -24,7 +24,10 @@ WITH places AS (
         arg_max(place, group_size) FILTER (kind = 'tensor') AS tensor_index,
         arg_max(place, group_size) FILTER (kind = 'data') AS data_index,
         arg_max(place, group_size) FILTER (kind = 'expert') AS expert_index,
-        arg_max(place, group_size) FILTER (kind = 'pipeline') AS stage,
+        -- Groups that overlap are links between stages, and a place in one is no stage.
+        bool_or(count(DISTINCT ranks) FILTER (kind = 'pipeline' AND group_size = 2) > 1) OVER (PARTITION BY run)
+        AND max(group_size) FILTER (kind = 'pipeline') = 2 AS has_links,
+        if(has_links, NULL, arg_max(place, group_size) FILTER (kind = 'pipeline')) AS stage,
         arg_max(ranks[1], group_size) FILTER (kind = 'pipeline') AS first_rank
     FROM (
         SELECT *, _parallelism(description) AS kind, list_position(ranks, rank) - 1 AS place

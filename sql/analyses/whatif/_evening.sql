@@ -32,6 +32,18 @@ allowances AS (
     GROUP BY run, scenario, capture, job_step, trace_id, step
 ),
 
+-- A gap on the GPU of such a rank may be the same waiting, at a barrier that nothing recorded.
+unseen AS (
+    SELECT scenario, trace_id, step, lane, _node(event_id, 'end') AS node, surplus_ns, allowed_ns
+    FROM _unseen_calls
+    INNER JOIN allowances USING (trace_id, step)
+    UNION ALL
+    SELECT scenario, trace_id, step, NULL, node, w.work_ns * least(factor, 1), allowed_ns
+    FROM (FROM _work SEMI JOIN _unseen_calls USING (trace_id, step) WHERE kind = 'gap') AS w
+    INNER JOIN targets USING (trace_id, step, label_id)
+    INNER JOIN allowances USING (scenario, trace_id, step)
+),
+
 changes AS (
     SELECT
         scenario, trace_id, node, kind = 'gap' AS is_gap,
@@ -41,10 +53,9 @@ changes AS (
     INNER JOIN (FROM targets WHERE is_evened OR factor <> 1) AS t USING (trace_id, step, label_id)
     UNION ALL
     SELECT
-        scenario, trace_id, _node(event_id, 'end'), false,
+        scenario, trace_id, node, lane IS NULL,
         -surplus_ns * least(allowed_ns / sum(surplus_ns) OVER (PARTITION BY scenario, trace_id, step, lane), 1)
-    FROM _unseen_calls
-    INNER JOIN allowances USING (trace_id, step)
+    FROM unseen
     WHERE surplus_ns > 0
 )
 

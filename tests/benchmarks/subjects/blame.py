@@ -4,9 +4,10 @@ import shutil
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from statistics import median
 
 from fixtures.gpu_job import Job, SlowKernels, Stalls, UnevenBatches, simulate
-from tests.sql.analyses.blame_sweep import COST_ERROR, outcome
+from tests.sql.analyses.blame_sweep import COST_ERROR, Outcome, outcome
 
 from ..harness import Bench, Row, seconds
 from ..processes import Usage
@@ -26,6 +27,7 @@ def run(bench: Bench) -> Iterator[Row]:
 def _accuracy(jobs: int) -> list[Row]:
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         found = list(pool.map(outcome, range(jobs)))
+        partial = list(pool.map(_without_one_trace, range(jobs // 2)))
     wronged = [o.seed for o in found if o.innocents]
     wrong = [o.seed for o in found if not o.is_right]
     errors = {o.seed: abs(o.cost_error) for o in found if o.cost_error is not None}
@@ -39,7 +41,23 @@ def _accuracy(jobs: int) -> list[Row]:
         row("jobs with an innocent rank named", wronged, jobs, 0),
         row("wrong first findings", wrong, jobs, round((1 - LEAST_RIGHT) * jobs)),
         row(f"costs over {COST_ERROR:.0%} from the rerun", costly, len(errors), 0),
+        row(
+            "jobs with an innocent rank named, without one rank's trace",
+            [o.seed for o in partial if o.innocents],
+            len(partial),
+            0,
+        ),
+        _partial_costs([abs(o.cost_error) for o in partial if o.cost_error is not None]),
     ]
+
+
+def _without_one_trace(seed: int) -> Outcome:
+    return outcome(seed, loses_a_trace=True)
+
+
+def _partial_costs(errors: list[float]) -> Row:
+    ours = f"median {median(errors):.0%}, worst {max(errors):.0%}" if errors else "none priced"
+    return Row(f"error of {len(errors)} costs, without one rank's trace", ours)
 
 
 def _growth(bench: Bench) -> Row:

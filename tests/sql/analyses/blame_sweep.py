@@ -95,14 +95,17 @@ def _cause(code, job, usual_ns, random):
     return {"stalls": Stalls(lost_ns, random.random() < 0.5, label)}, set()
 
 
-def outcome(seed):
+def outcome(seed, loses_a_trace=False):
     job, causes = planted_job(seed)
+    untraced = {Random(f"lost {seed}").choice(job.ranks)} if loses_a_trace else set()
     measured_ns = step_ns(job)
     gains = {
         code: measured_ns - step_ns(replace(job, **undo)) for code, (undo, _) in causes.items()
     }
     with TemporaryDirectory() as folder:
-        simulate(job).write(Path(folder, "job"))
+        paths = simulate(job).write(Path(folder, "job"))
+        for rank in untraced:
+            paths[rank].unlink()
         warehouse = load(Path(folder, "job"), Path(folder))
         findings = records(warehouse.findings())
         slow = warehouse.analysis("stragglers").filter("is_straggler").select("rank").fetchall()
@@ -114,7 +117,7 @@ def outcome(seed):
     # Two causes that are as great, within the error allowed, are both right.
     is_cause = code in gains and gains[code] >= (1 - COST_ERROR) * greatest
     if is_cause:
-        is_right = set(first["ranks"]) == causes[code][1]
+        is_right = set(first["ranks"]) == causes[code][1] - untraced
     else:
         is_right = greatest < (1 + COST_ERROR) * LEAST_FRAC * measured_ns and code not in CODES
     error = first["cost_ns"] / gains[code] - 1 if is_cause and is_right else None

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fixtures.serving_job import Server, decode, prefill
-from tests.sql.analyses.test_findings import ADD, MS, gpu_bound, steps_of, syncing
+from tests.sql.analyses.test_findings import ADD, MS, gpu_bound, preparing, steps_of, syncing
 from tests.sql.analyses.test_roofline import H100, operator, work
 from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
 
@@ -94,6 +94,50 @@ def test_steps_of_two_lengths_have_no_typical_one(tmp_path):
     edges = [0, 1, 2, 3, 33, 63]
     steps = [step(n, edges[n] * MS, edges[n + 1] * MS) for n in range(5)]
     assert "from 1.00 ms to 30.0 ms, so none is typical" in titles(load_ranks(tmp_path, steps))
+
+
+@pytest.mark.parametrize(("first_ms", "is_said"), [(11, False), (40, True)])
+def test_a_long_first_step_is_not_dropped_in_silence(tmp_path, first_ms, is_said):
+    edges = [0, *range(first_ms, first_ms + 40, 10)]
+    steps = [step(n, edges[n] * MS, edges[n + 1] * MS) for n in range(4)]
+    summary = " ".join(load_ranks(tmp_path, steps).summary().split())
+    assert (f"a first step of {first_ms}.0 ms" in summary) == is_said
+
+
+def test_a_gain_is_bounded_by_the_pace_of_a_host_that_runs_ahead(tmp_path, capsys):
+    """The host issues a step in 8 ms, and the GPU takes 10."""
+    events = []
+    for n in range(5):
+        issued, begun = 8 * n * MS, (10 * n + 9) * MS
+        events += [step(n, issued, issued + 8 * MS)]
+        for i, name in enumerate(["gemm", ADD, ADD, ADD, ADD]):
+            at, start = issued + i * MS, begun + 2 * i * MS
+            events += [launch(5 * n + i + 1, at, at + 1000)]
+            events += [kernel(name, start, start + 2 * MS, correlation=5 * n + i + 1)]
+    warehouse = load_ranks(tmp_path, events)
+    first = records(warehouse.findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("unfused_kernels", 6 * MS)
+    assert "takes 8.00 ms to issue a step, so at most 2.00 ms is gained" in first["advice"]
+    warehouse.whatif({"gemm": 0.5})
+    assert "lead" not in capsys.readouterr().err
+    warehouse.whatif({"vectorized*": 0.6})
+    assert "use up the host's lead" in capsys.readouterr().err
+
+
+def test_no_kernel_is_named_among_many_small_ones(tmp_path):
+    names = [f"own_{letter}" for letter in "abcdefghijklmnopqrst"]
+    assert "spread over many kernels" in titles(load_ranks(tmp_path, steps_of(gpu_bound(names))))
+
+
+@pytest.mark.parametrize("unrecorded", [0, 1])
+def test_code_is_not_said_to_launch_little_where_launches_are_unrecorded(tmp_path, unrecorded):
+    def make(t, c):
+        yield from preparing(t, c)
+        yield from [kernel("k", t + MS, t + MS + 1000, correlation=c + 1)] * unrecorded
+
+    first = records(load_ranks(tmp_path, steps_of(make)).findings())[0]
+    assert first["code"] == "host_bound"
+    assert ("launches little" in first["advice"]) == (not unrecorded)
 
 
 @pytest.fixture(scope="module")

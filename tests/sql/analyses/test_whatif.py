@@ -103,7 +103,7 @@ def test_the_command_sums_up(wh):
 def test_one_rank_of_many_is_warned_of_and_has_no_peers(tmp_path, capsys):
     alone = load_ranks(tmp_path, rank_events(100, 320))
     assert predicted(alone.whatif("gemm*=0.5")) == [810 * US]
-    assert "untraced rank or the network" in capsys.readouterr().err
+    assert "untraced rank cannot be told from transfer" in capsys.readouterr().err
     with pytest.raises(TracelakeError, match="only one"):
         alone.whatif(balance=True)
 

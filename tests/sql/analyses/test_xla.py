@@ -114,6 +114,11 @@ def test_real_row_counts_and_compile_time(pax):
             assert phases[phase["key"]] == pytest.approx(phase["DurNonChildMs"])
 
 
+def test_a_program_that_mostly_waits_is_doubted(job, pax):
+    assert "start-up barrier" in " ".join(pax[0].summary().split())
+    assert "barrier" not in job.summary()
+
+
 def test_the_real_training_step_is_one_program(pax):
     wh, expected = pax
     step = expected["reference"]["step_module"]
