@@ -77,7 +77,8 @@ judged AS (
     FROM sorted
     INNER JOIN chance USING (run, role, part)
     -- In a lone step, a rank that began early can take longer and still keep nobody waiting.
-    WHERE steps > 1 OR awaited_ns >= least_ns
+    -- Whom the others waited for shows only in matched calls.
+    WHERE steps > 1 OR (is_seen AND awaited_ns >= least_ns)
     GROUP BY run, rank, part, least_ns, unusual_ns, chance_ns
 )
 
