@@ -16,15 +16,7 @@
 -- column: gain_ns DOUBLE What that finding's fix would save of it.
 WITH segments AS (
     SELECT
-        p.*, family,
-        CASE
-            -- A short copy to the host is only how a value is fetched.
-            WHEN _is_pageable(name) AND _copy_direction(name) = 'DtoH' AND duration_ns <= _usual_latency_ns()
-                THEN 'blocking_sync'
-            WHEN _is_pageable(name) THEN 'pageable_copies'
-            ELSE coalesce(fault, 'gpu_bound')
-        END AS cause,
-        coalesce(gain_frac, 1) AS saved_frac
+        p.*, family, coalesce(fault, 'gpu_bound') AS cause, coalesce(gain_frac, 1) AS saved_frac
     FROM _path_segments AS p
     SEMI JOIN _chosen_steps USING (run, capture, step)
     INNER JOIN _gpu_families USING (trace_id, event_id)

@@ -153,6 +153,37 @@ def beside_a_product(t, c, device=0):
     yield kernel("gemm", t + 10_000, t + 8 * MS + 9000, correlation=c + 9, stream=8, device=device)
 
 
+def copying(name, beside_ms=0):
+    """A copy of 6 ms and a kernel that needs it. Another stream computes as the copy begins."""
+
+    def make(t, c):
+        yield launch(c, t, t + 1000, name="cudaMemcpyAsync")
+        yield kernel(name, t + 9000, t + 6 * MS + 9000, cat="gpu_memcpy", correlation=c)
+        yield launch(c + 1, t + 1000, t + 2000)
+        yield kernel("gemm", t + 6 * MS + 9000, t + 10 * MS + 9000, correlation=c + 1)
+        if beside_ms:
+            yield launch(c + 2, t + 2000, t + 3000)
+            yield kernel("side", t + 9000, t + beside_ms * MS + 9000, correlation=c + 2, stream=8)
+
+    return make
+
+
+def prefetching(copy_from_ms, copy_ms):
+    """A host that is busy all the time, and a copy on a side stream that nothing waits for."""
+
+    def make(t, c):
+        began = t + round(copy_from_ms * MS)
+        for at in range(t, t + 10 * MS, 50_000):
+            yield span("cpu_op", "aten::view", at + 10, at + 40_000)
+        yield launch(c, began - 5000, began - 4000, name="cudaMemcpyAsync")
+        ended = began + round(copy_ms * MS)
+        yield kernel(UPLOAD, began, ended, cat="gpu_memcpy", correlation=c, stream=8)
+        yield launch(c + 1, t + 9_500_000, t + 9_501_000)
+        yield kernel("k", t + 9_505_000, t + 9_600_000, correlation=c + 1)
+
+    return make
+
+
 def scoring(t, c):
     return [*syncing(t, c), span("user_annotation", "score", t + 6 * MS + 3000, t + 10 * MS)]
 
@@ -175,6 +206,7 @@ def loading_then_waiting(operation):
 
 
 ADD, SOFTMAX = "vectorized_elementwise_kernel<4, add>", "softmax_warp_forward"
+UPLOAD = "Memcpy HtoD (Pinned -> Device)"
 UNALIGNED = "cutlass_75_tensorop_f16_s1688gemm_f16_128x128_nn_align1"
 
 
@@ -197,6 +229,14 @@ SCENES = {
     "pageable_copies": [
         steps_of(gpu_bound(["Memcpy HtoD (Pageable -> Device)"], cat="gpu_memcpy"))
     ],
+    "exposed_copies": [steps_of(copying(UPLOAD))],
+    "copy_past_the_step": [steps_of(prefetching(9.8, 3))],
+    "copy_beside_the_host": [steps_of(prefetching(0.1, 9))],
+    "offloading": [steps_of(copying("Memcpy DtoH (Device -> Pinned)", beside_ms=4))],
+    "pageable_beside": [steps_of(copying("Memcpy HtoD (Pageable -> Device)", beside_ms=4))],
+    "peer_copies": [steps_of(copying("Memcpy PtoP (Device -> Device)"))],
+    "rocm_copies": [steps_of(copying("Memcpy HtoD (Host -> Device)"))],
+    "local_copies": [steps_of(copying("Memcpy DtoD (Device -> Device)"))],
     "low_bus_bandwidth": [steps_of(slow_reduction)] * 2,
     "overlapped": [steps_of(overlapping(1000))] * 2,
     "overlapped_slow_link": [steps_of(overlapping(2_500_000))] * 2,
@@ -242,6 +282,7 @@ def by_code(warehouse, run):
         ("launch_bound", 9.8),
         ("blocking_sync", 4),  # The host time after the wait, not the 6 ms of it.
         ("pageable_copies", 10),
+        ("exposed_copies", 6),
         ("low_bus_bandwidth", 9),  # 1 GB/s where 10 is possible.
         ("outlier_steps", 5),  # 20 ms too many, over 4 steps.
     ],
@@ -259,6 +300,31 @@ def test_communication_costs_only_what_it_outlasts_computation_by(scenes, run, c
     assert (path[0]["bound_by"], round(path[0]["per_step_ns"] / MS)) == ("communication", 9)
     [found] = [row for row in records(scenes.findings(run=run)) if row["cost_ns"]]
     assert (found["code"], found["cost_ns"]) == (code, pytest.approx(2 * MS, rel=0.01))
+
+
+@pytest.mark.parametrize(
+    ("run", "code", "words", "cost_ms"),
+    [
+        ("exposed_copies", "exposed_copies", "from the host are not hidden", 6),
+        ("offloading", "exposed_copies", "to the host outlast", 2),
+        ("pageable_beside", "pageable_copies", "pageable", 2),
+        ("peer_copies", "exposed_copies", "between GPUs", 6),
+        ("local_copies", "gpu_bound", "copy kernels", 1),
+    ],
+)
+def test_a_copy_over_a_link_costs_what_no_computation_hides(scenes, run, code, words, cost_ms):
+    top = records(scenes.findings(run=run))[0]
+    assert (top["code"], words in top["title"]) == (code, True)
+    assert top["cost_ns"] == pytest.approx(cost_ms * MS, rel=0.01)
+
+
+@pytest.mark.parametrize("run", ["copy_past_the_step", "copy_beside_the_host"])
+def test_a_copy_that_nothing_waits_for_is_no_fault(scenes, run):
+    path = records(scenes.analysis("critical_path_by_cause", run=run))
+    assert sum(row["path_frac"] for row in path if row["bound_by"] == "gpu_memory") > 0.2
+    assert "exposed_copies" not in by_code(scenes, run)
+    replayed = records(scenes.whatif(run=run, scale=["Memcpy*=0"]))
+    assert replayed[1]["predicted_ns"] == pytest.approx(replayed[1]["measured_ns"], rel=0.01)
 
 
 def test_a_wait_that_one_rank_alone_makes_is_charged_to_its_call(scenes):
@@ -283,6 +349,8 @@ def test_fusing_gains_only_what_another_stream_does_not_fill(scenes, run, alone_
         ("host_bound", "host_bound", "graph breaks", False),
         ("one_of_four", "input_starvation", "ranks without a trace", True),
         ("input_starvation", "input_starvation", "ranks without a trace", False),
+        ("rocm_copies", "exposed_copies", "whether the memory is pinned", True),
+        ("exposed_copies", "exposed_copies", "whether the memory is pinned", False),
         ("one_stage", "exposed_communication", "bubble", True),
         ("one_of_four", "exposed_communication", "bubble", False),
     ],
@@ -363,6 +431,7 @@ def test_an_inefficient_operator_costs_only_its_time_on_the_path():
         _gpu_work="""
             SELECT 'r' AS run, 0 AS rank, 't' AS trace_id, 1 AS event_id, 0 AS start_ns,
                 100 AS end_ns, 'compute' AS kind""",
+        _path_copies="SELECT '' AS run, 0 AS capture, 0 AS step, 0 AS start_ns, '' AS fault",
         _weak_operators="SELECT 'r' run, 0.1 efficiency_frac, unnest(['slow', 'off']) op_name",
         _path_segments="""
             SELECT 'r' AS run, 0 AS capture, 1 AS step, 0 AS rank, 't' AS trace_id, 1 AS event_id,
