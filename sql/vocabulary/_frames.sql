@@ -6,13 +6,18 @@ CREATE MACRO _frames_text(stack) AS
 
 CREATE MACRO _is_python_frame(frame) AS regexp_matches(frame, '^(.*?\.(py|ipynb)|<[^>]*>[^:]*):\d* in ');
 
--- PyTorch's own code, what it generates, and the parts of Python that only pass a call on.
-CREATE MACRO _is_pytorch_frame(frame) AS
-    regexp_matches(
-        frame,
-        '(^|-packages[/\\]|pytorch[/\\])torch[/\\]|[/\\]torch[/\\](_\w+|nn|optim|autograd|distributed|cuda|amp)\b'
-        || '|torchinductor_|^<(eval_with_key|frozen)|[/\\](contextlib|functools|copy|runpy|threading)\.py:'
-    );
+-- A frame that can be a call site. That leaves out PyTorch, what it generates, and code that only
+-- passes a call on: every call of a job would have the same site there.
+CREATE MACRO _is_calling_frame(frame) AS
+    _is_python_frame(frame) AND NOT regexp_matches(replace(frame, '\', '/'), concat_ws(
+        '|',
+        '(^|-packages/|pytorch/)torch/',
+        '/torch/(_\w+|nn|optim|autograd|distributed|cuda|amp|fx|utils/(_\w+|checkpoint))\b',
+        'torchinductor_|^<(eval_with_key|frozen)|/(contextlib|functools|copy|runpy|threading|typing_extensions)\.py:',
+        '/(einops|opt_einsum)/|/deepspeed/(comm/|utils/nvtx\.py)',
+        '/accelerate/(utils/operations|state|accelerator)\.py',
+        '/(lightning/(fabric|pytorch)|lightning_fabric|pytorch_lightning)/(strategies/|plugins/|utilities/distributed\.py)'
+    ));
 
 CREATE MACRO _is_module_call_frame(frame) AS regexp_matches(frame, 'module\.py:\d+ in _call_impl$');
 

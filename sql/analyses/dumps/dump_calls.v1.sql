@@ -13,7 +13,7 @@
 -- column: ranks INTEGER[] The ranks that made this call.
 -- column: call VARCHAR Operation, data type and input shape.
 -- column: state VARCHAR `scheduled`, `started` or `completed`.
--- column: call_site VARCHAR The first frame outside torch.
+-- column: call_site VARCHAR As in `dump_stacks`.
 -- column: group_description VARCHAR Such as `default_pg`.
 WITH calls AS (
     SELECT

@@ -6,7 +6,7 @@
 -- empty: No stacks were recorded. Only pickled flight-recorder dumps have them.
 -- column: run VARCHAR Run name.
 -- column: stack_id VARCHAR The same for equal stacks on any rank.
--- column: call_site VARCHAR The first frame outside torch.
+-- column: call_site VARCHAR The first frame outside PyTorch and thin wrappers around it.
 -- column: frames VARCHAR[] Every frame as `file:line in function`, innermost first.
 WITH texts AS (SELECT DISTINCT run, value FROM _metadata WHERE key = 'stacks'),
 
@@ -15,19 +15,11 @@ stacks AS (
     FROM texts
 ),
 
-written AS (
-    SELECT
-        run, stack_id,
-        _frames_text(stack) AS frames
-    FROM stacks
-)
+written AS (SELECT run, stack_id, _frames_text(stack) AS frames FROM stacks)
 
 SELECT
     run, stack_id,
-    coalesce(
-        list_filter(frames, lambda f: NOT regexp_matches(f, '(^|[/\\])torch[/\\]|^(\?\?|<|:)'))[1],
-        frames[1]
-    ) AS call_site,
+    coalesce(list_filter(frames, lambda f: _is_calling_frame(f))[1], frames[1]) AS call_site,
     frames
 FROM written
 ORDER BY run, call_site, stack_id;
