@@ -57,8 +57,12 @@ SELECT
         is_scattered, 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.', _family_advice(top_family)
     )
     || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')
-    || ' time would gain.' AS advice,
+    || ' time would gain.' || coalesce(
+        ' About ' || _percent_text(recompute_frac) || ' of the kernels'' time recomputes activations: if memory '
+        || 'allows, checkpoint fewer layers, or keep the products'' outputs with selective checkpointing.', ''
+    ) AS advice,
     _evidence('kernel_families', run, '') AS evidence_sql
 FROM totals
 INNER JOIN on_gpu USING (run)
+LEFT JOIN _recomputed_work USING (run)
 WHERE 2 * all_ns >= step_ns AND 4 * gpu_ns >= step_ns;

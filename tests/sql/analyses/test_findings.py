@@ -184,6 +184,19 @@ def prefetching(copy_from_ms, copy_ms):
     return make
 
 
+def training(recomputes):
+    """Five kernels of 2 ms under a backward node. The first is of a forward operator, or not."""
+
+    def make(t, c):
+        node = "autograd::engine::evaluate_function: CheckpointFunctionBackward"
+        numbered = {"Sequence number": c, "Fwd thread id": 0} if recomputes else {}
+        yield from gpu_bound(["gemm_a", "gemm_b", "flash_fwd", "gemm_c", "rms_norm"])(t + 100, c)
+        yield span("cpu_op", node, t + 10, t + 8000)
+        yield span("cpu_op", "aten::mm", t + 50, t + 700, **numbered)
+
+    return make
+
+
 def scoring(t, c):
     return [*syncing(t, c), span("user_annotation", "score", t + 6 * MS + 3000, t + 10 * MS)]
 
@@ -243,6 +256,8 @@ SCENES = {
     "lone_sync": [steps_of(running_ahead, count=5), steps_of(emptying, count=5)],
     "beside_a_product": [steps_of(beside_a_product)],
     "beside_another_gpu": [steps_of(lambda t, c: beside_a_product(t, c, device=1))],
+    "checkpointed": [steps_of(training(recomputes=True))],
+    "not_checkpointed": [steps_of(training(recomputes=False))],
     "scoring": [steps_of(scoring)],
     "compiled": [steps_of(compiled)],
     "one_of_four": [steps_of(loading_then_waiting("allreduce"))],
@@ -349,6 +364,8 @@ def test_fusing_gains_only_what_another_stream_does_not_fill(scenes, run, alone_
         ("host_bound", "host_bound", "graph breaks", False),
         ("one_of_four", "input_starvation", "ranks without a trace", True),
         ("input_starvation", "input_starvation", "ranks without a trace", False),
+        ("checkpointed", "gpu_bound", "20% of the kernels' time recomputes", True),
+        ("not_checkpointed", "gpu_bound", "recomputes", False),
         ("rocm_copies", "exposed_copies", "whether the memory is pinned", True),
         ("exposed_copies", "exposed_copies", "whether the memory is pinned", False),
         ("one_stage", "exposed_communication", "bubble", True),
