@@ -50,6 +50,10 @@ CREATE MACRO _stated_tokens(name) AS
         )
     END::BIGINT;
 
+-- The tokens that a step's requests attend to, as in `generation_32(sq32sk55086...)` or `g_sk=55086`.
+CREATE MACRO _stated_context(name) AS
+    list_sum(try_cast(regexp_extract_all(name, '(?:\(sq\d+sk| [cg]_sk=)(\d+)', 1) AS INTEGER[]))::BIGINT;
+
 -- The batch that a graph is captured for: `capture_32_FULL` around it, or `bs_32_rank0.json`.
 CREATE MACRO _labelled_graph_size(name) AS try_cast(regexp_extract(name, '^capture_(\d+)(_|$)', 1) AS INTEGER);
 

@@ -1,15 +1,48 @@
 -- summary: How the sizes of the compared steps differ, in one row.
 -- scope: runs
+WITH steps AS MATERIALIZED (FROM _compared_steps),
+
+contexts AS (
+    SELECT s.run, capture, job_step AS step, max(context_tokens) AS context_tokens
+    FROM _step_contexts
+    INNER JOIN _asked_spans AS s USING (trace_id, step)
+    GROUP BY ALL
+),
+
+attention AS (
+    SELECT run, capture, step, max(total_ns) AS attention_ns
+    FROM _step_measures
+    WHERE section = 'family' AND name = 'attention'
+    GROUP BY ALL
+),
+
+sizes AS (
+    SELECT
+        any_value(phase) AS phase,
+        avg(duration_ns) FILTER (is_candidate) / nullif(avg(duration_ns) FILTER (NOT is_candidate), 0) - 1 AS mean_change,
+        [median(batch_size) FILTER (NOT is_candidate), median(batch_size) FILTER (is_candidate)]::BIGINT[] AS requests,
+        [median(tokens) FILTER (NOT is_candidate), median(tokens) FILTER (is_candidate)]::BIGINT[] AS counts,
+        [median(context_tokens) FILTER (NOT is_candidate), median(context_tokens) FILTER (is_candidate)]::BIGINT[] AS attended,
+        coalesce(counts[2] / nullif(counts[1], 0), requests[2] / nullif(requests[1], 0)) AS token_ratio,
+        attended[2] / nullif(attended[1], 0) AS context_ratio,
+        -- Contexts grow with every step, so those of two recordings are never quite equal.
+        coalesce(abs(context_ratio / token_ratio - 1) > 0.05, false) AS do_contexts_differ,
+        least(median(attention_ns / nullif(duration_ns, 0)) FILTER (NOT is_candidate), 1) AS attention_frac,
+        bool_or(is_matched) AS is_matched
+    FROM steps
+    LEFT JOIN contexts USING (run, capture, step)
+    LEFT JOIN attention USING (run, capture, step)
+)
+
 SELECT
-    any_value(phase) AS phase,
-    avg(duration_ns) FILTER (is_candidate) / nullif(avg(duration_ns) FILTER (NOT is_candidate), 0) - 1 AS mean_change,
-    [median(batch_size) FILTER (NOT is_candidate), median(batch_size) FILTER (is_candidate)]::BIGINT[] AS requests,
-    [median(tokens) FILTER (NOT is_candidate), median(tokens) FILTER (is_candidate)]::BIGINT[] AS counts,
-    coalesce(counts[2] / nullif(counts[1], 0), requests[2] / nullif(requests[1], 0)) AS ratio,
-    if(bool_or(is_matched), 'steps of equal size are paired', nullif(concat_ws(
+    phase, mean_change,
+    -- Only attention takes longer for a longer context.
+    token_ratio + if(do_contexts_differ, attention_frac * (context_ratio - token_ratio), 0) AS ratio,
+    if(is_matched AND NOT do_contexts_differ, 'steps of equal size are paired', nullif(concat_ws(
         ', ',
         if(requests[1] <> requests[2], 'batch size ' || requests[1] || ' -> ' || requests[2], NULL),
-        if(counts[1] <> counts[2], 'tokens ' || counts[1] || ' -> ' || counts[2], NULL)
+        if(counts[1] <> counts[2], 'tokens ' || counts[1] || ' -> ' || counts[2], NULL),
+        if(do_contexts_differ, 'tokens of context ' || attended[1] || ' -> ' || attended[2], NULL)
     ), '')) AS difference,
-    bool_or(is_matched) OR if(ratio IS NULL, NULL, difference IS NULL) AS is_alike
-FROM _compared_steps;
+    NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL, NULL, difference IS NULL)) AS is_alike
+FROM sizes;

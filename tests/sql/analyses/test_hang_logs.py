@@ -236,6 +236,11 @@ JOBS = {
           "mpirun noticed that process rank 1 with PID 9 on node b exited on signal 11"]],
         *("crashed_rank", [1], []),
     ),
+    "deepspeed": (
+        [["[INFO] [launch.py:170:main] dist_world_size=4", *(raised(r, CLOSED) for r in range(3)),
+          "[INFO] [launch.py:253:sigkill_handler] Killing subprocess 9"]],
+        *("missing_dump", [], [3]),
+    ),
     "unreached": (
         [[started(2), f"{head(1)}Collective WorkNCCL(SeqNum=9) raised the following "
           f"async exception: {UNREACHED}"]],
@@ -381,6 +386,7 @@ def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
             SPAWN_KILLED,
         ),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO TIME LIMIT", raised(1, CLOSED)], "LIMIT"),
+        (["[2026-03-09 12:00:00 TP4] Watchdog timeout (self.watchdog_timeout=300)"], "timeout=300"),
         (["torch.distributed.DistStoreError: 1/3 clients joined."], "1/3 clients"),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from fixtures.serving_job import Server, decode, prefill
-from tests.support import cli, kernel, load, load_ranks, records, span, step, write_trace
+from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
 
 MARKERS = {
     "step[DECODE bs=16]": ("decode", 16, 16),
@@ -164,6 +164,41 @@ def test_diff_compares_like_with_like(served, baseline, candidate, status, words
     result = cli("diff", baseline, candidate, "-w", served.path, "--fail-over", "5")
     assert result.status == status
     assert words in result.out + result.err
+
+
+def decoding(folder, context, attention_us, gemm_us):
+    """Four steps of 32 requests, each with one kernel of attention and one product."""
+    label = f"execute_32_context_0(sq0sk0sqsq0sqsk0)_generation_32(sq32sk{context}sqsq32sqsk1)"
+    attention, length = 1000 * attention_us, 1000 * (attention_us + gemm_us)
+    events = []
+    for t in range(0, 4 * length, length):
+        events += [
+            marker(label, t, t + length),
+            launch(t + 1, t, t + 5),
+            launch(t + 2, t + 5, t + 9),
+        ]
+        events.append(kernel("paged_attention", t + 10, t + attention, correlation=t + 1))
+        events.append(kernel("gemm", t + attention, t + length, correlation=t + 2))
+    return write_trace(folder / "0.json", events)
+
+
+@pytest.mark.parametrize(
+    ("context", "gemm_us", "ratio", "status", "words"),
+    [
+        (2000, 600, 1.4, 0, "tokens of context 1000 -> 2000"),
+        (2000, 900, 1.4, 1, "tokens of context 1000 -> 2000"),
+        (1020, 600, 1, 1, "The typical decode step grew"),
+    ],
+)
+def test_a_longer_context_explains_longer_attention_and_no_more(
+    tmp_path, context, gemm_us, ratio, status, words
+):
+    load(decoding(tmp_path / "a", 1000, 400, 600), tmp_path, run="a")
+    warehouse = load(decoding(tmp_path / "b", context, 800, gemm_us), tmp_path, run="b")
+    step = records(warehouse.diff("a", "b"))[0]
+    assert step["size_ratio"] == pytest.approx(ratio, abs=0.001)
+    result = cli("diff", "a", "b", "-w", warehouse.path, "--fail-over", "5")
+    assert (result.status, words in result.out + result.err) == (status, True)
 
 
 def test_diff_has_a_step_row_for_each_phase(served, tmp_path):

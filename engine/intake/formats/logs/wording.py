@@ -54,6 +54,8 @@ WATCHDOG = [
         ),
     ),
     ("stuck_watchdog", _spaced(r"watchdog got stuck for \d+ seconds|Heartbeat monitor timed out")),
+    # SGLang's, which every rank prints when a batch does not finish.
+    ("stuck_watchdog", _spaced(r"[Ww]atchdog timeout \(self\.watchdog_timeout=[\d.]+")),
 ]
 #: The start of a message whose end may have been lost to another rank's output.
 CUT_SHORT = re.compile(r"Watchdog caught collective|Received a dump signal|WorkNCCL\(SeqNum")
@@ -152,7 +154,8 @@ SECRET = re.compile(
 )
 
 WORLD_SIZE = re.compile(
-    r"(?i)(?<![\w-])(?<!parallel )(?<!local )(?:global.)?world[_ ]size['\"]?[ .=:]+(\d{1,7})\b"
+    r"(?i)(?<![\w-])(?<!parallel )(?<!local )(?:global.|dist_)?"
+    r"world[_ ]size['\"]?[ .=:]+(\d{1,7})\b"
     r"|GLOBAL_RANK: \d+, MEMBER: \d+/(\d{1,7})\b|initialization options: size: (\d{1,7})\b"
 )
 OWN_RANK = re.compile(
