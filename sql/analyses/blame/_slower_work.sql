@@ -11,6 +11,8 @@
 -- column: excess_ns DOUBLE That work's excess in a step.
 -- column: is_one_kernel BOOLEAN Whether the excess is in one kernel, while most of its GPU work is as
 --   quick as its peers'.
+-- column: loaded_family VARCHAR `attention` or `moe`, whose work depends on the data, if the excess is
+--   there while its products are as quick as its peers'. A throttled GPU would slow those too.
 WITH named AS (
     SELECT run, rank, bool_and(code = 'stage_imbalance') AS is_stage
     FROM (SELECT run, code, unnest(ranks) AS rank FROM _blame WHERE code IN ('straggler', 'stage_imbalance'))
@@ -34,14 +36,32 @@ by_label AS (
     LEFT JOIN (FROM _stage_factors WHERE NOT has_stragglers) USING (run, capture, job_step, role, label_id)
     WHERE is_chosen AND part <> 'transfer'
     GROUP BY run, rank, is_stage, 4, label, steps
+),
+
+by_family AS (
+    SELECT run, rank, _family_of_kernel(label) AS family, sum(greatest(excess_ns, 0)) AS family_ns, sum(usual_ns) AS usual_ns
+    FROM by_label
+    WHERE kind = 'kernels' AND NOT is_stage
+    GROUP BY ALL
+),
+
+loaded AS (
+    SELECT run, rank, 'kernels' AS kind, arg_max(family, family_ns) AS loaded_family
+    FROM by_family
+    GROUP BY run, rank
+    HAVING
+        loaded_family IN ('attention', 'moe') AND max(family_ns) >= 0.8 * sum(family_ns)
+        AND 4 * max(family_ns / nullif(usual_ns, 0)) FILTER (family = 'gemm') < arg_max(family_ns / nullif(usual_ns, 0), family_ns)
 )
 
 SELECT
     run, rank, is_stage, kind, arg_max(l.label, (l.excess_ns, l.label)) AS label,
     if(kind = 'kernels', sum(l.excess_ns), max(l.excess_ns)) AS excess_ns,
     kind = 'kernels' AND NOT is_stage AND max(l.excess_ns) >= 0.8 * sum(greatest(l.excess_ns, 0))
-    AND 2 * arg_max(usual_ns, (l.excess_ns, l.label)) < sum(usual_ns) AS is_one_kernel
+    AND 2 * arg_max(usual_ns, (l.excess_ns, l.label)) < sum(usual_ns) AS is_one_kernel,
+    any_value(loaded_family) AS loaded_family
 FROM by_label AS l
+LEFT JOIN loaded USING (run, rank, kind)
 GROUP BY run, rank, is_stage, kind
 QUALIFY row_number() OVER (
     PARTITION BY run, rank ORDER BY if(kind = 'kernels', sum(l.excess_ns), max(l.excess_ns)) DESC, kind

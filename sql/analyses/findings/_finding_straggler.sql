@@ -33,6 +33,11 @@ SELECT
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
         WHEN is_harmless THEN 'No one part of its work explains that, and making it as quick as its peers gains next to nothing. '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
+        WHEN loaded_family IS NOT NULL THEN 'Its matrix products are about as quick as its peers'', so the GPU is probably sound. '
+            || if(
+                loaded_family = 'moe', 'Its experts get more tokens: balance the routing, or spread the busy experts. ',
+                'It attends to more tokens: balance packed sequences by squared length, or causal chunks in a zigzag. '
+            ) || 'Sharing that work out gains less than this. '
         WHEN is_one_kernel THEN 'Its other kernels are about as quick as its peers'', so look for more work in this one, '
             || 'such as more tokens or busier experts, before you suspect the GPU. Sharing that work out gains less than this. '
         WHEN cause_kind = 'kernels' THEN 'Check the GPU for throttling, other processes and errors, or swap '

@@ -1,6 +1,7 @@
 """Causes across ranks: who is named, for what, and what a replay says that it costs."""
 
 import json
+import re
 from statistics import mean
 
 import pytest
@@ -354,6 +355,22 @@ def test_a_gpu_is_suspected_only_if_more_than_one_kernel_is_slow(tmp_path, patte
     simulate(job).write(tmp_path / "job")
     first = records(load(tmp_path / "job", tmp_path).findings())[0]
     assert (first["code"], first["ranks"], words in first["advice"]) == ("straggler", [1], True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "words"),
+    [("*_?n", "flash_fwd", "attends to more"), ("*_?n", "moe", "experts"), ("*", "moe", "throttl")],
+)
+def test_slow_attention_or_experts_beside_quick_products_are_more_work(
+    tmp_path, pattern, name, words
+):
+    job = Job(data_parallel=3, kernel_scale=8, stragglers=(SlowKernels(1, 2, pattern),))
+    simulate(job).write(tmp_path / "job")
+    for path in (tmp_path / "job").glob("*.json"):
+        path.write_text(re.sub(r"ampere_sgemm_128x64(_.n)", rf"{name}\1", path.read_text()))
+    first = records(load(tmp_path / "job", tmp_path).findings())[0]
+    assert (first["code"], first["ranks"]) == ("straggler", [1])
+    assert first["advice"].index(words) < 120
 
 
 def test_ranks_that_began_recording_apart_share_the_jobs_step_numbers(tmp_path):
