@@ -5,6 +5,7 @@ from ..runtime.text import numbered
 from ..runtime.wording import duration
 
 _REASONS = {
+    "evaluation": "evaluation, with no backward pass",
     "ranks_missing": "not recorded on every rank",
     "records_lost": "GPU records lost",
     "profiler_stopping": "the profiler stopping",

@@ -32,6 +32,9 @@ CREATE MACRO _is_user_label(name) AS
 
 CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');
 
+CREATE MACRO _is_evaluation_label(name) AS
+    regexp_matches(name, '(?i)(^|[^a-z])(eval(uate|uation)?|validat(e|ion)|(test|predict)_step)([^a-z]|$)');
+
 CREATE MACRO _clears_gradients(name) AS starts_with(name, 'Optimizer.zero_grad');
 
 -- PyTorch's record of a collection, the frame of a call for one, and the usual labels.

@@ -1,5 +1,5 @@
 -- summary: Long batches, and stalls, summed up over the steps in which a rank had one. Where one
---   label or rank has nearly all the time, the steps with others are only noise beside it.
+--   label or rank, or the long ones, have nearly all the time, the other steps are only noise beside it.
 -- scope: run
 -- requires: rows of _surpluses
 -- grain: run, code
@@ -8,7 +8,8 @@ WITH weighed AS (
         *,
         sum(surplus_ns) OVER (PARTITION BY run, code, label) AS label_ns,
         sum(surplus_ns) OVER (PARTITION BY run, code, rank) AS rank_ns,
-        sum(surplus_ns) OVER (PARTITION BY run, code) AS total_ns
+        sum(surplus_ns) OVER (PARTITION BY run, code) AS total_ns,
+        10 * surplus_ns >= max(surplus_ns) OVER (PARTITION BY run, code) AS is_long
     FROM _surpluses
 ),
 
@@ -18,6 +19,7 @@ telling AS (
     QUALIFY
         (label_ns = max(label_ns) OVER whole OR max(label_ns) OVER whole < 0.8 * total_ns)
         AND (rank_ns = max(rank_ns) OVER whole OR max(rank_ns) OVER whole < 0.8 * total_ns)
+        AND (is_long OR sum(surplus_ns) FILTER (is_long) OVER whole < 0.8 * total_ns)
 )
 
 SELECT

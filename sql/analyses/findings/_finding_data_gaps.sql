@@ -81,7 +81,9 @@ gaps AS (
     FROM _chosen_steps
     WHERE phase IS NULL
     GROUP BY run
-    HAVING quantile_cont(duration_ns, 0.7) > 2 * quantile_cont(duration_ns, 0.3)
+    HAVING
+        quantile_cont(duration_ns, 0.7) > 2 * quantile_cont(duration_ns, 0.3)
+        OR (count(*) = 2 AND max(duration_ns) > 2 * min(duration_ns))
     UNION ALL
     SELECT
         run,

@@ -6,12 +6,13 @@ WITH outliers AS (
     SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
--- A label that is on the path in these steps only, and is much of their excess.
+-- A label that is on the path in these steps only, is much of their excess, and is in no other finding.
 errands AS (
     SELECT DISTINCT ON (run) run, annotation
     FROM _step_causes
     LEFT JOIN outliers USING (run, capture, step)
     INNER JOIN (SELECT run, sum(excess_ns) AS all_ns FROM outliers GROUP BY run) USING (run)
+    ANTI JOIN (SELECT run, label AS annotation FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, annotation)
     WHERE annotation IS NOT NULL
     GROUP BY run, annotation, all_ns
     HAVING bool_and(excess_ns IS NOT NULL) AND 2 * sum(time_ns) >= all_ns
@@ -42,7 +43,9 @@ SELECT
     ) AS title,
     sum(claimed_ns) / any_value(steps) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    'That one took ' || _duration(max(excess_ns)) || ' longer. ' || coalesce(
+    'That one took ' || _duration(max(excess_ns)) || ' longer'
+    || if(run IN (SELECT run FROM _blame WHERE code <> 'stage_imbalance'), ' than the causes across ranks explain', '')
+    || '. ' || coalesce(
         'These steps spend it mostly in ' || _span_text(any_value(annotation)) || '.',
         CASE any_value(cause)
             WHEN 'exposed_communication'

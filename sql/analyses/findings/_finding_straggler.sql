@@ -47,7 +47,9 @@ SELECT
         WHEN cause_kind IS NULL THEN 'No one part of its work explains that: its host may only run behind '
             || 'the others'', or its transfers be slower. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
-    END || if(steps = 1, 'One step cannot show that it is always this rank; record more. ', '')
+    END || if(
+        steps <= 2, if(steps = 1, 'One step', 'Two steps') || ' cannot show that it is always this rank; record more. ', ''
+    )
     || _gain_text(gain_ns, slow.cost_ns, is_partly_seen)
     || _predict_text(run, if(is_hidden, '--fix-rank ' || _ranges(all_ranks), whatif)) AS advice,
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,

@@ -18,7 +18,7 @@
 --   recording.
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
 -- column: is_lost BOOLEAN Whether GPU records of it are lost.
--- column: left_out VARCHAR Why it is not typical: `ranks_missing`, `records_lost`,
+-- column: left_out VARCHAR Why it is not typical: `evaluation`, `ranks_missing`, `records_lost`,
 --   `profiler_stopping`, `warm_up` or `first`.
 -- column: phase VARCHAR As in `job_steps`.
 -- column: batch_size BIGINT As in `job_steps`.
@@ -40,6 +40,7 @@ starts AS (
         max(warm_up_ns) AS warm_up_ns,
         bool_or(is_lost) AS is_lost,
         bool_or(is_stopping) AS is_stopping,
+        count(e.run) = count(*) AS is_evaluation,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
         max(batch_size) AS batch_size,
         max(tokens) AS tokens
@@ -47,6 +48,7 @@ starts AS (
     INNER JOIN _aligned_traces AS t USING (trace_id)
     INNER JOIN _step_flaws USING (trace_id, step)
     LEFT JOIN _step_phases AS p USING (trace_id, step)
+    LEFT JOIN _evaluation_steps AS e USING (trace_id, step)
     LEFT JOIN _backlogs AS b USING (trace_id)
     ANTI JOIN unmarked USING (trace_id)
     GROUP BY ALL
@@ -106,15 +108,18 @@ judged AS (
         *,
         greatest(last_ns, start_ns) AS end_ns,
         10 * warm_up_ns > end_ns - start_ns AS is_warming,
+        -- A capture may hold nothing else, so this is judged over the whole run.
+        is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
         -- The best of a capture's steps of a phase are typical. Each of these outweighs the next.
-        [ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER]
-            AS merit
+        if(is_apart, NULL, [
+            ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER
+        ]) AS merit
     FROM tiled
 )
 
 SELECT
     run, capture, step, start_ns, end_ns, is_first,
-    merit = max(merit) OVER own AS is_typical,
+    coalesce(merit = max(merit) OVER own, false) AS is_typical,
     ranks, last_node,
     -- An id for the end of the step, apart from those of events and collectives.
     row_number() OVER (PARTITION BY run ORDER BY capture, step) AS node,
@@ -122,6 +127,7 @@ SELECT
     warm_up_ns, is_lost,
     CASE
         WHEN is_typical THEN NULL
+        WHEN is_apart THEN 'evaluation'
         WHEN ranks < max(ranks) OVER own THEN 'ranks_missing'
         WHEN is_lost THEN 'records_lost'
         WHEN is_stopping THEN 'profiler_stopping'

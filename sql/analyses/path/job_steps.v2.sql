@@ -15,12 +15,12 @@
 -- column: is_first BOOLEAN Whether it opens its capture, and so carries start-up skew.
 -- column: is_typical BOOLEAN Whether it counts towards typical step time: the steps that the
 --   most ranks recorded, without the capture's first and those with warm-up, lost records or the
---   profiler stopping, if there are others of its phase.
+--   profiler stopping, if there are others of its phase. Steps that only evaluate are left out too.
 -- column: rank_count INTEGER Ranks that recorded it.
 -- column: backlog_ns BIGINT Time before its start in which the GPU still ran work from before the
 --   recording.
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
--- column: left_out VARCHAR Why it is not typical: `ranks_missing`, `records_lost`,
+-- column: left_out VARCHAR Why it is not typical: `evaluation`, `ranks_missing`, `records_lost`,
 --   `profiler_stopping`, `warm_up` or `first`.
 -- column: phase VARCHAR As in `steps`; `mixed` too where ranks differ.
 -- column: batch_size BIGINT Requests, on the rank with the most.

@@ -65,6 +65,10 @@ SCENES = {
         [[USUAL] * 3, [[*USUAL, ("log", 30)], USUAL, USUAL]] * 3 + [[USUAL] * 3],
         *("host_stalls", [0], 15, "in log for 30.0 ms, most on rank 0, in 3 of 6 steps"),
     ),
+    "hook_of_one": (
+        [[USUAL] * 3, [[*USUAL, ("save", ms)] for ms in (100, 1, 1)]] * 3 + [[USUAL] * 3],
+        *("host_stalls", [0], 49.5, "in save for 99.0 ms, most on rank 0, in 3 of 6 steps"),
+    ),
     # Each would take the mean of 30 and 60 ms.
     "two_programs": (
         [[[("encode", 30)]] * 2 + [[("decode", 60)]] * 2] * 4,
@@ -136,6 +140,14 @@ def test_slight_pauses_of_others_do_not_hide_whose_errand_it_is(tmp_path):
     assert (
         first["ranks"] == [0] and "in save for 90.0 ms, most on rank 0, in 3 of" in first["title"]
     )
+
+
+def test_slight_pauses_of_the_same_rank_do_not_shrink_its_long_ones(tmp_path):
+    slight, long = ([("forward", 10), (None, ms), ("backward", 20)] for ms in (4, 200))
+    steps = [[USUAL] * 2, [long, USUAL], [slight, USUAL], [slight, USUAL], [USUAL] * 2] * 3
+    first = records(load_ranks(tmp_path, *lockstep(*steps)).findings())[0]
+    assert "no span for 200 ms, most on rank 0, in 3 of" in first["title"]
+    assert "checkpoints" in first["advice"] and "gc.disable" not in first["advice"]
 
 
 def test_a_rank_that_slows_down_for_good_is_told_from_uneven_batches(tmp_path):

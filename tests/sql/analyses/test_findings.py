@@ -406,6 +406,14 @@ def test_no_time_is_counted_twice(scenes):
     assert {run: total for run, total in sums.items() if total and total > 1 + 1e-9} == {}
 
 
+def test_two_steps_far_apart_are_not_called_clean(tmp_path):
+    events = []
+    for n, (began, ended) in enumerate([(0, MS), (MS, 2 * MS), (2 * MS, 6 * MS)]):
+        events += [step(n, began, ended), span("cpu_op", "aten::mm", began, ended)]
+    warehouse = load(write_trace(tmp_path / "job/0.json", events), tmp_path)
+    assert "so none is typical" in warehouse.summary()
+
+
 def test_an_unexplained_step_is_not_called_clean(tmp_path):
     steps = [step(n, n * MS, (n + 1) * MS) for n in range(3)]
     warehouse = load(write_trace(tmp_path / "job/0.json", steps), tmp_path)

@@ -31,6 +31,20 @@ def queued_until(start, *more):
     return [marker(0, 100), *own, *more]
 
 
+def labelled_steps(*names):
+    """Steps labelled `train` have a backward pass, and also set the model up for evaluation."""
+    events = []
+    for number, name in enumerate(names):
+        at = 2100 * number
+        events += [*usual_step(number + 1, at), label(name, at + 10, at + 40)]
+        if name == "train":
+            events += [
+                label("model_eval", at + 12, at + 14),
+                operator("MmBackward0", at + 20, at + 30),
+            ]
+    return events
+
+
 CASES = {
     "unseen backlog": queued_until(5000, operator("aten::empty", 0, 10)),
     "seen backlog": queued_until(400, gpu("earlier", 0, 398)),
@@ -73,6 +87,9 @@ CASES = {
         *usual_step(3, 4200, after=900),
         label("checkpoint", 6300, 7200),
     ],
+    "validates": labelled_steps("train", "train", "Strategy.validation_step"),
+    "only validates": labelled_steps("eval", "eval", "eval"),
+    "rolls out": labelled_steps("train", "train", "retrieval"),
     "lost step": three_steps(launches=10, recorded=()),
     "cut off": [
         *usual_step(1, 0, launches=40, recorded=range(2, 40)),
@@ -127,6 +144,9 @@ def test_a_prediction_neither_counts_nor_shortens_the_backlog(cases):
         ("frees each step", [("first", 0), (None, 0), (None, 0)]),
         ("profiler stops", [("first", 0), (None, 0), ("profiler_stopping", 0)]),
         ("slow last step", [("first", 0), (None, 0), (None, 0)]),
+        ("validates", [("first", 0), (None, 0), ("evaluation", 0)]),
+        ("only validates", [("first", 0), (None, 0), (None, 0)]),
+        ("rolls out", [("first", 0), (None, 0), (None, 0)]),
         ("lost step", [("first", 0), ("records_lost", 0), (None, 0)]),
     ],
 )
