@@ -1,5 +1,6 @@
 """A hang's verdict on one screen."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from ...query.doubts import doubts_about
@@ -65,6 +66,8 @@ def nothing_to_judge(queries: Queries, run: str) -> str:
     rows = fetch(queries, run, ["_log_overview"])["_log_overview"]
     said = [f'"{row[key]}"' for row in rows for key in ("first_ending", "first_error") if row[key]]
     first = f"They say {' and '.join(said)}. " if said else ""
+    if any(re.search(r"(?i)rank: \d|process \d+ term", text) for text in said):
+        first += "A launcher numbers the processes of its own node only. "
     return (
         f"Cannot tell: the logs of run {run} name no rank that timed out, or that died of its own "
         f"fault. {first}`tracelake show log_events` lists their messages. Check that every rank's "
@@ -79,7 +82,7 @@ def _verdict(verdict: duck.Row, ranks: dict[int, duck.Row]) -> list[str]:
     ):
         title = "No hang among the ranks that have dumps (healthy)"
     if verdict["verdict"] == "missing_dump" and verdict["evidence"]:
-        title = "Hang: some ranks are silent (missing_dump)"
+        title = "Hang or crash: some ranks are silent (missing_dump)"
     if not verdict["is_root_cause"] and verdict["verdict"] != "healthy":
         title = f"Probably a consequence: {verdict['verdict']}"
         return [screen.heading(title), screen.paragraph(verdict["explanation"], "  ")]

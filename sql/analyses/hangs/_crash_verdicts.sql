@@ -6,7 +6,9 @@ WITH fatal AS (
     SELECT
         *,
         -- No failure of a peer causes the first two, but any can cause the others.
-        CASE cause WHEN 'ecc' THEN 1 WHEN 'out_of_memory' THEN 2 WHEN 'exit' THEN 5 WHEN 'connection' THEN 4 ELSE 3 END AS weight
+        if(may_be_anothers, 4, CASE cause
+            WHEN 'ecc' THEN 1 WHEN 'out_of_memory' THEN 2 WHEN 'exit' THEN 5 WHEN 'connection' THEN 4 ELSE 3
+        END) AS weight
     FROM _log_crashes
     ANTI JOIN (FROM _parties WHERE is_waiting AND dump_status = 'present') USING (run, rank)
     WHERE is_fatal
@@ -24,9 +26,12 @@ crashed AS (
     SELECT
         run,
         list(rank ORDER BY rank) AS ranks,
+        bool_or(may_be_anothers) AS is_unsigned,
         -- One GPU's fault reaches its neighbours as errors of their own.
-        count(*) = 1 OR min(weight) < 3
-        OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1) AS is_decided,
+        NOT is_unsigned AND (
+            count(*) = 1 OR min(weight) < 3
+            OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1)
+        ) AS is_decided,
         arg_min(what, rank) AS first_words,
         arg_min(cause, rank) AS cause
     FROM earliest
@@ -56,7 +61,11 @@ SELECT
     if(is_decided, [], crashed.ranks) AS suspect_ranks,
     coalesce(others.ranks, []) AS waiting_ranks,
     _capitalised(_ranks_text(crashed.ranks))
-    || if(is_decided, ' failed first', ' failed, and the logs cannot tell which did first')
+    || CASE
+        WHEN is_decided THEN ' failed first'
+        WHEN is_unsigned THEN ' failed, but the tracebacks name no rank, so the error may be another''s'
+        ELSE ' failed, and the logs cannot tell which did first'
+    END
     || coalesce(', and others waited in ' || call, '')
     || if(len(crashed.ranks) = 1, ': ', '. Rank ' || crashed.ranks[1] || ': ')
     || rtrim(first_words, '.') || '.' AS explanation

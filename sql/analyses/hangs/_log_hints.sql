@@ -10,6 +10,8 @@ SELECT DISTINCT ON (run)
             || 'different sizes. The rank that aborted need not be the one that differs.'
         WHEN _is_compared_call(message) THEN 'PyTorch found that ranks made different calls. Its message has each one''s.'
         WHEN _is_by_scheduler(message) THEN 'The scheduler ended the job: ' || quotation
+        WHEN kind = 'exit' AND rank IS NULL AND _crash_signal(exit_code, message) IS NOT NULL
+            THEN 'A process died of ' || _crash_signal(exit_code, message) || ', and its launcher gives no global rank: ' || quotation
         WHEN _tells_of_network(message)
             THEN 'NCCL could not reach a peer. If none had died, check the network and NCCL_SOCKET_IFNAME: ' || quotation
     END AS log_hint

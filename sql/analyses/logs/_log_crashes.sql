@@ -10,6 +10,7 @@
 -- column: quotation VARCHAR Its line.
 -- column: clock_s BIGINT When, if the log says.
 -- column: is_fatal BOOLEAN Whether it is known to have ended the rank, before any other timed out.
+-- column: may_be_anothers BOOLEAN Whether the error names no rank, and stands beside those of victims.
 WITH messages AS MATERIALIZED (
     SELECT
         *,
@@ -34,15 +35,18 @@ exits AS (
     ORDER BY run, rank, kind = 'task_exit', path, record_id
 ),
 
--- Before PyTorch 2.3 a traceback does not say whose it is. Then it is the last before the exit.
+-- Before PyTorch 2.3, and under Hydra, a traceback does not say whose it is. Then it is the last before
+-- the exit that no peer caused.
 unsigned AS (
-    SELECT DISTINCT ON (x.run, x.rank) e.* REPLACE (x.rank AS rank, x.exit_s AS exit_s)
+    SELECT DISTINCT ON (x.run, x.rank)
+        e.* REPLACE (x.rank AS rank, x.exit_s AS exit_s),
+        e.cause <> 'peer' AND bool_or(e.cause = 'peer') OVER (PARTITION BY x.run, x.rank) AS may_be_anothers
     FROM exits AS x
     INNER JOIN messages AS e
         ON x.run = e.run AND x.trace_id = e.trace_id AND e.record_id < x.record_id
         AND e.task IS NOT DISTINCT FROM x.task AND e.line > x.line - _traceback_lines()
     WHERE e.rank IS NULL AND e.cause <> 'ended' AND (x.exit_code > 0 OR (x.exit_code = -6 AND e.cause = 'device'))
-    ORDER BY x.run, x.rank, e.record_id DESC
+    ORDER BY x.run, x.rank, e.cause = 'peer', e.record_id DESC
 ),
 
 -- Of caught errors the last counts. Of a fatal chain it is the first, as the unwinding raises others.
@@ -50,7 +54,7 @@ errors AS (
     SELECT DISTINCT ON (run, rank)
         *, arg_max(message, record_id) FILTER (is_uncaught) OVER (PARTITION BY run, rank) AS last_message
     FROM (
-        SELECT *, false AS is_unsigned FROM messages WHERE cause IS NOT NULL AND rank IS NOT NULL
+        SELECT *, false AS may_be_anothers, false AS is_unsigned FROM messages WHERE cause IS NOT NULL AND rank IS NOT NULL
         UNION ALL
         SELECT *, true FROM unsigned
     )
@@ -66,7 +70,8 @@ failures AS (
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
         (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
-        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false) AS is_last_word
+        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false) AS is_last_word,
+        may_be_anothers
     FROM errors AS e
     LEFT JOIN exits AS x USING (run, rank)
     WHERE e.cause NOT IN ('peer', 'ended')
@@ -80,7 +85,7 @@ failures AS (
             'its worker died'
         ),
         x.quotation, x.clock_s, x.first_timeout_s, x.follows_timeout,
-        x.follows_cancellation OR x.follows_own_answer OR (x.follows_signal AND signal IS NULL), true
+        x.follows_cancellation OR x.follows_own_answer OR (x.follows_signal AND signal IS NULL), true, false
     FROM exits AS x
     LEFT JOIN errors AS e USING (run, rank)
     WHERE CASE
@@ -97,7 +102,8 @@ SELECT DISTINCT ON (run, rank)
     is_last_word AND (
         cause IN ('ecc', 'out_of_memory')
         OR (NOT is_consequence AND coalesce(clock_s < first_timeout_s - _log_clock_seconds(), NOT follows_timeout))
-    ) AS is_fatal
+    ) AS is_fatal,
+    may_be_anothers
 FROM failures
 ANTI JOIN (FROM messages WHERE op IS NOT NULL AND NOT is_rank_inferred) USING (run, rank)
 ORDER BY run, rank, NOT is_fatal, NOT is_last_word, cause;

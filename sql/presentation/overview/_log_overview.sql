@@ -1,18 +1,25 @@
 -- summary: How much of the job its logs cover.
 -- scope: run
 -- requires: log
+WITH messages AS (
+    SELECT
+        *,
+        is_judged AND kind = 'error' AND _failure_kind(message) <> 'ended' AS is_error,
+        -- An ending and an error are quoted together, so both should be of one node.
+        NOT bool_or(is_error AND _failure_kind(message) <> 'peer') OVER (PARTITION BY run, path) AS is_of_victims
+    FROM _log_messages
+)
+
 SELECT
     run, size, is_stated,
     count(DISTINCT trace_id) AS files,
     count(DISTINCT rank) FILTER (is_judged) AS heard,
     count(*) FILTER (NOT is_judged) AS left_out,
     -- For when there is no verdict.
-    arg_min(message, (path, line)) FILTER (
+    arg_min(message, (is_of_victims AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
-    arg_min(message, (_failure_kind(message) = 'peer', path, line)) FILTER (
-        is_judged AND kind = 'error' AND _failure_kind(message) <> 'ended'
-    ) AS first_error
-FROM _log_messages
+    arg_min(message, (_failure_kind(message) = 'peer', path, line)) FILTER (is_error) AS first_error
+FROM messages
 INNER JOIN _log_world USING (run)
 GROUP BY ALL;

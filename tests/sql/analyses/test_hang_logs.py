@@ -44,6 +44,10 @@ def raised(rank, error):
     return [f"[rank{rank}]: {text}" for text in texts]
 
 
+def unsigned(error):
+    return [line.removeprefix("[rank0]: ") for line in raised(0, error)]
+
+
 def root_cause(rank, status, at="12:00:01"):
     return [
         "Root Cause (first observed failure):",
@@ -143,7 +147,19 @@ JOBS = {
         *("crashed_rank", [1], []),
     ),
     "unsigned_traceback": (
-        [[[line[9:] for line in raised(0, OOM)], ENDED, root_cause(2, 1)]],
+        [[unsigned(OOM), ENDED, root_cause(2, 1)]],
+        *("crashed_rank", [2], []),
+    ),
+    "unsigned_before_victims": (
+        [[unsigned("ValueError: x"), unsigned(CLOSED), ENDED, root_cause(1, 1)]],
+        *("crashed_rank", [], [1]),
+    ),
+    "unsigned_after_victims": (
+        [[unsigned(CLOSED), unsigned("ValueError: x"), ENDED, root_cause(0, 1)]],
+        *("crashed_rank", [], [0]),
+    ),
+    "unsigned_beside_a_crash": (
+        [[unsigned("OSError: caught"), unsigned(CLOSED), root_cause(0, 1)], [root_cause(2, -9)]],
         *("crashed_rank", [2], []),
     ),
     "restarted_after_a_crash": (
@@ -238,7 +254,8 @@ JOBS = {
     ),
     "deepspeed": (
         [["[INFO] [launch.py:170:main] dist_world_size=4", *(raised(r, CLOSED) for r in range(3)),
-          "[INFO] [launch.py:253:sigkill_handler] Killing subprocess 9"]],
+          "[INFO] [launch.py:253:sigkill_handler] Killing subprocess 9",
+          "[ERROR] [launch.py:259] ['a.py', '--local_rank=2'] exits with return code = -11"]],
         *("missing_dump", [], [3]),
     ),
     "unreached": (
@@ -314,6 +331,7 @@ def test_suspects_come_with_what_to_set_next_time(verdicts):
 
 
 def test_the_advice_fits_the_message(verdicts):
+    assert "died of SIGSEGV" in verdicts["deepspeed"]["hint"]
     assert "check the network" in verdicts["unreached"]["hint"]
     assert "made different calls" in verdicts["compared_numbers"]["hint"]
     assert "Use less memory" not in verdicts["impossible_size"]["advice"]
@@ -393,6 +411,14 @@ def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
 def test_an_end_that_convicts_no_rank_is_quoted(lines, quoted, tmp_path):
     result = cli("hang", write_log(tmp_path / "job.log", *lines), "-w", tmp_path / "wh")
     assert result.status == 2 and "Cannot tell" in result.err and quoted in result.err
+
+
+def test_an_error_is_quoted_with_the_ending_of_its_own_node(tmp_path):
+    for node, error in enumerate([CLOSED, "ValueError: x"]):
+        ending = f"-- Process {node} terminated with the following error:"
+        write_log(tmp_path / f"job/node{node}.log", ending, unsigned(error))
+    result = cli("hang", tmp_path / "job", "-w", tmp_path / "wh")
+    assert '"Process 1 terminated with the following error" and "ValueError' in result.err
 
 
 @pytest.mark.parametrize(

@@ -97,13 +97,16 @@ LAUNCHERS = [
             r"exited on signal (?P<signal>\d+)"
         ),
     ),
-    # DeepSpeed, spawn, Lightning and vLLM count processes on one node, or not at all.
+    # DeepSpeed prints its last process's command here, whichever has died.
+    ("exit", re.compile(r"exits with return code = (?P<exit_code>-?\d+)")),
+    # spawn, Lightning and vLLM count processes on one node, or not at all.
     (
         "exit",
         re.compile(
-            r"exits with return code = -?\d+|Worker proc \S+ died unexpectedly"
+            r"Worker proc \S+ died unexpectedly"
             r"|[Pp]rocess \d+ terminated with (?:signal \w+|exit code \d+|the following error)"
-            r"|Child process with PID (?P<pid>\d+) terminated with code (?P<exit_code>-?\d+)"
+            r"|(?:\[rank: \d+\] )?Child process with PID (?P<pid>\d+) "
+            r"terminated with code (?P<exit_code>-?\d+)"
         ),
     ),
     ("host_memory", re.compile(r"Detected \d+ oom.kill event[^.]*")),
