@@ -67,7 +67,7 @@ SCENES = {
     ),
     "hook_of_one": (
         [[USUAL] * 3, [[*USUAL, ("save", ms)] for ms in (100, 1, 1)]] * 3 + [[USUAL] * 3],
-        *("host_stalls", [0], 49.5, "in save for 99.0 ms, most on rank 0, in 3 of 6 steps"),
+        *("host_stalls", [0], 49.5, "in save for 100 ms, most on rank 0, in 3 of 6 steps"),
     ),
     # Each would take the mean of 30 and 60 ms.
     "two_programs": (

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graphs.jobs import US, Cases, call, gpu, label, marker, operator, pick
-from tests.support import span
+from tests.support import load_ranks, span
 
 LAUNCH = "cudaLaunchKernel"
 SYNC = "cudaDeviceSynchronize"
@@ -88,7 +88,7 @@ CASES = {
         label("checkpoint", 6300, 7200),
     ],
     "validates": labelled_steps("train", "train", "Strategy.validation_step"),
-    "only validates": labelled_steps("eval", "eval", "eval"),
+    "capture of validation": labelled_steps("eval", "eval"),
     "rolls out": labelled_steps("train", "train", "retrieval"),
     "lost step": three_steps(launches=10, recorded=()),
     "cut off": [
@@ -145,13 +145,18 @@ def test_a_prediction_neither_counts_nor_shortens_the_backlog(cases):
         ("profiler stops", [("first", 0), (None, 0), ("profiler_stopping", 0)]),
         ("slow last step", [("first", 0), (None, 0), (None, 0)]),
         ("validates", [("first", 0), (None, 0), ("evaluation", 0)]),
-        ("only validates", [("first", 0), (None, 0), (None, 0)]),
+        ("capture of validation", [("evaluation", 0)] * 2),
         ("rolls out", [("first", 0), (None, 0), (None, 0)]),
         ("lost step", [("first", 0), ("records_lost", 0), (None, 0)]),
     ],
 )
 def test_a_step_is_left_out_for_a_reason(cases, case, expected):
     assert pick(cases.rows(case, "job_steps"), "left_out warm_up") == expected
+
+
+def test_a_job_that_never_trains_keeps_its_steps_of_evaluation(tmp_path):
+    steps = load_ranks(tmp_path, labelled_steps("warm", "load", "eval")).analysis("job_steps")
+    assert steps.select("left_out").fetchall() == [("first",), (None,), (None,)]
 
 
 def test_only_real_losses_are_reported(cases):
