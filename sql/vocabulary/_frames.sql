@@ -6,15 +6,18 @@ CREATE MACRO _frames_text(stack) AS
 
 CREATE MACRO _is_python_frame(frame) AS regexp_matches(frame, '^(.*?\.(py|ipynb)|<[^>]*>[^:]*):\d* in ');
 
--- A frame that can be a call site. That leaves out PyTorch, what it generates, and code that only
--- passes a call on: every call of a job would have the same site there.
-CREATE MACRO _is_calling_frame(frame) AS
-    _is_python_frame(frame) AND NOT regexp_matches(replace(frame, '\', '/'), concat_ws(
+CREATE MACRO _is_native_frame(frame) AS regexp_matches(frame, '^(\?\?|[^:]*\.(c|cc|cpp|cu|h|hpp|so[.\d]*))?:');
+
+-- PyTorch, generated code, and code that only passes a call on. It is no call site, since every call
+-- of a job would have the same one there.
+CREATE MACRO _passes_call_on(frame) AS
+    (starts_with(frame, '<') AND NOT regexp_matches(frame, '^<(ipython|stdin|timed)'))
+    OR regexp_matches(replace(frame, '\', '/'), concat_ws(
         '|',
-        '(^|-packages/|pytorch/)torch/',
+        '(^|-packages/|pytorch/|/ray/train/)torch/|torchinductor_',
         '/torch/(_\w+|nn|optim|autograd|distributed|cuda|amp|fx|utils/(_\w+|checkpoint))\b',
-        'torchinductor_|^<(eval_with_key|frozen)|/(contextlib|functools|copy|runpy|threading|typing_extensions)\.py:',
-        '/(einops|opt_einsum)/|/deepspeed/(comm/|utils/nvtx\.py)',
+        '/(python[\d.]+t?|Lib)/(contextlib|functools|copy|runpy|threading)\.py:',
+        '-packages/(einops/|opt_einsum/|typing_extensions\.py)|/deepspeed/(comm/|utils/nvtx\.py)',
         '/accelerate/(utils/operations|state|accelerator)\.py',
         '/(lightning/(fabric|pytorch)|lightning_fabric|pytorch_lightning)/(strategies/|plugins/|utilities/distributed\.py)'
     ));

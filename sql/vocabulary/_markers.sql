@@ -32,8 +32,9 @@ CREATE MACRO _is_user_label(name) AS
 
 CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');
 
+-- Not `evaluate_reward` and the like, which are part of training.
 CREATE MACRO _is_evaluation_label(name) AS
-    regexp_matches(name, '(?i)(^|[^a-z])(eval(uate|uation)?|validat(e|ion)|(test|predict)_step)([^a-z]|$)');
+    regexp_matches(name, '(?i)^(eval(uate|uation)?|validat(e|ion))$|(^|\.)(val|validation|eval|test|predict)_step$');
 
 CREATE MACRO _clears_gradients(name) AS starts_with(name, 'Optimizer.zero_grad');
 

@@ -28,7 +28,7 @@ by_label AS (
             work_ns * (1 - coalesce(factor, 1)) * ranks / (ranks - role_size),
             work_ns - peers_ns
         )) / steps AS excess_ns,
-        sum(peers_ns) AS usual_ns
+        sum(peers_ns) / steps AS usual_ns
     FROM _peer_work
     INNER JOIN named USING (run, rank)
     INNER JOIN (SELECT run, rank, role_size, count(*) OVER (PARTITION BY run) AS ranks FROM rank_roles_v1) USING (run, rank)
@@ -51,7 +51,8 @@ loaded AS (
     GROUP BY run, rank
     HAVING
         loaded_family IN ('attention', 'moe') AND max(family_ns) >= 0.8 * sum(family_ns)
-        AND 4 * max(family_ns / nullif(usual_ns, 0)) FILTER (family = 'gemm') < arg_max(family_ns / nullif(usual_ns, 0), family_ns)
+        AND max(family_ns / nullif(usual_ns, 0)) FILTER (family = 'gemm')
+        < least(arg_max(family_ns / nullif(usual_ns, 0), family_ns) / 4, 0.1)
 )
 
 SELECT

@@ -1,5 +1,5 @@
 -- summary: Long batches, and stalls, summed up over the steps in which a rank had one. Where one
---   label or rank, or the long ones, have nearly all the time, the other steps are only noise beside it.
+--   label or rank, or several long stalls, have nearly all the time, the other steps are only noise beside it.
 -- scope: run
 -- requires: rows of _surpluses
 -- grain: run, code
@@ -19,7 +19,10 @@ telling AS (
     QUALIFY
         (label_ns = max(label_ns) OVER whole OR max(label_ns) OVER whole < 0.8 * total_ns)
         AND (rank_ns = max(rank_ns) OVER whole OR max(rank_ns) OVER whole < 0.8 * total_ns)
-        AND (is_long OR sum(surplus_ns) FILTER (is_long) OVER whole < 0.8 * total_ns)
+        AND (
+            is_long OR code <> 'host_stalls' OR count(*) FILTER (is_long) OVER whole < 2
+            OR sum(surplus_ns) FILTER (is_long) OVER whole < 0.8 * total_ns
+        )
 )
 
 SELECT

@@ -22,12 +22,14 @@ sizes AS (
         avg(duration_ns) FILTER (is_candidate) / nullif(avg(duration_ns) FILTER (NOT is_candidate), 0) - 1 AS mean_change,
         [median(batch_size) FILTER (NOT is_candidate), median(batch_size) FILTER (is_candidate)]::BIGINT[] AS requests,
         [median(tokens) FILTER (NOT is_candidate), median(tokens) FILTER (is_candidate)]::BIGINT[] AS counts,
-        [median(context_tokens) FILTER (NOT is_candidate), median(context_tokens) FILTER (is_candidate)]::BIGINT[] AS attended,
+        [
+            median(context_tokens / nullif(batch_size, 0)) FILTER (NOT is_candidate), median(context_tokens / nullif(batch_size, 0)) FILTER (is_candidate)
+        ] AS lengths,
+        [median(attention_ns) FILTER (NOT is_candidate), median(attention_ns) FILTER (is_candidate)] AS attending_ns,
+        median(duration_ns) FILTER (NOT is_candidate) AS step_ns,
         coalesce(counts[2] / nullif(counts[1], 0), requests[2] / nullif(requests[1], 0)) AS token_ratio,
-        attended[2] / nullif(attended[1], 0) AS context_ratio,
         -- Contexts grow with every step, so those of two recordings are never quite equal.
-        coalesce(abs(context_ratio / token_ratio - 1) > 0.05, false) AS do_contexts_differ,
-        least(median(attention_ns / nullif(duration_ns, 0)) FILTER (NOT is_candidate), 1) AS attention_frac,
+        coalesce(abs(lengths[2] / nullif(lengths[1], 0) - 1) > 0.05, false) AS do_contexts_differ,
         bool_or(is_matched) AS is_matched
     FROM steps
     LEFT JOIN contexts USING (run, capture, step)
@@ -36,13 +38,15 @@ sizes AS (
 
 SELECT
     phase, mean_change,
-    -- Only attention takes longer for a longer context.
-    token_ratio + if(do_contexts_differ, attention_frac * (context_ratio - token_ratio), 0) AS ratio,
+    -- A longer context explains what attention has grown by, up to as much again as the context has.
+    token_ratio + if(do_contexts_differ, greatest(
+        least(attending_ns[2], attending_ns[1] * token_ratio * lengths[2] / lengths[1]) - attending_ns[1] * token_ratio, 0
+    ) / step_ns, 0) AS ratio,
     if(is_matched AND NOT do_contexts_differ, 'steps of equal size are paired', nullif(concat_ws(
         ', ',
         if(requests[1] <> requests[2], 'batch size ' || requests[1] || ' -> ' || requests[2], NULL),
         if(counts[1] <> counts[2], 'tokens ' || counts[1] || ' -> ' || counts[2], NULL),
-        if(do_contexts_differ, 'tokens of context ' || attended[1] || ' -> ' || attended[2], NULL)
+        if(do_contexts_differ, 'context length ' || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL)
     ), '')) AS difference,
     NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL, NULL, difference IS NULL)) AS is_alike
 FROM sizes;

@@ -6,6 +6,7 @@ WITH sides AS (
         run IN (SELECT run FROM problems WHERE code = 'truncated' AND rank IS NOT NULL) AS is_cut,
         run IN (SELECT run FROM _dispatch_only) AS is_dispatch_only,
         run IN (SELECT run FROM _gpu_work) AS has_gpu,
+        run IN (SELECT run FROM _job_steps WHERE left_out = 'evaluation') AND NOT _are_steps_asked() AS evaluates,
         run IN (SELECT run FROM graph_replays_v1 WHERE replays > 0) AS has_replays,
         run IN (SELECT run FROM _replayed_work) AS is_aligned
     FROM _diff_sides
@@ -22,5 +23,6 @@ SELECT
         WHEN NOT is_comparable THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
         WHEN has_other_names THEN 'Only run ' || min(run) FILTER (is_aligned)
             || ' has a capture of its graphs, so GPU work is compared by kernel alone.'
+        WHEN bool_or(evaluates) THEN 'Steps that only evaluate are left out, so their time is not compared.'
     END AS doubt
 FROM sides;

@@ -33,7 +33,7 @@
 --   or off it, on the rank where it changed most. NULL for waiting and communication.
 -- column: phase VARCHAR For serving runs, the phase that is compared.
 -- column: size_ratio DOUBLE For `step`: the candidate's tokens, or else requests, over the baseline's.
---   Where the lengths of their contexts differ, that ratio counts instead for attention's share of the step.
+--   The share of a step that attention has gained from longer contexts is added.
 -- column: is_like_for_like BOOLEAN For `step`: whether steps of equal size were compared; NULL without sizes.
 -- column: mean_change_frac DOUBLE For `step`: the change of the mean, which long steps move too.
 -- column: doubt VARCHAR For `step`: what makes the recordings differ, apart from the job.

@@ -19,7 +19,7 @@ written AS (SELECT run, stack_id, _frames_text(stack) AS frames FROM stacks)
 
 SELECT
     run, stack_id,
-    coalesce(list_filter(frames, lambda f: _is_calling_frame(f))[1], frames[1]) AS call_site,
+    coalesce(list_filter(frames, lambda f: NOT (_is_native_frame(f) OR _passes_call_on(f)))[1], frames[1]) AS call_site,
     frames
 FROM written
 ORDER BY run, call_site, stack_id;

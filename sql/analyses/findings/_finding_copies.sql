@@ -26,7 +26,7 @@ SELECT
     cause AS code,
     CASE
         WHEN cause = 'pageable_copies' THEN 'Copies to or from pageable memory hold up the step'
-        WHEN is_overlapped THEN 'Copies ' || route || ' outlast the computation that they overlap'
+        WHEN is_overlapped THEN 'Copies ' || route || ' outlast the kernels that they overlap'
         ELSE 'Copies ' || route || ' are not hidden behind computation'
     END AS title,
     exposed_ns AS cost_ns,
@@ -34,7 +34,7 @@ SELECT
     CASE
         WHEN cause = 'pageable_copies'
             THEN 'Use pinned memory (pin_memory=True) and non_blocking=True, so that copies run faster and beside computation.'
-        WHEN is_overlapped THEN 'They already run beside it, so copy less, or check the link''s speed with `tracelake show copy_bandwidth`.'
+        WHEN is_overlapped THEN 'They already run beside other work, so copy less, or check the link''s speed with `tracelake show copy_bandwidth`.'
         WHEN route = 'between GPUs'
             THEN 'Issue them earlier, on a stream of their own, or split the model or the batch so that less moves.'
         ELSE 'On the computing stream even a non-blocking copy holds up the kernels behind it. Prefetch on a '

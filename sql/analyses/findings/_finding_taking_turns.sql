@@ -39,9 +39,9 @@ SELECT
         WHEN kind = 'annotation' AND slow_ranks = 1
             THEN 'The other ranks wait for it. Do that less often, or in the background. '
         WHEN kind = 'gc' THEN 'Call gc.disable(), and gc.collect() on all ranks in the same step. '
-        WHEN kind = 'untraced' AND slow_ranks = 1 AND slow_steps > 1
-            THEN 'It is the same rank each time, so look for what only it does, such as checkpoints or logging. '
-            || 'Find the code with record_function or with_stack=True. '
+        WHEN kind = 'untraced' AND slow_ranks = 1 AND slow_steps >= 3
+            THEN 'It is the same rank each time, so look for what only it does, such as checkpoints or logging, '
+            || 'before garbage collection. Find the code with record_function or with_stack=True. '
         ELSE 'Garbage collection is the usual cause, then logging and a busy CPU. Try gc.disable(), with '
             || 'gc.collect() on all ranks in the same step. '
     END || coalesce(

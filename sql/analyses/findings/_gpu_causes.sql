@@ -16,11 +16,12 @@
 -- column: gain_ns DOUBLE What that finding's fix would save of it.
 WITH segments AS (
     SELECT
-        p.*, family, coalesce(fault, 'gpu_bound') AS cause, coalesce(gain_frac, 1) AS saved_frac
+        p.*, family, coalesce(c.fault, k.fault, 'gpu_bound') AS cause, coalesce(c.gain_frac, k.gain_frac, 1) AS saved_frac
     FROM _path_segments AS p
     SEMI JOIN _chosen_steps USING (run, capture, step)
+    LEFT JOIN _path_copies AS c USING (run, capture, step, start_ns)
     INNER JOIN _gpu_families USING (trace_id, event_id)
-    LEFT JOIN _path_faults USING (trace_id, event_id)
+    LEFT JOIN _path_faults AS k USING (trace_id, event_id)
     WHERE bound_by IN ('gpu_compute', 'gpu_memory')
 )
 

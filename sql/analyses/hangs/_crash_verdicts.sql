@@ -6,13 +6,18 @@ WITH fatal AS (
     SELECT
         *,
         -- No failure of a peer causes the first two, but any can cause the others.
-        if(may_be_anothers, 4, CASE cause
-            WHEN 'ecc' THEN 1 WHEN 'out_of_memory' THEN 2 WHEN 'exit' THEN 5 WHEN 'connection' THEN 4 ELSE 3
-        END) AS weight
+        CASE cause WHEN 'ecc' THEN 1 WHEN 'out_of_memory' THEN 2 WHEN 'exit' THEN 5 WHEN 'connection' THEN 4 ELSE 3 END AS weight
     FROM _log_crashes
     ANTI JOIN (FROM _parties WHERE is_waiting AND dump_status = 'present') USING (run, rank)
     WHERE is_fatal
-    QUALIFY weight = min(weight) OVER (PARTITION BY run)
+    WINDOW job AS (PARTITION BY run)
+    -- An error that may be another's hides no sure one, and gives way to a crash that came no later.
+    QUALIFY if(
+        may_be_anothers,
+        coalesce(clock_s + _log_clock_seconds() < min(clock_s) FILTER (NOT may_be_anothers AND weight <= 3) OVER job, false)
+        OR weight < coalesce(min(weight) FILTER (NOT may_be_anothers) OVER job, 6),
+        weight = min(weight) FILTER (NOT may_be_anothers) OVER job
+    )
 ),
 
 earliest AS (

@@ -36,7 +36,7 @@ exits AS (
 ),
 
 -- Before PyTorch 2.3, and under Hydra, a traceback does not say whose it is. Then it is the last before
--- the exit that no peer caused.
+-- the exit that no peer caused, unless a call timed out: a crash closes connections at once.
 unsigned AS (
     SELECT DISTINCT ON (x.run, x.rank)
         e.* REPLACE (x.rank AS rank, x.exit_s AS exit_s),
@@ -46,7 +46,10 @@ unsigned AS (
         ON x.run = e.run AND x.trace_id = e.trace_id AND e.record_id < x.record_id
         AND e.task IS NOT DISTINCT FROM x.task AND e.line > x.line - _traceback_lines()
     WHERE e.rank IS NULL AND e.cause <> 'ended' AND (x.exit_code > 0 OR (x.exit_code = -6 AND e.cause = 'device'))
-    ORDER BY x.run, x.rank, e.cause = 'peer', e.record_id DESC
+    ORDER BY
+        x.run, x.rank,
+        e.cause = 'peer' AND NOT bool_or(e.cause = 'peer' AND _tells_of_time_out(e.message)) OVER (PARTITION BY x.run, x.rank),
+        e.record_id DESC
 ),
 
 -- Of caught errors the last counts. Of a fatal chain it is the first, as the unwinding raises others.

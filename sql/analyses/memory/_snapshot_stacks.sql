@@ -18,7 +18,7 @@ sorted AS (
     SELECT
         *,
         list_filter(whole, lambda f: _is_python_frame(f)) AS python,
-        list_filter(python, lambda f: _is_calling_frame(f)) AS own,
+        list_filter(python, lambda f: NOT _passes_call_on(f)) AS own,
         list_filter(list_transform(whole, lambda f: _autograd_node(f)), lambda n: n IS NOT NULL)[1] AS node,
         len(list_filter(whole, lambda f: _is_autograd_frame(f))) > 0 AS is_in_engine
     FROM written

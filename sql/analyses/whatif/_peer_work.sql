@@ -42,22 +42,23 @@ sorted AS (
 ),
 
 labelled AS (
-    SELECT *, max(work_ns) OVER (PARTITION BY run, role, label_id) AS most_ns
+    SELECT
+        run, role, rank, label_id, peers,
+        NOT is_slow AND count(*) BETWEEN 2 AND 0.75 * steps AS is_now_and_then,
+        -- Frameworks call a hook on every rank, so one that always returns at once is not done there.
+        50 * max(work_ns) >= max(median(work_ns)) OVER (PARTITION BY run, role, label_id) AS is_done
     FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank) AS steps FROM _step_work)
     INNER JOIN ranks USING (run, rank)
     WHERE part = 'host'
+    GROUP BY run, role, rank, label_id, peers, steps, is_slow
 ),
 
--- What a rank does now and then, and most of its peers never, is a pause in its work. Frameworks
--- call a hook on every rank, so one that returns at once is not done there.
+-- What a rank does now and then, and most of its peers never, is a pause in its work.
 errands AS (
     SELECT run, rank, label_id
     FROM labelled
-    WHERE 50 * work_ns >= most_ns OR _is_loading(label)
-    GROUP BY run, role, rank, label_id, peers, steps, is_slow
-    QUALIFY
-        NOT is_slow AND count(*) BETWEEN 2 AND 0.75 * steps
-        AND 2 * (count(*) OVER (PARTITION BY run, role, label_id) - 1) < peers
+    WHERE is_done
+    QUALIFY is_now_and_then AND 2 * (count(*) OVER (PARTITION BY run, role, label_id) - 1) < peers
 ),
 
 compared AS (

@@ -69,6 +69,13 @@ SCENES = {
         [[USUAL] * 3, [[*USUAL, ("save", ms)] for ms in (100, 1, 1)]] * 3 + [[USUAL] * 3],
         *("host_stalls", [0], 49.5, "in save for 100 ms, most on rank 0, in 3 of 6 steps"),
     ),
+    "errand_that_starts_cold": (
+        [
+            [[*USUAL, ("log", ms)], USUAL, USUAL] if ms else [USUAL] * 3
+            for ms in (6000, 30, 0, 30, 0, 30, 0)
+        ],
+        *("host_stalls", [0], 15, "in log for 30.0 ms, most on rank 0, in 3 of 6 steps"),
+    ),
     # Each would take the mean of 30 and 60 ms.
     "two_programs": (
         [[[("encode", 30)]] * 2 + [[("decode", 60)]] * 2] * 4,
@@ -370,13 +377,14 @@ def test_a_gpu_is_suspected_only_if_more_than_one_kernel_is_slow(tmp_path, patte
 
 
 @pytest.mark.parametrize(
-    ("pattern", "name", "words"),
-    [("*_?n", "flash_fwd", "attends to more"), ("*_?n", "moe", "experts"), ("*", "moe", "throttl")],
+    ("products", "name", "words"),
+    [(1, "flash_fwd", "attends to more"), (1, "moe", "experts"), (1.3, "moe", "throttl")],
 )
 def test_slow_attention_or_experts_beside_quick_products_are_more_work(
-    tmp_path, pattern, name, words
+    tmp_path, products, name, words
 ):
-    job = Job(data_parallel=3, kernel_scale=8, stragglers=(SlowKernels(1, 2, pattern),))
+    slow = SlowKernels(1, 3, "*_?n"), SlowKernels(1, products, "*_nt")
+    job = Job(data_parallel=3, kernel_scale=8, stragglers=slow)
     simulate(job).write(tmp_path / "job")
     for path in (tmp_path / "job").glob("*.json"):
         path.write_text(re.sub(r"ampere_sgemm_128x64(_.n)", rf"{name}\1", path.read_text()))

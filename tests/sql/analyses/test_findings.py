@@ -153,7 +153,7 @@ def beside_a_product(t, c, device=0):
     yield kernel("gemm", t + 10_000, t + 8 * MS + 9000, correlation=c + 9, stream=8, device=device)
 
 
-def copying(name, beside_ms=0):
+def copying(name, beside_ms=0, beside="side"):
     """A copy of 6 ms and a kernel that needs it. Another stream computes as the copy begins."""
 
     def make(t, c):
@@ -163,7 +163,7 @@ def copying(name, beside_ms=0):
         yield kernel("gemm", t + 6 * MS + 9000, t + 10 * MS + 9000, correlation=c + 1)
         if beside_ms:
             yield launch(c + 2, t + 2000, t + 3000)
-            yield kernel("side", t + 9000, t + beside_ms * MS + 9000, correlation=c + 2, stream=8)
+            yield kernel(beside, t + 9000, t + beside_ms * MS + 9000, correlation=c + 2, stream=8)
 
     return make
 
@@ -246,6 +246,7 @@ SCENES = {
     "copy_past_the_step": [steps_of(prefetching(9.8, 3))],
     "copy_beside_the_host": [steps_of(prefetching(0.1, 9))],
     "offloading": [steps_of(copying("Memcpy DtoH (Device -> Pinned)", beside_ms=4))],
+    "beside_a_transfer": [steps_of(copying(UPLOAD, beside_ms=4, beside="ncclDevKernel"))],
     "pageable_beside": [steps_of(copying("Memcpy HtoD (Pageable -> Device)", beside_ms=4))],
     "peer_copies": [steps_of(copying("Memcpy PtoP (Device -> Device)"))],
     "rocm_copies": [steps_of(copying("Memcpy HtoD (Host -> Device)"))],
@@ -322,6 +323,7 @@ def test_communication_costs_only_what_it_outlasts_computation_by(scenes, run, c
     [
         ("exposed_copies", "exposed_copies", "from the host are not hidden", 6),
         ("offloading", "exposed_copies", "to the host outlast", 2),
+        ("beside_a_transfer", "exposed_copies", "from the host outlast", 2),
         ("pageable_beside", "pageable_copies", "pageable", 2),
         ("peer_copies", "exposed_copies", "between GPUs", 6),
         ("local_copies", "gpu_bound", "copy kernels", 1),
@@ -456,7 +458,6 @@ def test_an_inefficient_operator_costs_only_its_time_on_the_path():
         _gpu_work="""
             SELECT 'r' AS run, 0 AS rank, 't' AS trace_id, 1 AS event_id, 0 AS start_ns,
                 100 AS end_ns, 'compute' AS kind""",
-        _path_copies="SELECT '' AS run, 0 AS capture, 0 AS step, 0 AS start_ns, '' AS fault",
         _weak_operators="SELECT 'r' run, 0.1 efficiency_frac, unnest(['slow', 'off']) op_name",
         _path_segments="""
             SELECT 'r' AS run, 0 AS capture, 1 AS step, 0 AS rank, 't' AS trace_id, 1 AS event_id,

@@ -162,6 +162,16 @@ JOBS = {
         [[unsigned("OSError: caught"), unsigned(CLOSED), root_cause(0, 1)], [root_cause(2, -9)]],
         *("crashed_rank", [2], []),
     ),
+    "unsigned_long_before_a_crash": (
+        [[unsigned(CLOSED), unsigned("ValueError: x"), root_cause(1, 1)],
+         [root_cause(2, -9, at="12:05:00")]],
+        *("crashed_rank", [], [1]),
+    ),
+    "unsigned_after_an_exit": (
+        [[unsigned("OSError: caught"), unsigned(CLOSED), root_cause(0, 1, at="12:00:30")],
+         [root_cause(2, 3)]],
+        *("crashed_rank", [2], []),
+    ),
     "restarted_after_a_crash": (
         [[started(), raised(1, OOM), waiting(0, 2, 3), started(), waiting(0, 1, 3, **LATER)]],
         *("missing_dump", [2], []),
@@ -405,6 +415,7 @@ def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
         ),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO TIME LIMIT", raised(1, CLOSED)], "LIMIT"),
         (["[2026-03-09 12:00:00 TP4] Watchdog timeout (self.watchdog_timeout=300)"], "timeout=300"),
+        ([*unsigned("OSError: caught"), *unsigned(GLOO_TIME_OUT), *root_cause(0, 1)], "exitcode"),
         (["torch.distributed.DistStoreError: 1/3 clients joined."], "1/3 clients"),
     ],
 )

@@ -183,18 +183,19 @@ def decoding(folder, context, attention_us, gemm_us):
 
 
 @pytest.mark.parametrize(
-    ("context", "gemm_us", "ratio", "status", "words"),
+    ("context", "attention_us", "gemm_us", "ratio", "status", "words"),
     [
-        (2000, 600, 1.4, 0, "tokens of context 1000 -> 2000"),
-        (2000, 900, 1.4, 1, "tokens of context 1000 -> 2000"),
-        (1020, 600, 1, 1, "The typical decode step grew"),
+        (6400, 800, 600, 1.4, 0, "context length 100 -> 200"),
+        (6400, 1200, 600, 1.4, 1, "context length 100 -> 200"),
+        (6400, 400, 1000, 1, 1, "context length 100 -> 200"),
+        (3264, 800, 600, 1, 1, "The typical decode step grew"),
     ],
 )
 def test_a_longer_context_explains_longer_attention_and_no_more(
-    tmp_path, context, gemm_us, ratio, status, words
+    tmp_path, context, attention_us, gemm_us, ratio, status, words
 ):
-    load(decoding(tmp_path / "a", 1000, 400, 600), tmp_path, run="a")
-    warehouse = load(decoding(tmp_path / "b", context, 800, gemm_us), tmp_path, run="b")
+    load(decoding(tmp_path / "a", 3200, 400, 600), tmp_path, run="a")
+    warehouse = load(decoding(tmp_path / "b", context, attention_us, gemm_us), tmp_path, run="b")
     step = records(warehouse.diff("a", "b"))[0]
     assert step["size_ratio"] == pytest.approx(ratio, abs=0.001)
     result = cli("diff", "a", "b", "-w", warehouse.path, "--fail-over", "5")

@@ -32,14 +32,14 @@ def queued_until(start, *more):
 
 
 def labelled_steps(*names):
-    """Steps labelled `train` have a backward pass, and also set the model up for evaluation."""
+    """Steps labelled `train` have a backward pass, and evaluate too."""
     events = []
     for number, name in enumerate(names):
         at = 2100 * number
         events += [*usual_step(number + 1, at), label(name, at + 10, at + 40)]
         if name == "train":
             events += [
-                label("model_eval", at + 12, at + 14),
+                label("eval", at + 12, at + 14),
                 operator("MmBackward0", at + 20, at + 30),
             ]
     return events
@@ -89,7 +89,7 @@ CASES = {
     ],
     "validates": labelled_steps("train", "train", "Strategy.validation_step"),
     "capture of validation": labelled_steps("eval", "eval"),
-    "rolls out": labelled_steps("train", "train", "retrieval"),
+    "rolls out": labelled_steps("train", "train", "evaluate_reward"),
     "lost step": three_steps(launches=10, recorded=()),
     "cut off": [
         *usual_step(1, 0, launches=40, recorded=range(2, 40)),

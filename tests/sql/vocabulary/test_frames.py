@@ -13,6 +13,8 @@ STACKS = [
     [C10D, f"{PACKAGES}/lightning/pytorch/strategies/ddp.py", "/job/callbacks.py"],
     [f"{PACKAGES}/einops/_backends.py", "/job/model.py"],
     [C10D, "/usr/lib/python3.11/contextlib.py", "/home/torch/train.py"],
+    [C10D, "<string>", f"{PACKAGES}/ray/train/torch/train_loop_utils.py", "/job/bin/train"],
+    [C10D, "<@beartype(job.step) at 0x1>", "/job/einops/copy.py"],
     ["ProcessGroupNCCL.cpp", "??", C10D, "<ipython-input-3-abc>"],
     [r"C:\env\site-packages\torch\nn\modules\linear.py", r"C:\job\train.py"],
 ]
