@@ -82,6 +82,9 @@ CREATE MACRO _is_from_watchdog(kind) AS
 
 CREATE MACRO _is_exit(kind) AS kind IN ('exit', 'first_exit', 'task_exit');
 
+-- Lightning and spawn report a process by its number on their own node.
+CREATE MACRO _numbers_by_node(message) AS regexp_matches(message, '(?i)rank: \d|process \d+ term');
+
 CREATE MACRO _is_opening_line(kind) AS kind IN ('start', 'communicator');
 
 -- The scheduler's order to stop, rather than torchrun's answer to a rank's exit.

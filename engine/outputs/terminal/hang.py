@@ -1,6 +1,5 @@
 """A hang's verdict on one screen."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from ...query.doubts import doubts_about
@@ -66,7 +65,7 @@ def nothing_to_judge(queries: Queries, run: str) -> str:
     rows = fetch(queries, run, ["_log_overview"])["_log_overview"]
     said = [f'"{row[key]}"' for row in rows for key in ("first_ending", "first_error") if row[key]]
     first = f"They say {' and '.join(said)}. " if said else ""
-    if any(re.search(r"(?i)rank: \d|process \d+ term", text) for text in said):
+    if any(row["is_numbered_by_node"] for row in rows):
         first += "A launcher numbers the processes of its own node only. "
     return (
         f"Cannot tell: the logs of run {run} name no rank that timed out, or that died of its own "

@@ -22,17 +22,14 @@ sizes AS (
         avg(duration_ns) FILTER (is_candidate) / nullif(avg(duration_ns) FILTER (NOT is_candidate), 0) - 1 AS mean_change,
         [median(batch_size) FILTER (NOT is_candidate), median(batch_size) FILTER (is_candidate)]::BIGINT[] AS requests,
         [median(tokens) FILTER (NOT is_candidate), median(tokens) FILTER (is_candidate)]::BIGINT[] AS counts,
-        [
-            median(context_tokens / nullif(batch_size, 0)) FILTER (NOT is_candidate), median(context_tokens / nullif(batch_size, 0)) FILTER (is_candidate)
-        ] AS lengths,
+        [median(context_length) FILTER (NOT is_candidate), median(context_length) FILTER (is_candidate)] AS lengths,
         [median(attention_ns) FILTER (NOT is_candidate), median(attention_ns) FILTER (is_candidate)] AS attending_ns,
         median(duration_ns) FILTER (NOT is_candidate) AS step_ns,
         coalesce(counts[2] / nullif(counts[1], 0), requests[2] / nullif(requests[1], 0)) AS token_ratio,
         -- Contexts grow with every step, so those of two recordings are never quite equal.
         coalesce(abs(lengths[2] / nullif(lengths[1], 0) - 1) > 0.05, false) AS do_contexts_differ,
         bool_or(is_matched) AS is_matched
-    FROM steps
-    LEFT JOIN contexts USING (run, capture, step)
+    FROM (SELECT *, context_tokens / nullif(batch_size, 0) AS context_length FROM steps LEFT JOIN contexts USING (run, capture, step))
     LEFT JOIN attention USING (run, capture, step)
 )
 

@@ -4,10 +4,10 @@
 WITH messages AS (
     SELECT
         *,
-        is_judged AND kind = 'error' AND _failure_kind(message) <> 'ended' AS is_error,
+        is_judged AND kind = 'error' AND cause <> 'ended' AS is_error,
         -- An ending and an error are quoted together, so both should be of one node.
-        NOT bool_or(is_error AND _failure_kind(message) <> 'peer') OVER (PARTITION BY run, path) AS is_of_victims
-    FROM _log_messages
+        NOT bool_or(is_error AND cause <> 'peer') OVER (PARTITION BY run, path) AS is_of_victims
+    FROM (SELECT *, if(kind = 'error', _failure_kind(message), NULL) AS cause FROM _log_messages)
 )
 
 SELECT
@@ -19,7 +19,8 @@ SELECT
     arg_min(message, (is_of_victims AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
-    arg_min(message, (_failure_kind(message) = 'peer', path, line)) FILTER (is_error) AS first_error
+    arg_min(message, (cause = 'peer', path, line)) FILTER (is_error) AS first_error,
+    _numbers_by_node(first_ending) OR _numbers_by_node(first_error) AS is_numbered_by_node
 FROM messages
 INNER JOIN _log_world USING (run)
 GROUP BY ALL;

@@ -72,7 +72,7 @@ def compared(rank, shape, seq=3):
 
 
 def in_vllm(worker, opening, error):
-    texts = [opening, *(line[9:] for line in raised(0, error))]
+    texts = [opening, *unsigned(error)]
     return [f"({worker} pid=7) ERROR 03-09 12:00:00 [executor.py:5] {text}" for text in texts]
 
 
@@ -410,7 +410,7 @@ def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
         (["slurmstepd: error: Detected 1 oom_kill event in step"], "oom_kill"),
         (["[launch.py:9] ['a.py', '--local_rank=7'] exits with return code = -11"], "code = -11"),
         (
-            [line[9:] for line in raised(0, f"ProcessExitedException: {SPAWN_KILLED}")],
+            unsigned(f"ProcessExitedException: {SPAWN_KILLED}"),
             SPAWN_KILLED,
         ),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO TIME LIMIT", raised(1, CLOSED)], "LIMIT"),
@@ -430,6 +430,7 @@ def test_an_error_is_quoted_with_the_ending_of_its_own_node(tmp_path):
         write_log(tmp_path / f"job/node{node}.log", ending, unsigned(error))
     result = cli("hang", tmp_path / "job", "-w", tmp_path / "wh")
     assert '"Process 1 terminated with the following error" and "ValueError' in result.err
+    assert "its own node only" in result.err
 
 
 @pytest.mark.parametrize(
