@@ -12,6 +12,8 @@ CREATE MACRO _failure_kind(message) AS
         WHEN regexp_matches(
             message, '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
         ) THEN 'exception'
+        -- faulthandler's alarm goes off on the ranks that wait as on the one that is stuck.
+        WHEN regexp_matches(message, '^Timeout \(\d') THEN 'peer'
         WHEN regexp_matches(message, '(?i)\bECC\b|uncorrectable (ECC|memory)') THEN 'ecc'
         WHEN contains(message, 'allocate more than 1EB') THEN 'impossible_size'
         WHEN regexp_matches(message, '(?i)OutOfMemory|out of memory|^MemoryError|allocate memory|ALLOC_FAILED')
@@ -52,6 +54,8 @@ CREATE MACRO _tells_of_mismatch(message) AS contains(message, 'op.preamble.lengt
 -- With TORCH_DISTRIBUTED_DEBUG=DETAIL, each rank compares its call with its peers' before making it.
 CREATE MACRO _is_compared_call(message) AS contains(message, 'mismatch between collectives');
 
+CREATE MACRO _tells_of_other_model(message) AS regexp_matches(message, 'DDP expects same model|params\[\d+\] in this process');
+
 CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorDtypes=(\w+)[ ,]', 1), '');
 
 CREATE MACRO _tells_of_network(message) AS
@@ -65,7 +69,7 @@ CREATE MACRO _signalling_rank(message) AS
 CREATE MACRO _missed_ranks(message) AS
     try_cast(regexp_extract_all(regexp_extract(message, 'Ranks? ([\d, ]+) failed to pass', 1), '\d+') AS INTEGER[]);
 
-CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|failed to pass monitored');
+CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|wait timeout|^Timeout \(|failed to pass monitored');
 
 -- Signals that nobody sends to end a job in good order. The watchdog's own is SIGABRT.
 CREATE MACRO _crash_signal(exit_code, message) AS
@@ -82,8 +86,12 @@ CREATE MACRO _is_from_watchdog(kind) AS
 
 CREATE MACRO _is_exit(kind) AS kind IN ('exit', 'first_exit', 'task_exit');
 
+-- Being told to stop, with SIGINT or SIGTERM, is no failure of the job's own.
+CREATE MACRO _tells_of_death(kind, exit_code, message) AS
+    (_is_exit(kind) AND exit_code NOT IN (0, -2, -15, 130, 143)) OR _tells_of_mismatch(message);
+
 -- Lightning and spawn report a process by its number on their own node.
-CREATE MACRO _numbers_by_node(message) AS regexp_matches(message, '(?i)rank: \d|process \d+ term');
+CREATE MACRO _numbers_by_node(message) AS regexp_matches(message, '(?i)\brank: \d|process \d+ term');
 
 CREATE MACRO _is_opening_line(kind) AS kind IN ('start', 'communicator');
 

@@ -12,6 +12,7 @@ from . import screen
 
 _MOST_VERDICTS = 4
 _MOST_RANKS = 3
+_MOST_SUSPECTS = 4
 _MOST_HOSTS = 8
 _TITLES = {
     "healthy": "No hang",
@@ -56,17 +57,20 @@ def verdict_screen(
 
 
 def nothing_to_judge(queries: Queries, run: str) -> str:
-    if "dump" in queries.layout.read().run(run).kinds():
+    rows = fetch(queries, run, ["_log_overview"])["_log_overview"]
+    said = [f'"{row[key]}"' for row in rows for key in ("first_ending", "first_error") if row[key]]
+    has_dumps = "dump" in queries.layout.read().run(run).kinds()
+    if has_dumps and not said:
         return (
             f"No dump of run {run} has an entry to judge. Check that --since is not too late, and "
             "that TORCH_NCCL_TRACE_BUFFER_SIZE was above 0; for torchcomms, above all its calls. "
             "With TORCH_DISTRIBUTED_DEBUG=DETAIL gloo names no group, so give the logs."
         )
-    rows = fetch(queries, run, ["_log_overview"])["_log_overview"]
-    said = [f'"{row[key]}"' for row in rows for key in ("first_ending", "first_error") if row[key]]
     first = f"They say {' and '.join(said)}. " if said else ""
     if any(row["is_numbered_by_node"] for row in rows):
         first += "A launcher numbers the processes of its own node only. "
+    if has_dumps:
+        first += "The dumps show no rank waiting. "
     return (
         f"Cannot tell: the logs of run {run} name no rank that timed out, or that died of its own "
         f"fault. {first}`tracelake show log_events` lists their messages. Check that every rank's "
@@ -92,12 +96,10 @@ def _verdict(verdict: duck.Row, ranks: dict[int, duck.Row]) -> list[str]:
     if suspects := verdict["suspect_ranks"]:
         label = "Unverified" if verdict["culprit_ranks"] else "Suspects"
         facts.append((label, _with_hosts(suspects, ranks)))
-    for rank in verdict["culprit_ranks"][:_MOST_RANKS]:
-        if ranks[rank]["last_call"]:
-            call = ranks[rank]["waits_in"] or ranks[rank]["last_call"]
-            state = "is in" if ranks[rank]["waits_in"] else "last called"
-            facts.append((f"Rank {rank}", f"{state} {call}{_at(ranks[rank]['call_site'])}"))
-    if verdict["peer_call_site"]:
+    shown = verdict["culprit_ranks"][:_MOST_RANKS] or suspects * (len(suspects) <= _MOST_SUSPECTS)
+    shown = [rank for rank in shown if ranks.get(rank, {}).get("last_call")]
+    facts += [(f"Rank {rank}", _whereabouts(ranks[rank])) for rank in shown]
+    if verdict["peer_call_site"] and (verdict["culprit_ranks"] or not shown):
         facts.append(("Peers", f"are{_at(verdict['peer_call_site'])}"))
     if verdict["victim_ranks"]:
         label = "Victims" if verdict["verdict"] == "crashed_rank" else "Waiting"
@@ -108,6 +110,16 @@ def _verdict(verdict: duck.Row, ranks: dict[int, duck.Row]) -> list[str]:
     ]
     lines = [screen.heading(title), screen.paragraph(verdict["explanation"], "  ")]
     return lines + [screen.paragraph(text, f"  {key + ':':<12}", " " * 14) for key, text in facts]
+
+
+def _whereabouts(rank: duck.Row) -> str:
+    last, site = f"last called {rank['last_call']}", _at(rank["call_site"])
+    if not rank["waits_in"]:
+        return last + site
+    # Only the log shows "a call that timed out", and the call site is the dump's.
+    if rank["waits_in"].startswith("a "):
+        return f"{last}{site}; its log ends in {rank['waits_in']}"
+    return f"is in {rank['waits_in']}{site}"
 
 
 def _with_hosts(chosen: list[int], ranks: dict[int, duck.Row]) -> str:

@@ -14,6 +14,7 @@
 --   `TORCH_DISTRIBUTED_DEBUG=DETAIL`. Their numbers do not compare across ranks.
 -- column: has_p2p BOOLEAN Whether it has sends or receives.
 -- column: is_gloo BOOLEAN Whether gloo is its backend.
+-- column: has_unrecorded BOOLEAN Whether gloo counted calls that it did not record: sends and receives.
 -- column: entries BIGINT Number of entries.
 -- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
 -- column: first_record_id BIGINT The oldest entry.
@@ -39,6 +40,7 @@ SELECT
     coalesce(process_group = '' AND min(records.local_group_id) < max(records.local_group_id), false) AS is_mixed,
     bool_or(is_send_or_recv) AS has_p2p,
     bool_or(_is_gloo_call(name)) AS is_gloo,
+    is_gloo AND NOT is_mixed AND max(op_id::HUGEINT - collective_seq) > min(op_id::HUGEINT - collective_seq) AS has_unrecorded,
     count(*) AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.
     has_p2p OR 2 * sum(collective_seq) IS DISTINCT FROM

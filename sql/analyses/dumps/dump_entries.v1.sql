@@ -5,6 +5,7 @@
 -- caveat: `state` is the best reading of the evidence: members of a batch take its closing
 --   entry's state, and gloo's retired entries are `completed`, though one may have timed out.
 --   `dump_records` has what was recorded.
+-- caveat: Calls from before a process ran `init_process_group` again are left out.
 -- empty: Set TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1 in the job, and
 --   ingest the files that TORCH_NCCL_DEBUG_INFO_TEMP_FILE names.
 -- column: run VARCHAR Run name.

@@ -26,7 +26,18 @@ WITH unfinished AS (SELECT run, rank, min(record_id) AS record_id FROM _pending_
 -- Gloo retires a call that timed out. It shows as a final entry that some member did not reach in time.
 laggards AS (
     SELECT run, group_id, min(seq) AS seq
-    FROM (SELECT run, group_id, enqueued_seq AS seq FROM _dump_members UNION ALL SELECT run, group_id, seq - 1 FROM _late_entries)
+    FROM (
+        SELECT run, group_id, enqueued_seq AS seq FROM _dump_members
+        UNION ALL
+        SELECT run, group_id, seq - 1 FROM _late_entries
+        UNION ALL
+        -- An empty dump may be of another recorder, unless the others have got no further than their first call.
+        SELECT run, group_id, 0
+        FROM _dump_members
+        INNER JOIN dumps_v1 USING (run, rank)
+        GROUP BY run, group_id
+        HAVING max(enqueued_seq) = 1 AND bool_or(has_dump AND entries = 0)
+    )
     GROUP BY ALL
 ),
 

@@ -13,7 +13,8 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             THEN 'Check dmesg on that host. SIGKILL is often for want of host memory; for any other signal, '
             || 'PYTHONFAULTHANDLER=1 prints the stack.'
         WHEN verdict = 'crashed_rank' THEN 'Read the log around the line quoted.'
-        WHEN verdict = 'undetermined' THEN NULL
+        WHEN verdict = 'undetermined' AND has_only_logs THEN NULL
+        WHEN verdict = 'undetermined' THEN 'The suspects'' Python stacks show what each waits for: read their logs, or use py-spy dump.'
         WHEN verdict = 'stuck_in_call'
             THEN 'Its host is held inside NCCL, not in your code: take its native stack (py-spy dump --native), '
             || 'and set NCCL_DEBUG=INFO.'
@@ -26,7 +27,7 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             THEN 'No dump lists the members, so a rank whose dump is missing may be at fault. '
             || 'Check that every dump is here before you suspect the network.'
         WHEN verdict = 'missing_rank' AND NOT is_decided AND NOT has_only_logs
-            THEN 'Read the last lines of the suspects'' logs. Ranks that finished early had fewer batches: '
+            THEN 'Read the last lines of the suspects'' logs. If some finished early, they had fewer batches: '
             || 'give all as many, or use DDP''s join().'
         WHEN verdict = 'missing_rank'
             THEN 'It is stuck or slow outside recorded communication, or ran out of batches: look at its log, '

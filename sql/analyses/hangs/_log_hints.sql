@@ -9,6 +9,7 @@ SELECT DISTINCT ON (run)
             THEN 'Gloo aborted a rank that got more data than it expected, so ranks made different calls or passed '
             || 'different sizes. The rank that aborted need not be the one that differs.'
         WHEN _is_compared_call(message) THEN 'PyTorch found that ranks made different calls. Its message has each one''s.'
+        WHEN _tells_of_other_model(message) THEN 'DDP found that ranks built different models. Its message says which.'
         WHEN _is_by_scheduler(message) THEN 'The scheduler ended the job: ' || quotation
         WHEN kind = 'exit' AND rank IS NULL AND _crash_signal(exit_code, message) IS NOT NULL
             THEN 'A process died of ' || _crash_signal(exit_code, message) || ', and its launcher gives no global rank: ' || quotation

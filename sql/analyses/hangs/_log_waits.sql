@@ -10,7 +10,7 @@
 -- column: process_group VARCHAR The group's name.
 -- column: description VARCHAR Such as `default_pg`.
 -- column: is_world BOOLEAN Whether every rank is a member.
--- column: is_let_down BOOLEAN Whether it lost a peer without timing out.
+-- column: is_let_down BOOLEAN Whether it lost a peer without timing out, in what may be a collective.
 -- column: seq BIGINT Sequence number.
 -- column: op VARCHAR Operation, such as `all_reduce`.
 -- column: input_elements BIGINT Elements passed in.
@@ -25,7 +25,7 @@ WITH messages AS MATERIALIZED (FROM _judged_log WHERE rank IS NOT NULL),
 timeouts AS (
     SELECT DISTINCT ON (run, rank, member, seq, op) *
     FROM messages
-    WHERE op IS NOT NULL
+    WHERE op IS NOT NULL AND NOT _is_from_gloo(message)
     ORDER BY run, rank, member, seq, op, process_group IS NULL, kind <> 'timeout', path, record_id
 ),
 
@@ -82,9 +82,14 @@ signalling AS (
 -- scheduler had ended that peer.
 let_down AS (
     SELECT DISTINCT ON (run, rank)
-        run, rank, NOT _tells_of_time_out(message) AS is_let_down,
-        if(is_let_down, 'a call that lost its peer', 'a call that timed out') AS op, quotation
-    FROM messages
+        run, rank, quotation,
+        m.op IS NULL AND NOT _tells_of_time_out(message) AS is_let_down,
+        CASE WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || coalesce(m.op, 'call') END || CASE
+            WHEN _tells_of_time_out(message) THEN ' that timed out'
+            WHEN _tells_of_other_model(message) THEN ' that failed'
+            ELSE ' that lost its peer'
+        END AS op
+    FROM messages AS m
     ANTI JOIN timeouts USING (run, rank)
     ANTI JOIN answers USING (run, rank)
     ANTI JOIN signalling USING (run, rank)

@@ -1,4 +1,4 @@
--- summary: A verdict for each group's earliest mismatch; later ones are usually its echoes.
+-- summary: A verdict for each group's earliest mismatch.
 -- scope: run
 -- requires: dump or log
 -- stored: yes
@@ -18,12 +18,25 @@
 -- column: hint VARCHAR As in `hang_verdicts`.
 WITH earliest AS (
     SELECT
-        * REPLACE (is_majority AND run NOT IN (SELECT run FROM _log_doubts WHERE NOT is_about_silence) AS is_majority)
-    FROM dump_mismatches_v1
-    WHERE is_error
-    QUALIFY dense_rank() OVER (
-        PARTITION BY run, group_id ORDER BY op IN ('send', 'recv'), seq, batch_position
-    ) = 1
+        e.* REPLACE (
+            e.is_majority AND shortcut_seq IS NULL AND run NOT IN (SELECT run FROM _log_doubts WHERE NOT is_about_silence)
+                AS is_majority
+        ),
+        if(
+            e.is_majority,
+            _capitalised(_ranks_text(ranks)) || ' are more, but at #' || shortcut_seq || ' they passed over the call that '
+            || 'came next in earlier steps. So one cannot tell which side is wrong.',
+            NULL
+        ) AS doubt,
+        if(e.is_majority, NULL, coalesce(skip, extra)) AS shift,
+        if(
+            is_alone_usual AND NOT e.is_majority,
+            _capitalised(_ranks_text(ranks)) || ' made the call that came next in earlier steps, and the others did not.'
+            || if(aspect = 'op', ' They may have had fewer batches, skipped one or stopped early.', ''),
+            NULL
+        ) AS habit
+    FROM _earliest_mismatches AS e
+    LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 ),
 
 judged AS (
@@ -38,50 +51,19 @@ judged AS (
         string_agg(
             _ranks_text(ranks) || if(aspect = 'op', ' called ', ' passed ') || value,
             '; ' ORDER BY is_majority, ranks
-        ) AS camps
+        ) AS camps,
+        min(doubt) AS doubt,
+        coalesce(max(shift), min(habit)) AS hint
     FROM earliest
     GROUP BY run, group_id, process_group, seq
 ),
 
-sites AS (
-    SELECT
-        j.run, j.group_id, c.seq, c.rank, c.stack_id,
-        list_contains(j.blamed_ranks, c.rank) AS is_blamed,
-        c.seq = j.seq AS is_mismatch
+peers AS (
+    SELECT j.run, j.group_id, mode(stack_id ORDER BY stack_id) AS stack_id
     FROM judged AS j
-    INNER JOIN _dump_calls AS c USING (run, group_id)
-    WHERE j.is_decided AND c.seq <= j.seq AND NOT c.is_point_to_point AND c.batch_position = 0
-        AND c.stack_id IS NOT NULL
-),
-
-usual AS (
-    SELECT
-        run, group_id, seq, is_mismatch,
-        mode(stack_id ORDER BY stack_id) FILTER (NOT is_blamed) AS stack_id,
-        arg_min(stack_id, rank) FILTER (is_blamed) AS blamed_stack_id
-    FROM sites
-    GROUP BY run, group_id, seq, is_mismatch
-),
-
--- After a skip, a rank makes each call one number before its peers do.
-shifted AS (
-    SELECT
-        *,
-        blamed_stack_id = lead(stack_id) OVER in_order AS is_ahead
-    FROM usual
-    WINDOW in_order AS (PARTITION BY run, group_id ORDER BY seq)
-),
-
-skips AS (
-    SELECT run, group_id, min(seq) AS skipped_seq, arg_min(stack_id, seq) AS stack_id
-    FROM (
-        SELECT
-            *,
-            max(seq) FILTER (NOT is_ahead) OVER (PARTITION BY run, group_id) AS last_in_step
-        FROM shifted
-    )
-    WHERE is_ahead AND stack_id <> blamed_stack_id AND seq > coalesce(last_in_step, 0)
-    GROUP BY run, group_id
+    INNER JOIN _dump_calls AS c USING (run, group_id, seq)
+    WHERE j.is_decided AND NOT c.is_point_to_point AND c.batch_position = 0 AND NOT list_contains(j.blamed_ranks, c.rank)
+    GROUP BY ALL
 ),
 
 waiting AS (
@@ -99,16 +81,13 @@ SELECT
     'At ' || _call_text(if(j.verdict = 'op_mismatch', 'call', j.op), j.seq, NULL, j.process_group, g.description)
     || ', ' || camps || '.'
     || if(is_decided, '', coalesce(
-        (SELECT ' ' || doubt FROM _log_doubts AS d WHERE d.run = j.run AND NOT is_about_silence),
+        ' ' || j.doubt,
+        (SELECT ' ' || d.doubt FROM _log_doubts AS d WHERE d.run = j.run AND NOT is_about_silence),
         ' No camp is larger, so one cannot tell which is wrong.'
     )) AS explanation,
-    at_mismatch.stack_id AS peer_stack_id,
-    'Call sites suggest that ' || _ranks_text(blamed_ranks) || ' skipped #' || skipped_seq || ' at '
-    || skipped.call_site || ', and ran one call ahead from there.' AS hint
+    peers.stack_id AS peer_stack_id,
+    if(j.doubt IS NULL, j.hint, NULL) AS hint
 FROM judged AS j
 INNER JOIN _groups AS g USING (run, group_id)
 LEFT JOIN waiting USING (run, group_id)
-LEFT JOIN skips USING (run, group_id)
-LEFT JOIN dump_stacks_v1 AS skipped ON j.run = skipped.run AND skips.stack_id = skipped.stack_id
-LEFT JOIN usual AS at_mismatch
-    ON j.run = at_mismatch.run AND j.group_id = at_mismatch.group_id AND at_mismatch.is_mismatch;
+LEFT JOIN peers USING (run, group_id);

@@ -77,7 +77,9 @@ named AS (
         ON n.run = own.run AND n.node = own.call_node AND n.next_node = own.rank_node
     ORDER BY
         n.run, n.dead_end, n.hops, own.rank IS NULL, list_has_any(c.ranks, breakers),
-        starts_with(n.node, 'p2p'), relays.node IS NULL, len(c.ranks) DESC, c.created_at_ns, n.node
+        starts_with(n.node, 'p2p'), relays.node IS NULL,
+        c.seq > min(c.seq) OVER (PARTITION BY n.run, n.dead_end, n.hops, c.group_id, starts_with(n.node, 'p2p')),
+        len(c.ranks) DESC, c.created_at_ns, n.node
 ),
 
 upstream AS (SELECT run, dead_end, _sorted_set(list(rank)) AS ranks FROM nodes GROUP BY ALL)

@@ -35,6 +35,18 @@ told AS (
             ORDER BY len(culprits) = 0, len(upstream_ranks) DESC, created_at_ns, dead_end
         ) AS place,
         _capitalised(CASE
+            WHEN len(outrun) > 0
+                THEN 'the dumps are of different moments: peers completed calls with ' || _ranks_text(outrun)
+                || ' that came after ' || if(len(outrun) = 1, 'its dump', 'their dumps')
+                || '. The job was still running, so dump every rank again.'
+            WHEN next_rank IS NOT NULL AND verdict = 'missing_dump'
+                THEN waiters || ' in ' || call || ', and no other member of that group has a dump. So the job has '
+                || 'a rank ' || next_rank || ', and it or a later one is absent.'
+            WHEN len(unlisted) > 0
+                THEN waiters || ' in ' || call || '. No earlier call shows who else is in that group, so '
+                || _ranks_text(unlisted) || ' may be absent from it.'
+            WHEN verdict = 'undetermined' AND NOT has_only_logs AND seq IS NULL
+                THEN waiters || ' in ' || call || ', which the dumps do not record. Nothing shows for whom.'
             WHEN verdict = 'undetermined'
                 THEN waits || ' The logs do not show for whom, so they cannot tell who is at fault.'
             WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump')
@@ -52,9 +64,11 @@ told AS (
                 || _ranks_text(waiting_ranks) || ', when the time-out of ' || _duration(timeout_ns) || ' had passed.'
             WHEN verdict = 'missing_rank'
                 THEN who || ' never entered ' || call || ', where ' || waiters || '.' || CASE
+                    WHEN extra_call IS NOT NULL
+                        THEN ' ' || extra_call || ' The dumps cannot tell whether that call was too many, or was skipped.'
                     WHEN is_alone THEN ' The dumps cannot tell whether they are all stuck, or whether '
                         || _ranks_text(blocked_ranks) || ' had more batches or made a call of its own.'
-                    WHEN is_unconfirmed THEN ' The call before may have failed for want of a rank that left no dump.'
+                    WHEN is_unconfirmed THEN ' The call before may have failed for want of a member that the dumps do not show.'
                     ELSE ''
                 END
             WHEN verdict = 'stalled_device'
@@ -62,7 +76,9 @@ told AS (
             WHEN verdict = 'missing_dump'
                 THEN waiters || ' in ' || call || ', and only ' || who || ' can be absent from it.'
             WHEN verdict = 'all_arrived'
-                THEN 'every member with a part in ' || call || ' entered it with matching arguments.'
+                THEN 'every member with a part in ' || call || ' entered it with matching arguments.' || if(
+                    op IN ('broadcast', 'reduce', 'gather', 'scatter'), ' Its root is not recorded, and may differ.', ''
+                )
             ELSE who || ' wait for each other in a circle. ' || if(
                 len(culprits) > 0,
                 _capitalised(_ranks_text(culprits)) || ' departed from the order of earlier calls.',
@@ -82,8 +98,8 @@ SELECT
     _sorted_set(flatten(list(culprits))) AS culprit_ranks,
     _sorted_set(flatten(list(suspects))) AS suspect_ranks,
     flatten(list(upstream_ranks)) AS waiting_ranks,
-    string_agg(sentence, ' ' ORDER BY place) FILTER (place <= if(has_only_logs, 1, 3))
-    || if(count(*) > 3 AND NOT has_only_logs, ' And ' || (count(*) - 3) || ' more like these.', '')
+    string_agg(sentence, ' ' ORDER BY place) FILTER (place <= if(has_only_logs OR verdict = 'undetermined', 1, 3))
+    || if(count(*) > 3 AND NOT has_only_logs AND verdict <> 'undetermined', ' And ' || (count(*) - 3) || ' more like these.', '')
     || CASE
         WHEN len(culprit_ranks) > 0 THEN ''
         WHEN has_only_logs THEN coalesce(' ' || min(doubt), '') || if(
@@ -92,7 +108,7 @@ SELECT
         WHEN any_value(doubtful_ranks) IS NOT NULL
             THEN ' But the GPU of ' || _ranks_text(any_value(doubtful_ranks)) || ' may have stalled: its kernel has not '
             || 'started, or other members have finished.'
-        WHEN verdict = 'missing_dump' THEN ' Several ranks have no dump, so the others cannot tell which is at fault.'
+        WHEN verdict = 'missing_dump' AND min(next_rank) IS NULL THEN ' Several ranks have no dump, so the others cannot tell which is at fault.'
         ELSE ''
     END AS explanation,
     arg_min(if(verdict = 'stalled_device', NULL, stack_id), place) AS peer_stack_id,

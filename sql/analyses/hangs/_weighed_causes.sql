@@ -1,4 +1,4 @@
--- summary: `_wait_causes`, merged by call, with what weakens each and the `culprits` and `suspects`
+-- summary: `_questioned_causes`, with what else weakens each and the `culprits` and `suspects`
 --   that it then supports.
 -- scope: run
 -- requires: dump or log
@@ -28,19 +28,6 @@ overtaken AS (
     HAVING count(*) > 1 AND bool_and(m.done_seq = b.seq)
 ),
 
-merged AS (
-    SELECT
-        run, verdict, call, group_id, process_group, seq, op, stack_id, waiting_ranks,
-        created_at_ns,
-        min(dead_end) AS dead_end,
-        _sorted_set(flatten(list(ranks))) AS ranks,
-        _sorted_set(flatten(list(breakers))) AS breakers,
-        _sorted_set(flatten(list(upstream_ranks))) AS upstream_ranks,
-        min(chain) AS chain
-    FROM _wait_causes
-    GROUP BY ALL
-),
-
 -- A call whose members disagree is stuck for that reason, and over gloo those it failed on miss the next.
 weighed AS (
     SELECT
@@ -52,9 +39,12 @@ weighed AS (
                         OR d.is_about_silence IS false) THEN 'undetermined'
                 -- Answers are about the default group, and the signal may be about any.
                 WHEN has_only_logs AND c.op = 'a call' THEN 'undetermined'
-                WHEN has_only_logs
+                -- The rank that a mismatch ends, and that leaves no dump, need not be the one that differs.
+                WHEN (has_only_logs OR c.verdict = 'missing_dump')
                     AND c.run IN (SELECT run FROM _judged_log WHERE _is_compared_call(message) OR _tells_of_mismatch(message))
                     THEN 'undetermined'
+                WHEN len(outrun) > 0 OR len(unlisted) > 0 THEN 'undetermined'
+                WHEN next_rank IS NOT NULL THEN 'missing_dump'
                 ELSE c.verdict
             END AS verdict
         ),
@@ -63,7 +53,7 @@ weighed AS (
         -- Several stuck at one point are no likelier than one that makes a call too many.
         c.verdict = 'missing_rank' AND NOT has_only_logs AND late_ns IS NULL
         AND len(blocked_ranks) = 1 AND len(c.ranks) > 1 + len(unseen_ranks) AS is_alone,
-        c.verdict = 'missing_rank' AND list_has_any(c.ranks, unconfirmed_ranks) IS true AS is_unconfirmed,
+        unconfirmed IS NOT NULL AS is_unconfirmed,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
@@ -71,11 +61,10 @@ weighed AS (
                 AND (c.run, c.ranks[1]) IN (FROM overtaken)
             ELSE d.doubt IS NULL
         END AS is_trusted
-    FROM merged AS c
+    FROM _questioned_causes AS c
     INNER JOIN parties AS r USING (run)
     LEFT JOIN _log_doubts AS d USING (run)
     LEFT JOIN _doubtful_waits AS doubtful USING (run)
-    LEFT JOIN (SELECT run, list(rank) AS unconfirmed_ranks FROM _unconfirmed_exits GROUP BY run) USING (run)
     LEFT JOIN (
         SELECT run, group_id, list(rank) AS late_ranks, min(late_ns) AS late_ns, min(timeout_ns) AS timeout_ns
         FROM _late_entries
@@ -89,8 +78,8 @@ weighed AS (
 SELECT
     *,
     CASE
-        WHEN NOT is_trusted OR is_alone OR is_unconfirmed OR doubtful_ranks IS NOT NULL
-            OR verdict IN ('all_arrived', 'undetermined') THEN []
+        WHEN NOT is_trusted OR is_alone OR is_unconfirmed OR doubtful_ranks IS NOT NULL OR extra_call IS NOT NULL
+            OR next_rank IS NOT NULL OR verdict IN ('all_arrived', 'undetermined') THEN []
         WHEN verdict = 'circular_wait' THEN if(len(breakers) < len(ranks), breakers, [])
         WHEN verdict = 'missing_dump' THEN if(len(unseen_ranks) = 1, ranks, [])
         WHEN verdict = 'stuck_in_call' THEN if(len(ranks) = 1, ranks, [])
@@ -101,12 +90,15 @@ SELECT
     END::INTEGER[] AS culprits,
     CASE
         WHEN len(culprits) > 0 THEN []
+        WHEN len(unlisted) > 0 THEN ranks || unlisted
         WHEN verdict = 'undetermined' THEN blocked_ranks || idle_ranks
         WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks
+        WHEN next_rank IS NOT NULL THEN [next_rank]
         WHEN is_alone THEN blocked_ranks || ranks
+        WHEN extra_call IS NOT NULL THEN waiting_ranks || ranks
         WHEN doubtful_ranks IS NOT NULL THEN doubtful_ranks || ranks
         -- The one at fault may stand behind another rank that is not seen.
-        WHEN has_only_logs OR is_unconfirmed OR verdict = 'missing_dump' THEN unseen_ranks || ranks
+        WHEN has_only_logs OR is_unconfirmed OR verdict = 'missing_dump' THEN unseen_ranks || ranks || coalesce(unconfirmed, [])
         ELSE ranks
     END::INTEGER[] AS suspects
 FROM weighed;

@@ -25,7 +25,7 @@
 -- column: call_site VARCHAR The first user frame of the first culprit's blocking or last call.
 -- column: peer_call_site VARCHAR The first user frame of its peers.
 -- column: chain VARCHAR How the farthest victim waits for the cause, when that is through others.
--- column: hint VARCHAR Where call sites suggest that a call was skipped. Inferred.
+-- column: hint VARCHAR What call sites, earlier steps or the logs suggest besides. Inferred.
 -- column: advice VARCHAR What to do next.
 -- column: evidence VARCHAR[] The lines of the logs that show it, each with its rank, file and line.
 -- check: NOT list_has_any(culprit_ranks, victim_ranks || suspect_ranks)
@@ -62,6 +62,7 @@ healthy AS (
     ANTI JOIN (
         SELECT run FROM _dump_calls SEMI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id) WHERE NOT is_finished
     ) USING (run)
+    ANTI JOIN (FROM _judged_log WHERE _tells_of_death(kind, exit_code, message)) USING (run)
     GROUP BY run
 )
 
@@ -83,7 +84,8 @@ SELECT
     coalesce(
         hint,
         if(verdict = 'crashed_rank', NULL, 'Rank ' || error.rank || ' logged this, which may be the cause: ' || error.what),
-        if(len(culprit_ranks) = 0 OR verdict = 'missing_dump', log_hint, NULL)
+        if(len(culprit_ranks) = 0 OR verdict = 'missing_dump', log_hint, NULL),
+        absence_hint
     ) AS hint,
     concat_ws(
         ' ',
@@ -94,6 +96,8 @@ SELECT
         if(len(culprit_ranks) = 0, doubts.remedy, NULL),
         CASE
             WHEN NOT has_only_logs OR len(culprit_ranks) > 0 THEN NULL
+            WHEN l.run IN (SELECT run FROM _judged_log WHERE _tells_of_other_model(message))
+                THEN 'Build the same model on every rank.'
             WHEN has_dumps THEN 'The dumps show none of this waiting. Gloo records no send, receive or monitored barrier.'
             WHEN l.run IN (SELECT run FROM _judged_log WHERE _is_from_gloo(message))
                 THEN 'Dumps would tell more: on a failure, save torch._C._distributed_c10d._dump_fr_trace() on every rank.'
@@ -105,6 +109,7 @@ FROM lists AS l
 INNER JOIN jobs USING (run)
 LEFT JOIN _log_doubts AS doubts USING (run)
 LEFT JOIN _log_hints USING (run)
+LEFT JOIN _absence_hints USING (run, place)
 LEFT JOIN _hang_evidence USING (run, place)
 LEFT JOIN hosts USING (run, place)
 LEFT JOIN _groups AS g USING (run, group_id)

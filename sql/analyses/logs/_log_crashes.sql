@@ -108,5 +108,5 @@ SELECT DISTINCT ON (run, rank)
     ) AS is_fatal,
     may_be_anothers
 FROM failures
-ANTI JOIN (FROM messages WHERE op IS NOT NULL AND NOT is_rank_inferred) USING (run, rank)
+ANTI JOIN (FROM messages WHERE op IS NOT NULL AND NOT (is_rank_inferred OR _is_from_gloo(message))) USING (run, rank)
 ORDER BY run, rank, NOT is_fatal, NOT is_last_word, cause;

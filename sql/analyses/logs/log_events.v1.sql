@@ -16,7 +16,7 @@
 --   `host_memory`.
 -- column: process_group VARCHAR The group's name.
 -- column: seq BIGINT The call's sequence number.
--- column: op VARCHAR Its operation, spelled as in `dump_entries`.
+-- column: op VARCHAR Its operation, spelled as in `dump_entries`. An error of gloo has one if it ended a send or receive.
 -- column: message VARCHAR The text, up to 300 characters, with what looks like a secret masked.
 -- column: logged_time VARCHAR Its time as `MM-DD HH:MM:SS`: logs have no year or zone.
 -- column: attempt INTEGER Which start of the job within its file, from 1. Inferred.

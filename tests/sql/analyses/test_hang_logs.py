@@ -44,6 +44,12 @@ def raised(rank, error):
     return [f"[rank{rank}]: {text}" for text in texts]
 
 
+def in_transfer(rank, function, error):
+    opening, frame, last = raised(rank, error)
+    inner = frame.replace("a.py", "/x/torch/distributed/distributed_c10d.py").removesuffix("f")
+    return [opening, frame, inner + function, last]
+
+
 def unsigned(error):
     return [line.removeprefix("[rank0]: ") for line in raised(0, error)]
 
@@ -301,6 +307,10 @@ JOBS = {
           '  File "a.py", line 1, in f', OOM]],
         *("crashed_rank", [3], []),
     ),
+    "models_differ": (
+        [[raised(r, "RuntimeError: DDP expects same model across all ranks") for r in (0, 1)]],
+        *("undetermined", [], [0, 1]),
+    ),
     "impossible_size": (
         [[raised(1, f"{OOM} Tried to allocate more than 1EB memory.")]],
         *("crashed_rank", [1], []),
@@ -344,6 +354,7 @@ def test_the_advice_fits_the_message(verdicts):
     assert "died of SIGSEGV" in verdicts["deepspeed"]["hint"]
     assert "check the network" in verdicts["unreached"]["hint"]
     assert "made different calls" in verdicts["compared_numbers"]["hint"]
+    assert verdicts["models_differ"]["advice"] == "Build the same model on every rank."
     assert "Use less memory" not in verdicts["impossible_size"]["advice"]
 
 
@@ -388,6 +399,39 @@ def test_dumps_and_logs_together_do_not_blame_the_network(name, tmp_path):
     assert found.fetchall() == [expected]
 
 
+LOST = "RuntimeError: [gloo/transport/tcp/pair.cc:553] Connection closed by peer"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (in_transfer(1, "recv", LOST), ("undetermined", [])),
+        (in_transfer(1, "all_reduce", LOST), ("missing_rank", [1])),
+        (in_transfer(1, "recv", OOM), ("crashed_rank", [1])),
+        (raised(1, "RuntimeError: wait timeout after 9ms, keys: /a"), ("undetermined", [])),
+    ],
+)
+def test_an_absent_rank_that_waited_where_no_dump_shows_it_is_no_culprit(lines, expected, tmp_path):
+    folder = write(tmp_path / "job", over_gloo(stuck(3, 1)))
+    write_log(folder / "node.log", lines, raised(0, GLOO_TIME_OUT))
+    assert load(folder, tmp_path).hang().select("verdict, culprit_ranks").fetchall() == [expected]
+
+
+def test_the_rank_that_gloo_aborts_is_not_blamed_for_its_missing_dump(tmp_path):
+    folder = write(tmp_path / "job", over_gloo(stuck(3, 1, ranks=[0, 2])))
+    write_log(folder / "node.log", ABORTED, root_cause(1, -6))
+    [row] = records(load(folder, tmp_path).hang())
+    assert (row["culprit_ranks"], row["suspect_ranks"]) == ([], [0, 1, 2])
+
+
+@pytest.mark.parametrize(("ending", "status"), [(-6, 2), (-15, 0)])
+def test_a_job_that_died_is_not_healthy_for_its_dumps(ending, status, tmp_path):
+    folder = write(tmp_path / "job", over_gloo(UNRECORDED))
+    write_log(folder / "node.log", failed(2, ending), root_cause(2, ending))
+    result = cli("hang", folder, "-w", tmp_path / "wh")
+    assert result.status == status and "own node only" not in result.err
+
+
 def test_gloos_abort_for_unequal_calls_is_a_hint(tmp_path):
     abort = (
         "  what():  [enforce fail at /gloo/pair.cc:456] op.preamble.length <= op.nbytes. 96 vs 4."
@@ -416,6 +460,8 @@ def test_a_rank_that_came_late_is_not_cleared_by_its_own_time_out(tmp_path):
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO TIME LIMIT", raised(1, CLOSED)], "LIMIT"),
         (["[2026-03-09 12:00:00 TP4] Watchdog timeout (self.watchdog_timeout=300)"], "timeout=300"),
         ([*unsigned("OSError: caught"), *unsigned(GLOO_TIME_OUT), *root_cause(0, 1)], "exitcode"),
+        ([f"failed: {GLOO_TIME_OUT.partition(' ')[2]}", *root_cause(0, 1)], "Timed out"),
+        (["Timeout (0:05:00)!", *root_cause(0, 1)], "Timeout (0:05:00)!"),
         (["torch.distributed.DistStoreError: 1/3 clients joined."], "1/3 clients"),
     ],
 )

@@ -222,7 +222,7 @@ def without_a_peer():
     calls = [
         [call(1, group="1"), call(1, group="3", done=False)],
         [call(1, group="1")],
-        [call(1, group="2")],
+        [call(1, group="2"), call(2, group="2")],
     ]
     calls = [[call(0, group="3")] * (rank != 1) + own for rank, own in enumerate(calls)]
     return over_gloo({rank: dump(own, {}) for rank, own in enumerate(calls)})

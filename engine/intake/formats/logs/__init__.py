@@ -2,3 +2,4 @@
 
 #: The kinds of message that a healthy job prints.
 BEFORE_FAILURE = ("start", "communicator", "launcher", "warning")
+FROM_GLOO = "gloo/transport"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...content import Content
-from . import BEFORE_FAILURE, wording
+from . import BEFORE_FAILURE, FROM_GLOO, wording
 from .lines import Line, Sieve
 
 Row = dict[str, Any]
@@ -27,6 +27,7 @@ class Messages:
         #: The writers that are in the middle of a traceback or a summary, with its last line.
         self._tracebacks: dict[Writer, int] = {}
         self._raisers: dict[Writer, Row] = {}
+        self._transfers: dict[Writer, str] = {}
         self._summaries: dict[Writer, Row] = {}
         self._started: set[tuple[object, ...]] = set()
         self._start_lines = 0
@@ -93,17 +94,23 @@ class Messages:
         if opening := wording.TRACEBACK.search(text):
             # After a progress bar, the rank's prefix is not at the start of the line.
             own = dict(writer) | _last_rank(text[: opening.start()])
-            self._tracebacks[tuple(sorted(own.items()))] = number
+            writer = tuple(sorted(own.items()))
+            self._tracebacks[writer] = number
+            self._transfers.pop(writer, None)
             return []
         has_rank = "stated_rank" in dict(writer)
         if writer in self._tracebacks:
             if text[:1].isspace():
                 self._tracebacks[writer] = number
+                if transfer := wording.TRANSFER.search(text):
+                    self._transfers[writer] = transfer["op"] or "coalesced"
                 return []
             # Without the rank's prefix, anything may stand between the frames.
             if wording.EXCEPTION.match(text) and (has_rank or wording.ERROR_NAME.match(text)):
                 del self._tracebacks[writer]
                 row = {"kind": "error", "message": text, "is_uncaught": has_rank}
+                if (op := self._transfers.pop(writer, None)) and FROM_GLOO in text:
+                    row["op"] = op
                 if raiser := self._raisers.pop(writer, None):
                     # The labels are those of the process that passed it on.
                     row |= {key: None for key, _ in writer} | raiser | {"is_uncaught": True}

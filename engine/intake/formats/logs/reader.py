@@ -12,7 +12,7 @@ from ...file_names import Evidence, rank_in
 from ...json.streaming import batches
 from ...workshop import Order, Workshop
 from ..format import Format, Kind, Sample, are_copies, not_a_trace
-from . import BEFORE_FAILURE
+from . import BEFORE_FAILURE, FROM_GLOO
 
 _TABLE = TABLES["log_records"]
 QUIET_LOG = "Skipped: a log with no time-out and no crash of a rank."
@@ -76,7 +76,7 @@ def _read(content: Content, order: Order, _: Workshop) -> tuple[list[Recording],
 def _tells_of_failure(row: dict[str, Any]) -> bool:
     is_killed = row["kind"] == "task_exit" and not row.get("exit_code", "").isdecimal()
     is_fatal = row.get("is_uncaught") or row["message"].startswith("torch.distributed.Dist")
-    breaks_group = "gloo/transport" in row["message"]
+    breaks_group = FROM_GLOO in row["message"]
     return row["kind"] not in _ORDINARY or is_killed or bool(is_fatal) or breaks_group
 
 

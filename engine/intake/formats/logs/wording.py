@@ -13,7 +13,7 @@ FAILURE_SIGNS = (
     r"|Fatal Python|closing signal|death signal|Killing subprocess|restart worker|exitcode"
     r"|Root Cause \(|Failures:|srun: |slurmstepd|Worker PID|RayTaskError|Cuda failure|enforce fail"
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
-    r"|what\(\): |Memory access fault|NET/IB|socketStartConnect"
+    r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -134,11 +134,16 @@ RAISERS = [
 ]
 RAY_WORKER = re.compile(r"ip=(?P<host>[^,)]+), pid=(?P<pid>\d+)\) world_rank=(?P<stated_rank>\d+)")
 TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
+#: A frame that waits for one peer. Gloo's errors say `send` and `recv` of collectives too.
+TRANSFER = re.compile(
+    r'torch/distributed/[\w/]+\.py", line \d+, in (?:(?P<op>send|recv)|_wait_batch_p2p)$'
+)
 #: The last line of a traceback, and the errors that count without one.
 EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
 ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b")
 DEVICE_ERROR = re.compile(
     r"(?<![\w.])[\w.]*Error: (?:(?:CUDA|HIP) (?:error|out of memory)|NCCL |\[\S*gloo).*"
+    r"|\[\S*gloo/transport/\S+\] (?:Timed out|Connection|Read error).*|Timeout \(\d+:[\d:.]+\)!"
     r"|Cuda failure \d* ?'out of memory'|\[enforce fail at \S*gloo.*"
     r"|Fatal Python error: (?:Segmentation fault|Bus error|Illegal instruction)"
     r"|(?<=what\(\):  )(?:CUDA|HIP) error.*|Memory access fault by GPU.*"
