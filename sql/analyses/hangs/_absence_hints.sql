@@ -1,23 +1,27 @@
 -- summary: What the earlier calls of ranks that never arrived suggest.
 -- scope: run
 -- requires: dump
--- grain: run, place
+-- grain: run
+-- column: run VARCHAR Run name.
+-- column: verdict VARCHAR Always `missing_rank`.
+-- column: absence_hint VARCHAR In words.
 WITH absent AS MATERIALIZED (
-    SELECT run, place, group_id, seq, len(culprit_ranks) > 0 AS is_decided, unnest(named_ranks) AS rank
-    FROM _ranked_verdicts
+    SELECT run, verdict, group_id, seq, len(culprit_ranks) > 0 AS is_decided, unnest(culprit_ranks || suspect_ranks) AS rank
+    FROM _wait_verdicts
     WHERE verdict = 'missing_rank'
 ),
 
 transferring AS (
-    SELECT run, place, list(rank ORDER BY rank) AS ranks
+    SELECT run, verdict, list(rank ORDER BY rank) AS ranks
     FROM absent
+    ANTI JOIN _dump_blocks USING (run, rank)
     SEMI JOIN (FROM _dump_usage SEMI JOIN (FROM dumps_v1 WHERE status = 'present') USING (trace_id) WHERE has_unrecorded)
         USING (run, rank)
     GROUP BY ALL
 ),
 
 skips AS (
-    SELECT run, place, min(skip) AS skip
+    SELECT run, verdict, min(skip) AS skip
     FROM absent
     INNER JOIN (SELECT run, group_id, ranks[1] AS rank, skip FROM _dispute_histories) USING (run, group_id, rank)
     WHERE is_decided
@@ -25,22 +29,22 @@ skips AS (
 ),
 
 lone_waits AS (
-    SELECT run, place, b.rank, b.record_id, b.stack_id
-    FROM (SELECT run, place, group_id, seq FROM absent GROUP BY ALL HAVING count(*) = 1)
+    SELECT run, verdict, b.rank, b.record_id, b.stack_id
+    FROM (SELECT run, verdict, group_id, seq FROM absent GROUP BY ALL HAVING count(*) = 1)
     INNER JOIN (FROM _dump_blocks QUALIFY count(*) OVER (PARTITION BY run) = 1) AS b USING (run, group_id, seq)
     WHERE b.stack_id IS NOT NULL AND b.seq > 1
 ),
 
 first_calls AS (
-    SELECT w.run, w.place, w.rank
+    SELECT w.run, w.verdict, w.rank
     FROM lone_waits AS w
     INNER JOIN _dump_calls AS c USING (run, rank, stack_id)
-    GROUP BY w.run, w.place, w.rank, w.record_id
+    GROUP BY w.run, w.verdict, w.rank, w.record_id
     HAVING min(c.record_id) = w.record_id
 )
 
 SELECT
-    run, place,
+    run, verdict,
     coalesce(
         skip,
         'Gloo counted sends or receives of ' || _ranks_text(transferring.ranks) || ', but records none. A rank that '
@@ -49,5 +53,5 @@ SELECT
         || 'for no other rank, the fault is rank ' || first_calls.rank || '''s.'
     ) AS absence_hint
 FROM transferring
-FULL JOIN skips USING (run, place)
-FULL JOIN first_calls USING (run, place);
+FULL JOIN skips USING (run, verdict)
+FULL JOIN first_calls USING (run, verdict);

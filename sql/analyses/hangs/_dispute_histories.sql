@@ -2,6 +2,7 @@
 --   side's. Its first rank stands for a side, and a call is told by its stack, operation and sizes.
 -- scope: run
 -- requires: rows of _disputes
+-- stored: yes
 -- grain: run, group_id, ranks
 -- column: run VARCHAR Run name.
 -- column: group_id VARCHAR Identifies the group across ranks.

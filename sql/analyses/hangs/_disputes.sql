@@ -2,6 +2,7 @@
 --   never entered a call and those that wait in it.
 -- scope: run
 -- requires: dump
+-- stored: yes
 -- grain: run, group_id, ranks
 -- column: run VARCHAR Run name.
 -- column: group_id VARCHAR Identifies the group across ranks.

@@ -109,7 +109,7 @@ FROM lists AS l
 INNER JOIN jobs USING (run)
 LEFT JOIN _log_doubts AS doubts USING (run)
 LEFT JOIN _log_hints USING (run)
-LEFT JOIN _absence_hints USING (run, place)
+LEFT JOIN _absence_hints USING (run, verdict)
 LEFT JOIN _hang_evidence USING (run, place)
 LEFT JOIN hosts USING (run, place)
 LEFT JOIN _groups AS g USING (run, group_id)
