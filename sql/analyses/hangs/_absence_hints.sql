@@ -32,6 +32,7 @@ lone_waits AS (
     SELECT run, verdict, b.rank, b.record_id, b.stack_id
     FROM (SELECT run, verdict, group_id, seq FROM absent GROUP BY ALL HAVING count(*) = 1)
     INNER JOIN (FROM _dump_blocks QUALIFY count(*) OVER (PARTITION BY run) = 1) AS b USING (run, group_id, seq)
+    SEMI JOIN (SELECT run FROM _parties GROUP BY run HAVING count(*) = 2) USING (run)
     WHERE b.stack_id IS NOT NULL AND b.seq > 1
 ),
 

@@ -31,8 +31,11 @@ WITH earliest AS (
         if(e.is_majority, NULL, coalesce(skip, extra)) AS shift,
         if(
             is_alone_usual AND NOT e.is_majority,
-            _capitalised(_ranks_text(ranks)) || ' made the call that came next in earlier steps, and the others did not.'
-            || if(aspect = 'op', ' They may have had fewer batches, skipped one or stopped early.', ''),
+            _capitalised(_ranks_text(ranks)) || ' made the call that came next in earlier steps, ' || CASE
+                WHEN NOT bool_or(e.is_majority) OVER (PARTITION BY run, group_id) THEN 'so look first at the other side.'
+                WHEN aspect = 'op' THEN 'and the others did not. They may have had fewer batches, skipped one or stopped early.'
+                ELSE 'and the others did not.'
+            END,
             NULL
         ) AS habit
     FROM _earliest_mismatches AS e

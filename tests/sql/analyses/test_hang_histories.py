@@ -59,7 +59,7 @@ CASES = {
         job("aaaA", "aaaZ", "aaaZ"), "op_mismatch", [0], [], "Rank 0 made the call that came next"
     ),
     "most_return_to_the_first_call": (job("zaaA", "zaaZ", "zaaZ"), "op_mismatch", [0], [], ""),
-    "a_tie": (job("aaaZ", "aaaA"), "op_mismatch", [], [0, 1], "Rank 1 made the call that came"),
+    "a_tie": (job("aaaZ", "aaaA"), "op_mismatch", [], [0, 1], "look first at the other side"),
     "one_call_too_many": (
         job("aabaA", "aaaaZ", "aaaaZ"), "op_mismatch", [0], [], "Rank 0 made #3 at b.py"
     ),
