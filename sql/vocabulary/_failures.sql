@@ -12,8 +12,6 @@ CREATE MACRO _failure_kind(message) AS
         WHEN regexp_matches(
             message, '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
         ) THEN 'exception'
-        -- faulthandler's alarm goes off on the ranks that wait as on the one that is stuck.
-        WHEN regexp_matches(message, '^Timeout \(\d') THEN 'peer'
         WHEN regexp_matches(message, '(?i)\bECC\b|uncorrectable (ECC|memory)') THEN 'ecc'
         WHEN contains(message, 'allocate more than 1EB') THEN 'impossible_size'
         WHEN regexp_matches(message, '(?i)OutOfMemory|out of memory|^MemoryError|allocate memory|ALLOC_FAILED')
@@ -69,7 +67,7 @@ CREATE MACRO _signalling_rank(message) AS
 CREATE MACRO _missed_ranks(message) AS
     try_cast(regexp_extract_all(regexp_extract(message, 'Ranks? ([\d, ]+) failed to pass', 1), '\d+') AS INTEGER[]);
 
-CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|wait timeout|^Timeout \(|failed to pass monitored');
+CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|wait timeout|failed to pass monitored');
 
 -- Signals that nobody sends to end a job in good order. The watchdog's own is SIGABRT.
 CREATE MACRO _crash_signal(exit_code, message) AS

@@ -59,8 +59,8 @@ def verdict_screen(
 def nothing_to_judge(queries: Queries, run: str) -> str:
     rows = fetch(queries, run, ["_log_overview"])["_log_overview"]
     said = [f'"{row[key]}"' for row in rows for key in ("first_ending", "first_error") if row[key]]
-    has_dumps = "dump" in queries.layout.read().run(run).kinds()
-    if has_dumps and not said:
+    dumps = [r for r in queries.layout.read().run(run).recordings() if r.kind == "dump"]
+    if dumps and not said:
         return (
             f"No dump of run {run} has an entry to judge. Check that --since is not too late, and "
             "that TORCH_NCCL_TRACE_BUFFER_SIZE was above 0; for torchcomms, above all its calls. "
@@ -69,8 +69,10 @@ def nothing_to_judge(queries: Queries, run: str) -> str:
     first = f"They say {' and '.join(said)}. " if said else ""
     if any(row["is_numbered_by_node"] for row in rows):
         first += "A launcher numbers the processes of its own node only. "
-    if has_dumps:
+    if any(dump.row_count for dump in dumps):
         first += "The dumps show no rank waiting. "
+    elif dumps:
+        first += "The dumps are empty: set TORCH_NCCL_TRACE_BUFFER_SIZE above 0. "
     return (
         f"Cannot tell: the logs of run {run} name no rank that timed out, or that died of its own "
         f"fault. {first}`tracelake show log_events` lists their messages. Check that every rank's "

@@ -34,7 +34,7 @@ known AS (
     FROM _dump_usage AS u
     FULL JOIN (FROM configured WHERE process_group <> '') AS c
         USING (run, rank, trace_id, process_group)
-    LEFT JOIN (FROM dump_status_v1 ANTI JOIN _destroyed_groups USING (trace_id, local_group_id)) AS s
+    LEFT JOIN (FROM dump_status_v1 ANTI JOIN _unjudged_groups USING (trace_id, local_group_id)) AS s
         USING (run, rank, trace_id, process_group)
 ),
 

@@ -5,7 +5,8 @@
 -- caveat: `state` is the best reading of the evidence: members of a batch take its closing
 --   entry's state, and gloo's retired entries are `completed`, though one may have timed out.
 --   `dump_records` has what was recorded.
--- caveat: Calls from before a process ran `init_process_group` again are left out.
+-- caveat: Where `init_process_group` ran again, only one world's calls are here: the newest, or the one
+--   before if a rank still waits in it.
 -- empty: Set TORCH_NCCL_TRACE_BUFFER_SIZE=2000 and TORCH_NCCL_DUMP_ON_TIMEOUT=1 in the job, and
 --   ingest the files that TORCH_NCCL_DEBUG_INFO_TEMP_FILE names.
 -- column: run VARCHAR Run name.

@@ -1,5 +1,6 @@
 -- summary: What the calls of each side of a dispute show, beside its own earlier ones and the other
---   side's. Its first rank stands for a side, and a call is told by its stack, operation and sizes.
+--   side's. Its first rank stands for a side. Sizes can depend on the data, so a habit is of stacks and
+--   operations alone.
 -- scope: run
 -- requires: rows of _disputes
 -- stored: yes
@@ -10,11 +11,13 @@
 -- column: is_alone_usual BOOLEAN Whether its disputed call, and not the other's, has followed the same call before.
 -- column: shortcut_seq BIGINT Where it passed over the usual call, which the other made, to a later one of its loop.
 -- column: skip VARCHAR In words, the call since which it has made each of the other's one number sooner.
--- column: extra VARCHAR In words, its last earlier call from a site that the other never used, if only it has one.
+-- column: others_extra VARCHAR The same in other words, if it has never made that call.
 WITH sides AS (SELECT run, group_id, seq AS disputed_seq, ranks, ranks[1] AS rank FROM _disputes),
 
 own AS (
-    SELECT sides.*, seq, stack_id, hash(stack_id, form) AS word, min(seq) OVER (PARTITION BY run, group_id, rank) AS first_seq
+    SELECT
+        sides.*, seq, stack_id, hash(stack_id, op) AS word, if(stack_id IS NULL, NULL, hash(stack_id, form)) AS call,
+        min(seq) OVER (PARTITION BY run, group_id, rank) AS first_seq
     FROM _dump_calls
     INNER JOIN sides USING (run, group_id, rank)
     WHERE seq <= disputed_seq AND NOT is_point_to_point AND batch_position = 0
@@ -27,9 +30,9 @@ followed AS (
     SELECT
         *,
         lag(word) OVER in_order AS previous_word,
-        lead(stack_id) OVER in_order AS next_stack_id,
+        lead(call) OVER in_order AS next_call,
         lag(seq) OVER (PARTITION BY run, group_id, rank, word ORDER BY seq) AS made_seq,
-        count(DISTINCT rank) OVER (PARTITION BY run, group_id, stack_id) = 1 AS is_own_site
+        count(DISTINCT rank) OVER (PARTITION BY run, group_id, stack_id) = 1 AS is_own_stack
     FROM calls
     WINDOW in_order AS (PARTITION BY run, group_id, rank ORDER BY seq)
 ),
@@ -44,12 +47,12 @@ marked AS MATERIALIZED (
 
 paired AS (
     SELECT
-        a.run, a.group_id, a.ranks, a.seq, a.stack_id, b.stack_id AS other_stack_id, b.rank AS other_rank,
+        a.run, a.group_id, a.ranks, a.seq, b.rank AS other_rank,
         a.seq = a.disputed_seq AND a.is_usual AND NOT b.is_usual AS is_alone_usual,
         a.previous_word = b.previous_word AND b.is_usual AND NOT a.is_usual AND a.is_of_loop AS is_shortcut,
-        a.seq < a.disputed_seq AND a.is_own_site AS is_extra,
-        a.seq < a.disputed_seq AND b.is_own_site AS is_others_extra,
-        a.stack_id = b.next_stack_id AS is_ahead,
+        a.call = b.next_call AS is_ahead,
+        if(is_ahead AND a.stack_id <> b.stack_id, {seq: a.seq, stack_id: b.stack_id, is_rare: b.is_own_stack}, NULL)
+            AS passed_over,
         max(a.seq) FILTER (NOT is_ahead) OVER (PARTITION BY a.run, a.group_id, a.rank) AS last_in_step
     FROM marked AS a
     INNER JOIN marked AS b ON a.run = b.run AND a.group_id = b.group_id AND a.seq = b.seq AND a.rank <> b.rank
@@ -60,19 +63,20 @@ found AS (
         run, group_id, ranks, other_rank,
         bool_or(is_alone_usual) AS is_alone_usual,
         min(seq) FILTER (is_shortcut) AS shortcut_seq,
-        min((seq, other_stack_id)) FILTER (is_ahead AND stack_id <> other_stack_id AND seq > coalesce(last_in_step, 0))
-            AS skipped_call,
-        if(bool_or(is_others_extra), NULL, max((seq, stack_id)) FILTER (is_extra)) AS extra_call
+        min(passed_over) FILTER (seq > coalesce(last_in_step, 0)) AS skipped
     FROM paired
     GROUP BY run, group_id, ranks, other_rank
 )
 
 SELECT
     f.run, group_id, ranks, is_alone_usual, shortcut_seq,
-    'Call sites suggest that rank ' || ranks[1] || ' skipped #' || skipped_call[1] || ' at ' || skipped.call_site
+    'Call sites suggest that rank ' || ranks[1] || ' skipped #' || skipped.seq || ' at ' || call_site
     || ', and ran one call ahead from there.' AS skip,
-    'Rank ' || ranks[1] || ' made #' || extra_call[1] || ' at ' || made.call_site || ', and rank ' || other_rank
-    || ' made no call from there.' AS extra
+    if(
+        skipped.is_rare,
+        'Rank ' || other_rank || ' made #' || skipped.seq || ' at ' || call_site || ', with a stack that rank ' || ranks[1]
+        || ' never had, and may have been one call behind since.',
+        NULL
+    ) AS others_extra
 FROM found AS f
-LEFT JOIN dump_stacks_v1 AS skipped ON f.run = skipped.run AND skipped_call[2] = skipped.stack_id
-LEFT JOIN dump_stacks_v1 AS made ON f.run = made.run AND extra_call[2] = made.stack_id;
+LEFT JOIN dump_stacks_v1 AS s ON f.run = s.run AND skipped.stack_id = s.stack_id;

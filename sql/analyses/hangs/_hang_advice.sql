@@ -14,7 +14,8 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             || 'PYTHONFAULTHANDLER=1 prints the stack.'
         WHEN verdict = 'crashed_rank' THEN 'Read the log around the line quoted.'
         WHEN verdict = 'undetermined' AND has_only_logs THEN NULL
-        WHEN verdict = 'undetermined' THEN 'The suspects'' Python stacks show what each waits for: read their logs, or use py-spy dump.'
+        WHEN verdict = 'undetermined'
+            THEN 'Read the suspects'' logs. If the job still runs, take their Python stacks (py-spy dump), and dump every rank again.'
         WHEN verdict = 'stuck_in_call'
             THEN 'Its host is held inside NCCL, not in your code: take its native stack (py-spy dump --native), '
             || 'and set NCCL_DEBUG=INFO.'

@@ -42,7 +42,7 @@ facts AS (
         bool_or(repeats IS NOT NULL AND NOT _is_opening_line(kind)) AS is_folded,
         bool_or(kind = 'cut_short' OR (kind = 'timeout' AND rank IS NULL)) AS is_garbled,
         bool_or(is_rank_inferred) AS has_inferred_ranks,
-        NOT bool_or(kind = 'timeout' OR is_uncaught IS true) AND bool_or(_is_from_gloo(message)) AS was_caught,
+        NOT bool_or(kind = 'timeout' OR is_uncaught IS true) AND bool_or(kind = 'error' AND _is_from_gloo(message)) AS was_caught,
         bool_or(is_uncaught AND list_contains(idle.ranks, rank) AND _tells_of_time_out(message)) AS has_waited_alone,
         arg_min(message, (path, line)) FILTER (
             kind = 'task_exit' AND rank IS NULL

@@ -10,7 +10,8 @@
 -- column: process_group VARCHAR The group's name.
 -- column: description VARCHAR Such as `default_pg`.
 -- column: is_world BOOLEAN Whether every rank is a member.
--- column: is_let_down BOOLEAN Whether it lost a peer without timing out, in what may be a collective.
+-- column: is_let_down BOOLEAN Whether it lost a peer without timing out.
+-- column: is_transfer BOOLEAN Whether its traceback shows a send or receive over gloo.
 -- column: seq BIGINT Sequence number.
 -- column: op VARCHAR Operation, such as `all_reduce`.
 -- column: input_elements BIGINT Elements passed in.
@@ -83,7 +84,7 @@ signalling AS (
 let_down AS (
     SELECT DISTINCT ON (run, rank)
         run, rank, quotation,
-        m.op IS NULL AND NOT _tells_of_time_out(message) AS is_let_down,
+        NOT _tells_of_time_out(message) AS is_let_down, m.op IS NOT NULL AS is_transfer,
         CASE WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || coalesce(m.op, 'call') END || CASE
             WHEN _tells_of_time_out(message) THEN ' that timed out'
             WHEN _tells_of_other_model(message) THEN ' that failed'
@@ -122,6 +123,7 @@ SELECT DISTINCT ON (run, rank, call_node)
     group_description AS description,
     coalesce(is_world, false) AS is_world,
     coalesce(is_let_down, false) AS is_let_down,
+    coalesce(is_transfer, false) AS is_transfer,
     seq, op, input_elements, output_elements, dtype,
     _call_text(op, seq, NULL, process_group, group_description) AS call,
     concat('call ', group_id, ' ', seq) AS call_node,

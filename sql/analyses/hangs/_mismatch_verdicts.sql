@@ -24,18 +24,18 @@ WITH earliest AS (
         ),
         if(
             e.is_majority,
-            _capitalised(_ranks_text(ranks)) || ' are more, but at #' || shortcut_seq || ' they passed over the call that '
-            || 'came next in earlier steps. So one cannot tell which side is wrong.',
+            'At #' || shortcut_seq || ' the majority passed over the call that came next in earlier steps, so one cannot '
+            || 'tell which side is wrong.',
             NULL
         ) AS doubt,
-        if(e.is_majority, NULL, coalesce(skip, extra)) AS shift,
+        if(e.is_majority, others_extra, skip) AS shift,
         if(
             is_alone_usual AND NOT e.is_majority,
-            _capitalised(_ranks_text(ranks)) || ' made the call that came next in earlier steps, ' || CASE
-                WHEN NOT bool_or(e.is_majority) OVER (PARTITION BY run, group_id) THEN 'so look first at the other side.'
-                WHEN aspect = 'op' THEN 'and the others did not. They may have had fewer batches, skipped one or stopped early.'
-                ELSE 'and the others did not.'
-            END,
+            _capitalised(_ranks_text(ranks)) || ' made the call that came next in earlier steps, ' || if(
+                bool_or(e.is_majority) OVER (PARTITION BY run, group_id),
+                'and the others did not. They may have had fewer batches, skipped one or stopped early.',
+                'so look first at the other side.'
+            ),
             NULL
         ) AS habit
     FROM _earliest_mismatches AS e

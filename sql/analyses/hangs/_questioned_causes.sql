@@ -1,6 +1,6 @@
 -- summary: `_wait_causes`, merged by call, with what the dumps hold against each: ranks whose dump is
---   `outrun`, `unlisted` members that may be absent, those behind an `unconfirmed` last call, an
---   `extra_call` of the waiters, and the `next_rank` of a job that is larger than its dumps.
+--   `outrun`, `unlisted` members that may be absent, the `next_rank` of a job that is larger than its
+--   dumps, and for ranks that never arrived an `excuse` with the other ranks that it brings under suspicion.
 -- scope: run
 -- requires: dump or log
 WITH merged AS (
@@ -36,25 +36,61 @@ unconfirmed AS (
     GROUP BY ALL
 ),
 
-jobs AS (SELECT run, bool_and(has_only_logs) AS has_only_logs, max(rank) + 1 AS size FROM _parties GROUP BY run)
+cut_off AS (
+    SELECT run, dead_end, list(rank ORDER BY rank) AS ranks
+    FROM (SELECT run, dead_end, unnest(ranks) AS rank FROM merged)
+    SEMI JOIN (FROM _log_waits WHERE is_transfer) USING (run, rank)
+    GROUP BY ALL
+),
+
+jobs AS (
+    SELECT
+        run, bool_and(has_only_logs) AS has_only_logs, max(rank) + 1 AS size,
+        _sorted_set(list(rank) FILTER (NOT is_seen)) AS unseen_ranks,
+        list(rank) FILTER (is_waiting) AS blocked_ranks
+    FROM _parties
+    GROUP BY run
+)
 
 SELECT
     c.*,
     list_sort(list_intersect(c.ranks, outrun.ranks)) AS outrun,
     unlisted.ranks AS unlisted,
-    unconfirmed.ranks AS unconfirmed,
-    -- Where fewer are absent than wait, it is likelier that they skipped that call.
-    if(c.verdict = 'missing_rank' AND len(c.ranks) >= len(c.waiting_ranks), waiters.extra, NULL) AS extra_call,
+    CASE
+        WHEN c.verdict <> 'missing_rank' OR r.has_only_logs THEN NULL
+        WHEN cut_off.ranks IS NOT NULL THEN {
+            ranks: blocked_ranks,
+            text: 'By the logs, ' || _ranks_text(cut_off.ranks) || ' lost a peer in a send or receive. That happens to a rank '
+            || 'that waits there for another, and to one that comes too late.'
+        }
+        -- Where fewer are absent than wait, it is likelier that they skipped that call.
+        WHEN len(c.ranks) >= len(c.waiting_ranks) AND others_extra IS NOT NULL THEN {
+            ranks: c.waiting_ranks,
+            text: others_extra || ' The dumps cannot tell whether every rank was meant to make that call.'
+        }
+        -- Several stuck at one point are no likelier than one that makes a call too many.
+        WHEN len(blocked_ranks) = 1 AND len(c.ranks) > 1 + len(unseen_ranks) THEN {
+            ranks: blocked_ranks,
+            text: 'The dumps cannot tell whether they are all stuck, or whether ' || _ranks_text(blocked_ranks)
+            || ' had more batches or made a call of its own.'
+        }
+        WHEN unconfirmed.ranks IS NOT NULL THEN {
+            ranks: unseen_ranks || unconfirmed.ranks,
+            text: 'The call before may have failed for want of a member that the dumps do not show.'
+        }
+    END AS excuse,
     -- A call needs two, so with no other member in sight the job is larger than its dumps.
     if(
-        c.verdict = 'all_arrived' AND c.seq IS NOT NULL AND len(g.ranks) = 1 AND unlisted.ranks IS NULL
+        c.verdict = 'all_arrived' AND c.seq IS NOT NULL AND len(g.ranks) = 1
+        AND (c.run, c.group_id) NOT IN (SELECT run, group_id FROM _unlisted_members)
         AND g.members_from = 'inferred' AND NOT r.has_only_logs AND c.run NOT IN (FROM _sized_runs),
         r.size, NULL
     ) AS next_rank
 FROM merged AS c
 INNER JOIN jobs AS r USING (run)
+LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 LEFT JOIN _groups AS g USING (run, group_id)
-LEFT JOIN (SELECT * RENAME (ranks AS waiting_ranks) FROM _dispute_histories) AS waiters USING (run, group_id, waiting_ranks)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
+LEFT JOIN cut_off USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

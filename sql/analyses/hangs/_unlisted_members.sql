@@ -7,12 +7,13 @@
 -- column: group_id VARCHAR Identifies the group across ranks.
 -- column: unlisted_ranks INTEGER[] Ranks that have a dump.
 WITH level AS MATERIALIZED (
-    SELECT run, group_id, list(rank) AS ranks, min(enqueued_seq) AS seq
+    SELECT run, group_id, list(rank) AS ranks, min(coalesce(b.seq, enqueued_seq)) AS seq
     FROM _dump_members
+    LEFT JOIN (FROM _dump_blocks WHERE NOT is_p2p) AS b USING (run, group_id, rank)
     SEMI JOIN (FROM dump_groups_v1 WHERE members_from = 'inferred') USING (run, group_id)
     SEMI JOIN _blocks USING (run)
     GROUP BY ALL
-    HAVING seq = max(enqueued_seq)
+    HAVING count(DISTINCT coalesce(b.seq, enqueued_seq)) = 1
 ),
 
 previous AS (

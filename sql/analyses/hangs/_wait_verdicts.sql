@@ -38,15 +38,18 @@ told AS (
             WHEN len(outrun) > 0
                 THEN 'the dumps are of different moments: peers completed calls with ' || _ranks_text(outrun)
                 || ' that came after ' || if(len(outrun) = 1, 'its dump', 'their dumps')
-                || '. The job was still running, so dump every rank again.'
+                || '. The job was still running then.'
             WHEN next_rank IS NOT NULL AND verdict = 'missing_dump'
                 THEN waiters || ' in ' || call || ', and no other member of that group has a dump. So the job has '
                 || 'a rank ' || next_rank || ', and it or a later one is absent.'
             WHEN len(unlisted) > 0
                 THEN waiters || ' in ' || call || '. No earlier call shows who else is in that group, so '
                 || _ranks_text(unlisted) || ' may be absent from it.'
-            WHEN verdict = 'undetermined' AND NOT has_only_logs AND seq IS NULL
-                THEN waiters || ' in ' || call || ', which the dumps do not record. Nothing shows for whom.'
+            WHEN verdict = 'undetermined' AND NOT has_only_logs
+                THEN waiters || ' in ' || call || if(
+                    seq IS NULL, ', which the dumps do not record. Nothing shows for whom.',
+                    '. The rank that lacks a dump was ended by a mismatch, and need not be at fault.'
+                )
             WHEN verdict = 'undetermined'
                 THEN waits || ' The logs do not show for whom, so they cannot tell who is at fault.'
             WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump')
@@ -63,14 +66,7 @@ told AS (
                 THEN who || ' entered ' || call || ' only ' || _duration(late_ns) || ' after '
                 || _ranks_text(waiting_ranks) || ', when the time-out of ' || _duration(timeout_ns) || ' had passed.'
             WHEN verdict = 'missing_rank'
-                THEN who || ' never entered ' || call || ', where ' || waiters || '.' || CASE
-                    WHEN extra_call IS NOT NULL
-                        THEN ' ' || extra_call || ' The dumps cannot tell whether that call was too many, or was skipped.'
-                    WHEN is_alone THEN ' The dumps cannot tell whether they are all stuck, or whether '
-                        || _ranks_text(blocked_ranks) || ' had more batches or made a call of its own.'
-                    WHEN is_unconfirmed THEN ' The call before may have failed for want of a member that the dumps do not show.'
-                    ELSE ''
-                END
+                THEN who || ' never entered ' || call || ', where ' || waiters || '.' || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'stalled_device'
                 THEN who || ' did not finish ' || call || ', which peers have started or completed.'
             WHEN verdict = 'missing_dump'

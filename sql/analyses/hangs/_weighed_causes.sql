@@ -46,14 +46,11 @@ weighed AS (
                 WHEN len(outrun) > 0 OR len(unlisted) > 0 THEN 'undetermined'
                 WHEN next_rank IS NOT NULL THEN 'missing_dump'
                 ELSE c.verdict
-            END AS verdict
+            END AS verdict,
+            if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
         r.* EXCLUDE (run),
         d.doubt, late.late_ns, late.timeout_ns,
-        -- Several stuck at one point are no likelier than one that makes a call too many.
-        c.verdict = 'missing_rank' AND NOT has_only_logs AND late_ns IS NULL
-        AND len(blocked_ranks) = 1 AND len(c.ranks) > 1 + len(unseen_ranks) AS is_alone,
-        unconfirmed IS NOT NULL AS is_unconfirmed,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
@@ -78,8 +75,8 @@ weighed AS (
 SELECT
     *,
     CASE
-        WHEN NOT is_trusted OR is_alone OR is_unconfirmed OR doubtful_ranks IS NOT NULL OR extra_call IS NOT NULL
-            OR next_rank IS NOT NULL OR verdict IN ('all_arrived', 'undetermined') THEN []
+        WHEN NOT is_trusted OR excuse IS NOT NULL OR doubtful_ranks IS NOT NULL OR next_rank IS NOT NULL
+            OR verdict IN ('all_arrived', 'undetermined') THEN []
         WHEN verdict = 'circular_wait' THEN if(len(breakers) < len(ranks), breakers, [])
         WHEN verdict = 'missing_dump' THEN if(len(unseen_ranks) = 1, ranks, [])
         WHEN verdict = 'stuck_in_call' THEN if(len(ranks) = 1, ranks, [])
@@ -94,11 +91,10 @@ SELECT
         WHEN verdict = 'undetermined' THEN blocked_ranks || idle_ranks
         WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks
         WHEN next_rank IS NOT NULL THEN [next_rank]
-        WHEN is_alone THEN blocked_ranks || ranks
-        WHEN extra_call IS NOT NULL THEN waiting_ranks || ranks
+        WHEN excuse IS NOT NULL THEN excuse.ranks || ranks
         WHEN doubtful_ranks IS NOT NULL THEN doubtful_ranks || ranks
         -- The one at fault may stand behind another rank that is not seen.
-        WHEN has_only_logs OR is_unconfirmed OR verdict = 'missing_dump' THEN unseen_ranks || ranks || coalesce(unconfirmed, [])
+        WHEN has_only_logs OR verdict = 'missing_dump' THEN unseen_ranks || ranks
         ELSE ranks
     END::INTEGER[] AS suspects
 FROM weighed;

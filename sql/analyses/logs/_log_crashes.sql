@@ -65,6 +65,18 @@ errors AS (
         is_uncaught AND cause NOT IN ('ecc', 'out_of_memory'), if(is_uncaught, record_id, -record_id), path
 ),
 
+-- A rank that gives up waiting exits like one that fails. faulthandler does so with status 1, at its first alarm.
+given_up AS (
+    SELECT x.run, x.rank
+    FROM exits AS x
+    INNER JOIN (FROM messages WHERE kind = 'alarm') AS a
+        ON x.run = a.run AND x.trace_id = a.trace_id AND a.line BETWEEN x.line - _traceback_lines() AND x.line
+        AND coalesce(a.rank = x.rank, true)
+    INNER JOIN _log_world AS w ON x.run = w.run
+    GROUP BY x.run, x.rank, x.exit_code, w.size
+    HAVING bool_or(_is_from_gloo(a.message)) OR (x.exit_code = 1 AND count(*) <= if(count(a.rank) > 0, 1, w.size))
+),
+
 failures AS (
     SELECT
         run, rank, e.cause,
@@ -93,7 +105,7 @@ failures AS (
     LEFT JOIN errors AS e USING (run, rank)
     WHERE CASE
         WHEN signal IS NOT NULL THEN e.is_uncaught IS NOT true
-        WHEN e.cause IS NOT NULL THEN false
+        WHEN e.cause IS NOT NULL OR (run, rank) IN (FROM given_up) THEN false
         -- An abort is the watchdog's, unless it came long before any time-out.
         WHEN x.exit_code IN (-6, 134) THEN x.clock_s < x.first_timeout_s - _time_out_spread_seconds()
         ELSE coalesce(x.exit_code BETWEEN 1 AND 128, x.kind = 'exit')

@@ -11,7 +11,7 @@
 -- column: path VARCHAR The log.
 -- column: line BIGINT Line number, from 1.
 -- column: kind VARCHAR From the watchdog: `timeout`, `counters`, `dump_signal`, `dump_notice`,
---   `teardown`, `stuck_watchdog` or `cut_short`. From a rank: `start`, `communicator`, `warning` or
+--   `teardown`, `stuck_watchdog` or `cut_short`. From a rank: `start`, `communicator`, `alarm`, `warning` or
 --   `error`. From a launcher: `launcher`, `ended`, `exit`, `first_exit`, `later_exit`, `task_exit` or
 --   `host_memory`.
 -- column: process_group VARCHAR The group's name.

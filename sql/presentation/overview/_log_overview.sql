@@ -19,7 +19,10 @@ SELECT
     arg_min(message, (is_of_victims AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
-    arg_min(message, (cause = 'peer', path, line)) FILTER (is_error) AS first_error,
+    coalesce(
+        arg_min(message, (cause = 'peer', path, line)) FILTER (is_error),
+        arg_max(message, (path, line)) FILTER (is_judged AND kind = 'alarm')
+    ) AS first_error,
     _numbers_by_node(first_ending) OR _numbers_by_node(first_error) AS is_numbered_by_node
 FROM messages
 INNER JOIN _log_world USING (run)

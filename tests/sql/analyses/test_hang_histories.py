@@ -8,7 +8,7 @@ from tests.support import BASE_NS, load
 
 #: A letter is a call site. Those not listed are all_reduces of one size in the default group.
 SITES = {"z": ("barrier", "0"), "g": ("all_gather", "0"), "r": ("gather", "0")}
-SITES |= {"t": ("all_reduce", "1")}
+SITES |= {"x": ("all_to_all", "0"), "t": ("all_reduce", "1")}
 
 
 def job(*programs, backend="nccl", wrapped=0):
@@ -44,16 +44,25 @@ def gloo(*programs, **more):
     return job(*programs, backend="gloo", **more)
 
 
+def uneven_sizes():
+    """Ranks 1 and 2 are the first to send a size again, at their fourth all_to_all."""
+    dumps = job("xxxxZ", "xxxxX", "xxxxX")
+    for rank, sizes in enumerate([(1, 2, 1, 2), (1, 2, 1, 1), (1, 2, 1, 1)]):
+        for entry, size in zip(dumps[rank]["entries"], sizes, strict=False):
+            entry["input_sizes"] = entry["output_sizes"] = [[size]]
+    return dumps
+
+
 ALL = [0, 1, 2]
 OLD_COUNTERS = {"pg_status": {"0": {"last_enqueued_collective": 3, "last_completed_collective": 3}}}
 # The dumps; the verdict, culprits and suspects; and words of the explanation or the hint.
 CASES = {
     "few_take_a_shortcut": (job("agagaG", "agagaG", "agagaA"), "op_mismatch", [2], [], ""),
     "most_take_a_shortcut": (
-        job("agagaG", "agagaA", "agagaA"), "op_mismatch", [], ALL, "at #6 they passed over"
+        job("agagaG", "agagaA", "agagaA"), "op_mismatch", [], ALL, "At #6 the majority passed"
     ),
     "most_took_one_earlier": (
-        job("abababA", "ababbaZ", "ababbaZ"), "op_mismatch", [], ALL, "at #5 they passed over"
+        job("abababA", "ababbaZ", "ababbaZ"), "op_mismatch", [], ALL, "At #5 the majority passed"
     ),
     "most_leave_the_loop": (
         job("aaaA", "aaaZ", "aaaZ"), "op_mismatch", [0], [], "Rank 0 made the call that came next"
@@ -95,6 +104,17 @@ CASES = {
     "restarted": (job(*["ggg|aa"] * 3), "healthy", [], [], ""),
     "stuck_since_a_restart": (job("ggg|aA", "ggg|a", "ggg|aA"), "missing_rank", [1], [], "#2"),
     "hung_before_a_restart": (job("gG|aa", "g.|aa", "gG|aa"), "healthy", [], [], ""),
+    "stuck_in_a_second_restart": (
+        job("gg|gg|A", "gg|gg", "gg|gg|A"), "missing_rank", [1], [], "all_reduce #1"
+    ),
+    "one_left_for_a_new_world": (job("gg|a", "ggG", "ggG"), "missing_rank", [0], [], "gather #3"),
+    "one_left_and_the_others_timed_out": (
+        gloo("gg|a", "ggg", "ggg"), "missing_rank", [0], [], "gather #3"
+    ),
+    "a_spare_stays_behind": (job("gg|aa", "gg|aa", "gg"), "healthy", [], [], ""),
+    "another_stack_shifts_nothing": (job("agbgagA", "agagag"), "missing_rank", [1], [], ""),
+    "two_calls_into_a_new_group": (gloo("aTT", "a"), "undetermined", [], [0, 1], "rank 1 may be"),
+    "sizes_are_no_habit": (uneven_sizes(), "op_mismatch", [0], [], ""),
     "stuck_in_a_restart": (
         job("ggg|A", "ggg", "ggg|A") | {1: job("", "ggg", "")[1] | OLD_COUNTERS},
         "missing_rank", [1], [], "#1",

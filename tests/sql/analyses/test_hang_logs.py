@@ -307,6 +307,14 @@ JOBS = {
           '  File "a.py", line 1, in f', OOM]],
         *("crashed_rank", [3], []),
     ),
+    "alarms_that_end_nothing": (
+        [[started(2), ["Timeout (0:05:00)!"] * 3, root_cause(1, 1)]],
+        *("crashed_rank", [1], []),
+    ),
+    "alarm_before_an_exit_of_its_own": (
+        [[started(2), "Timeout (0:05:00)!", root_cause(1, 3)]],
+        *("crashed_rank", [1], []),
+    ),
     "models_differ": (
         [[raised(r, "RuntimeError: DDP expects same model across all ranks") for r in (0, 1)]],
         *("undetermined", [], [0, 1]),
@@ -405,7 +413,9 @@ LOST = "RuntimeError: [gloo/transport/tcp/pair.cc:553] Connection closed by peer
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        (in_transfer(1, "recv", LOST), ("undetermined", [])),
+        (in_transfer(1, "recv", GLOO_TIME_OUT), ("undetermined", [])),
+        (in_transfer(1, "recv", LOST), ("missing_rank", [])),
+        ([f"[rank1]: retrying: {GLOO_TIME_OUT.partition(' ')[2]}"], ("missing_rank", [1])),
         (in_transfer(1, "all_reduce", LOST), ("missing_rank", [1])),
         (in_transfer(1, "recv", OOM), ("crashed_rank", [1])),
         (raised(1, "RuntimeError: wait timeout after 9ms, keys: /a"), ("undetermined", [])),

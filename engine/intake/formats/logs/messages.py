@@ -118,6 +118,8 @@ class Messages:
         if error := wording.DEVICE_ERROR.search(text):
             is_uncaught = (has_rank and not error.start()) or error[0].startswith("Fatal")
             return [{"kind": "error", "message": error[0], "is_uncaught": is_uncaught}]
+        if alarm := wording.ALARM.search(text):
+            return [{"kind": "alarm", "message": alarm[0]}]
         return []
 
     def _from_launcher(self, text: str, writer: Writer, number: int) -> list[Row]:

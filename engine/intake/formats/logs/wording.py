@@ -143,12 +143,15 @@ EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
 ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b")
 DEVICE_ERROR = re.compile(
     r"(?<![\w.])[\w.]*Error: (?:(?:CUDA|HIP) (?:error|out of memory)|NCCL |\[\S*gloo).*"
-    r"|\[\S*gloo/transport/\S+\] (?:Timed out|Connection|Read error).*|Timeout \(\d+:[\d:.]+\)!"
     r"|Cuda failure \d* ?'out of memory'|\[enforce fail at \S*gloo.*"
     r"|Fatal Python error: (?:Segmentation fault|Bus error|Illegal instruction)"
     r"|(?<=what\(\):  )(?:CUDA|HIP) error.*|Memory access fault by GPU.*"
     r"|torch\.distributed\.Dist\w+Error: .*"
     r"|NET/IB ?: Got completion .*|socketStartConnect: .*failed.*"
+)
+#: The text of an error of gloo that the program caught, and faulthandler's alarm.
+ALARM = re.compile(
+    r"\[\S*gloo/transport/\S+\] (?:Timed out|Connection|Read error).*|Timeout \(\d+:[\d:.]+\)!"
 )
 #: A rank's own call, with TORCH_DISTRIBUTED_DEBUG=DETAIL.
 FINGERPRINT = re.compile(
