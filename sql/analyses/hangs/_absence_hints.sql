@@ -15,8 +15,7 @@ transferring AS (
     SELECT run, verdict, list(rank ORDER BY rank) AS ranks
     FROM absent
     ANTI JOIN _dump_blocks USING (run, rank)
-    SEMI JOIN (FROM _dump_usage SEMI JOIN (FROM dumps_v1 WHERE status = 'present') USING (trace_id) WHERE has_unrecorded)
-        USING (run, rank)
+    SEMI JOIN _hidden_transfers USING (run, rank)
     GROUP BY ALL
 ),
 

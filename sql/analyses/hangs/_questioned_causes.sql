@@ -74,6 +74,7 @@ SELECT
             text: 'The dumps cannot tell whether they are all stuck, or whether ' || _ranks_text(blocked_ranks)
             || ' had more batches or made a call of its own.'
         }
+        WHEN len(list_intersect(c.ranks, transferring.ranks)) > 1 THEN {ranks: [], text: 'One of them may wait for another.'}
         WHEN unconfirmed.ranks IS NOT NULL THEN {
             ranks: unseen_ranks || unconfirmed.ranks,
             text: 'The call before may have failed for want of a member that the dumps do not show.'
@@ -91,6 +92,7 @@ INNER JOIN jobs AS r USING (run)
 LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
+LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
 LEFT JOIN cut_off USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

@@ -92,7 +92,10 @@ SELECT
     arg_min(op, place) AS op,
     min(created_at_ns) AS created_at_ns,
     _sorted_set(flatten(list(culprits))) AS culprit_ranks,
-    _sorted_set(flatten(list(suspects))) AS suspect_ranks,
+    -- Beside a culprit, those who wait for a rank with an excuse are no suspects.
+    _sorted_set(if(
+        len(culprit_ranks) > 0, flatten(list(if(excuse IS NULL, suspects, ranks))), flatten(list(suspects))
+    )) AS suspect_ranks,
     flatten(list(upstream_ranks)) AS waiting_ranks,
     string_agg(sentence, ' ' ORDER BY place) FILTER (place <= if(has_only_logs OR verdict = 'undetermined', 1, 3))
     || if(count(*) > 3 AND NOT has_only_logs AND verdict <> 'undetermined', ' And ' || (count(*) - 3) || ' more like these.', '')

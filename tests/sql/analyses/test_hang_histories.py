@@ -87,6 +87,9 @@ CASES = {
     "sends_and_receives": (
         gloo("a.a.A", "a.a", "aaA"), "missing_rank", [1], [], "sends or receives of rank 1,"
     ),
+    "two_absent_that_send_and_receive": (
+        gloo("a.a", "a.a", "aaA", "aaA"), "missing_rank", [], [0, 1], "may wait for another"
+    ),
     "first_call_of_a_group": (gloo("aT", "aT", "a"), "undetermined", [], ALL, "rank 2 may be"),
     "later_call_of_a_group": (gloo("atT", "atT", "a"), "all_arrived", [], [0, 1], ""),
     "group_was_overwritten": (
