@@ -5,6 +5,7 @@
 -- caveat: `rank` is NULL where neither the line, its launcher's label nor its file's name shows it.
 -- caveat: A time-out does not name its group: `process_group` is that of the same rank's next
 --   message about the call.
+-- caveat: An `alarm` is faulthandler's time-out, or the bare text of an error of gloo that was caught.
 -- empty: There are no logs with a time-out or a crash of a rank.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank of the process that the message is from or about.
