@@ -83,7 +83,7 @@ def test_show_says_which_chosen_ranks_are_absent(uneven):
 def test_dumps_that_state_no_size_do_not_convict_the_network(tmp_path):
     dumps = FIXTURES / "dumps/cascade/json"
     shown = " ".join(cli("hang", dumps / "trace_rank_[01].json", "-w", tmp_path / "wh").out.split())
-    assert "a rank whose dump is missing may be at fault" in shown
+    assert "So the job has a rank 2, and it or a later one is absent" in shown
     assert "there may be more" in shown
     [gap] = records(load(dumps / "trace_rank_3.json", tmp_path).findings())
     assert (gap["code"], gap["ranks"]) == ("data_gap", [0, 1, 2])

@@ -3,6 +3,8 @@
 -- scope: run
 -- requires: dump
 -- grain: run, rank
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
 WITH behind AS MATERIALIZED (
     SELECT run, group_id, rank, enqueued_seq
     FROM _dump_members

@@ -145,6 +145,10 @@ def test_there_is_no_hint_without_a_sign(verdicts, name):
     assert verdicts[name]["hint"] is None
 
 
+def test_inferred_members_do_not_convict_the_network(verdicts):
+    assert "whose dump is missing may be at fault" in verdicts["later_call_of_a_group"]["advice"]
+
+
 def test_a_few_suspects_are_each_placed(tmp_path):
     text = load(write(tmp_path / "job", job("aaZ", "aaA")), tmp_path).diagnose().text()
     assert "is in barrier #3 in group 0 at z.py" in text
