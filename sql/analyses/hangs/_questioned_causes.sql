@@ -1,6 +1,7 @@
 -- summary: `_wait_causes`, merged by call, with what the dumps hold against each: ranks whose dump is
 --   `outrun`, `unlisted` members that may be absent, the `next_rank` of a job that is larger than its
 --   dumps, and for ranks that never arrived an `excuse` with the other ranks that it brings under suspicion.
+--   Each row also says who in the job waits, is idle or is unseen.
 -- scope: run
 -- requires: dump or log
 WITH merged AS (
@@ -43,17 +44,26 @@ cut_off AS (
     GROUP BY ALL
 ),
 
-jobs AS (
+parties AS (
     SELECT
-        run, bool_and(has_only_logs) AS has_only_logs, max(rank) + 1 AS size,
+        run,
+        bool_and(has_only_logs) AS has_only_logs,
+        max(rank) + 1 AS size,
         _sorted_set(list(rank) FILTER (NOT is_seen)) AS unseen_ranks,
-        list(rank) FILTER (is_waiting) AS blocked_ranks
+        _sorted_set(list(rank) FILTER (NOT is_waiting)) AS idle_ranks,
+        _sorted_set(list(rank) FILTER (is_waiting)) AS blocked_ranks,
+        _sorted_set(list(rank) FILTER (is_waiting AND state IS DISTINCT FROM 'scheduled')) AS running_ranks,
+        bool_or(timed.run IS NOT NULL) AS is_timed,
+        coalesce(bool_and(is_on_host), false) AS is_over_gloo
     FROM _parties
+    LEFT JOIN (SELECT run, rank, state, is_on_host FROM _blocks) USING (run, rank)
+    LEFT JOIN _timed_runs AS timed USING (run)
     GROUP BY run
 )
 
 SELECT
     c.*,
+    r.* EXCLUDE (run, size),
     list_sort(list_intersect(c.ranks, outrun.ranks)) AS outrun,
     unlisted.ranks AS unlisted,
     CASE
@@ -88,7 +98,7 @@ SELECT
         r.size, NULL
     ) AS next_rank
 FROM merged AS c
-INNER JOIN jobs AS r USING (run)
+INNER JOIN parties AS r USING (run)
 LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)

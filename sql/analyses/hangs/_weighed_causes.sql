@@ -2,24 +2,8 @@
 --   that it then supports.
 -- scope: run
 -- requires: dump or log
-WITH parties AS (
-    SELECT
-        run,
-        bool_and(has_only_logs) AS has_only_logs,
-        _sorted_set(list(rank) FILTER (NOT is_seen)) AS unseen_ranks,
-        _sorted_set(list(rank) FILTER (NOT is_waiting)) AS idle_ranks,
-        _sorted_set(list(rank) FILTER (is_waiting)) AS blocked_ranks,
-        _sorted_set(list(rank) FILTER (is_waiting AND state IS DISTINCT FROM 'scheduled')) AS running_ranks,
-        bool_or(timed.run IS NOT NULL) AS is_timed,
-        coalesce(bool_and(is_on_host), false) AS is_over_gloo
-    FROM _parties
-    LEFT JOIN (SELECT run, rank, state, is_on_host FROM _blocks) USING (run, rank)
-    LEFT JOIN _timed_runs AS timed USING (run)
-    GROUP BY run
-),
-
 -- Logs show a stall only by numbers, which old releases also spent on sends and receives.
-overtaken AS (
+WITH overtaken AS (
     SELECT b.run, b.rank
     FROM _blocks AS b
     INNER JOIN _members AS m USING (run, group_id)
@@ -49,7 +33,6 @@ weighed AS (
             END AS verdict,
             if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
-        r.* EXCLUDE (run),
         d.doubt, late.late_ns, late.timeout_ns,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
@@ -59,7 +42,6 @@ weighed AS (
             ELSE d.doubt IS NULL
         END AS is_trusted
     FROM _questioned_causes AS c
-    INNER JOIN parties AS r USING (run)
     LEFT JOIN _log_doubts AS d USING (run)
     LEFT JOIN _doubtful_waits AS doubtful USING (run)
     LEFT JOIN (

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.intake.test_dumps import SECOND, call, dump, write
-from tests.sql.analyses.test_hangs import first_verdicts
+from tests.sql.analyses.test_hangs import judge_all
 from tests.support import BASE_NS, load
 
 #: A letter is a call site. Those not listed are all_reduces of one size in the default group.
@@ -127,10 +127,7 @@ CASES = {
 
 @pytest.fixture(scope="module")
 def verdicts(tmp_path_factory):
-    root = tmp_path_factory.mktemp("histories")
-    for name, (files, *_) in CASES.items():
-        wh = load(write(root / name, files), root)
-    return first_verdicts(wh)
+    return judge_all(CASES, tmp_path_factory.mktemp("histories"))
 
 
 @pytest.mark.parametrize("name", CASES)

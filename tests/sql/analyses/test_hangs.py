@@ -330,12 +330,15 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def by_hand(tmp_path_factory):
-    root = tmp_path_factory.mktemp("by_hand")
-    for name, (files, *_) in CASES.items():
+def judge_all(cases, root):
+    for name, (files, *_) in cases.items():
         wh = load(write(root / name, files), root)
     return first_verdicts(wh)
+
+
+@pytest.fixture(scope="module")
+def by_hand(tmp_path_factory):
+    return judge_all(CASES, tmp_path_factory.mktemp("by_hand"))
 
 
 @pytest.mark.parametrize("name", CASES)
