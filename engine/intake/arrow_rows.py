@@ -1,6 +1,7 @@
 """Columns that a Python reader has made, as Parquet files of a base table."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -27,6 +28,7 @@ _TYPES = {
     "DOUBLE": pa.float64(),
     "BOOLEAN": pa.bool_(),
 }
+_FIRST_PLACE = pa.scalar(0, pa.int32())
 _MISFIT = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
@@ -37,8 +39,13 @@ def arrow_type(sql_type: str) -> pa.DataType:
 class Repeated(Sequence[Any]):
     """A column of few values, each of which is converted once."""
 
-    def __init__(self, values: Sequence[Any], places: list[int]) -> None:
-        self.values, self.places = values, places
+    def __init__(self, values: Sequence[Any], places: list[int] | pa.Array) -> None:
+        self.values = values
+        self.places = pa.array(places, pa.int32()) if isinstance(places, list) else places
+
+    @classmethod
+    def constant(cls, value: object, count: int) -> "Repeated":
+        return cls([value], pa.repeat(_FIRST_PLACE, count))
 
     @classmethod
     def by_identity(cls, column: Sequence[Any]) -> "Repeated":
@@ -49,31 +56,40 @@ class Repeated(Sequence[Any]):
 
     def replaced(self, values: "Repeated") -> "Repeated":
         """With these in place of its values."""
-        return Repeated(values.values, list(map(values.places.__getitem__, self.places)))
+        return Repeated(values.values, values.places.take(self.places))
+
+    def repeats(self) -> Counter[int]:
+        """How many rows have each place."""
+        places, counts = self.places.value_counts().flatten()
+        return Counter(dict(zip(places.to_pylist(), counts.to_pylist(), strict=True)))
 
     def __len__(self) -> int:
         return len(self.places)
 
     def __getitem__(self, row: Any) -> Any:
-        return self.values[self.places[row]]
+        return self.values[self.places[row].as_py()]
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.values.__getitem__, self.places)
+        return map(self.values.__getitem__, self.places.to_pylist())
+
+
+def listed(column: Sequence[Any] | pa.Array) -> Sequence[Any]:
+    values: Sequence[Any] = column.to_pylist() if isinstance(column, pa.Array) else column
+    return values
 
 
 class ColumnWriter:
     def __init__(self) -> None:
         #: Values that were not of their column's type, and were stored as NULL.
         self.misfits = 0
-        self._places: tuple[list[int], pa.Array] = [], None
 
     def write(
         self, table: Table, columns: Mapping[str, Sequence[Any]], path: Path
     ) -> list[DataFile]:
         """One sealed file, or none when there are no rows."""
-        if not any(columns.values()):
+        if not any(map(len, columns.values())):
             return []
-        arrays = {name: self._array(columns[name], type_) for name, type_ in table.types.items()}
+        arrays = {name: self.array(columns[name], type_) for name, type_ in table.types.items()}
         repetitive = [name for name, type_ in table.types.items() if type_ == "VARCHAR"]
         counting = [name for name, type_ in table.types.items() if type_ == "BIGINT"]
         pq.write_table(
@@ -91,21 +107,15 @@ class ColumnWriter:
         message = f"{counted(self.misfits, 'value')} of an unexpected type read as null."
         return [Problem("warning", "odd_value", message, self.misfits)] if self.misfits else []
 
-    def _array(self, values: Sequence[Any], sql_type: str) -> pa.Array:
+    def array(self, values: Sequence[Any], sql_type: str) -> pa.Array:
+        """The values may be an array of this type already."""
         with suppress(*_MISFIT):
             distinct = values.values if isinstance(values, Repeated) else values
-            array = _converted(distinct, sql_type)
+            array = distinct if isinstance(distinct, pa.Array) else _converted(distinct, sql_type)
             extremes = pc.min_max(array).as_py().values() if sql_type == "BIGINT" else ()
             if not any(map(_is_garbage, extremes)):
-                return self._spread(array, values) if isinstance(values, Repeated) else array
-        return pa.array([self._fitted(v, sql_type) for v in values], arrow_type(sql_type))
-
-    def _spread(self, distinct: pa.Array, column: Repeated) -> pa.Array:
-        if self._places[0] is not column.places:  # Neighbouring columns tend to share them.
-            self._places = column.places, pa.array(column.places, pa.int32())
-        if distinct.type == pa.string():  # Parquet then need not look each row's text up.
-            distinct = distinct.dictionary_encode()
-        return distinct.take(self._places[1])
+                return _spread(array, values) if isinstance(values, Repeated) else array
+        return pa.array([self._fitted(v, sql_type) for v in listed(values)], arrow_type(sql_type))
 
     def _fitted(self, value: Any, sql_type: str) -> Any:
         if sql_type == "VARCHAR" and isinstance(value, str | int):
@@ -118,6 +128,12 @@ class ColumnWriter:
                 return value
         self.misfits += 1
         return None
+
+
+def _spread(distinct: pa.Array, column: Repeated) -> pa.Array:
+    if distinct.type == pa.string():  # Parquet then need not look each row's text up.
+        distinct = distinct.dictionary_encode()
+    return distinct.take(column.places)
 
 
 def _converted(values: Sequence[Any], sql_type: str) -> pa.Array:

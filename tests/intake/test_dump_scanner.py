@@ -7,8 +7,9 @@ import pytest
 
 from tests.support import FIXTURES
 from tracelake.intake import native
+from tracelake.intake.arrow_rows import listed
 from tracelake.intake.content import Content
-from tracelake.intake.formats.dumps.columns import columns_of
+from tracelake.intake.formats.dumps.columns import Entries, columns_of
 from tracelake.intake.formats.dumps.decoding import Dump
 from tracelake.intake.pickles import plain_data
 
@@ -44,6 +45,13 @@ def split_in_python(data):
     return dump, own, [{k: v for k, v in e.items() if k not in OWN} for e in entries]
 
 
+def split_natively(data):
+    if not (parts := native.split_dump(data, OWN)):
+        return None
+    entries = Entries.scanned(*parts[1:])
+    return parts[0], {key: listed(c) for key, c in entries.own.items()}, [*entries.calls]
+
+
 def exactly(parts):
     """Equality alone would take 1, 1.0 and True for one another."""
     rest, own, calls = parts
@@ -55,7 +63,7 @@ def test_generated_dumps(protocol):
     random = Random(protocol)
     for most_entries in [5] * 100 + [3000]:
         data = pickle.dumps(generated(random, most_entries), protocol)
-        assert exactly(native.split_dump(data, OWN)) == exactly(split_in_python(data))
+        assert exactly(split_natively(data)) == exactly(split_in_python(data))
 
 
 def test_a_damaged_dump_that_it_understands_is_read_as_python_reads_it():
@@ -66,7 +74,7 @@ def test_a_damaged_dump_that_it_understands_is_read_as_python_reads_it():
             at, piece = random.randrange(2, len(whole)), random.choice(b"(]})aesutNh\x85\x86\x01")
             data = whole[:at] + bytes([piece]) + whole[at + random.randrange(3) :]
             try:
-                parts = native.split_dump(data, OWN)
+                parts = split_natively(data)
             except UnicodeDecodeError:
                 with pytest.raises(UnicodeDecodeError):
                     plain_data(data)
@@ -90,21 +98,29 @@ def holding_itself():
     "odd", [2**64, b"bytes", {1}, {(1,): 2}, print, nested(40), holding_itself()], ids=type
 )
 def test_what_it_leaves_to_python(odd):
-    assert native.split_dump(pickle.dumps({"entries": [{"a": 1}]}), OWN) == ({}, {}, [{"a": 1}])
+    assert split_natively(pickle.dumps({"entries": [{"a": 1}]})) == ({}, {}, [{"a": 1}])
     assert native.split_dump(pickle.dumps({"entries": [{"a": odd}]}), OWN) is None
 
 
 def test_a_call_that_repeats_is_one_object():
     entries = [{"id": n, "sizes": [[4, n % 2]]} for n in range(4)]
-    _, own, calls = native.split_dump(pickle.dumps({"entries": entries}), OWN)
+    _, own, calls = split_natively(pickle.dumps({"entries": entries}))
     assert own == {"id": [0, 1, 2, 3]} and [call is calls[0] for call in calls] == [True, False] * 2
+
+
+def test_whole_numbers_never_become_python_objects():
+    ids = [None, 2**63 - 1, -1, 0, None, 5, 6, 7, 8, None]
+    data = pickle.dumps({"entries": [{"id": n, "time": n or 0.5} for n in ids] + [{}]})
+    own = Entries.scanned(*native.split_dump(data, OWN)[1:]).own
+    assert own["id"].to_pylist() == [*ids, None]
+    assert own["time"] == [n or 0.5 for n in ids] + [None]
 
 
 def read(path):
     with Content(path) as content:
         dump, stacks = Dump(content), {}
         [columns] = [columns_of(entries, 0, stacks) for entries in dump.batches()]
-    return {name: [*column] for name, column in columns.items()}, stacks, dump.metadata
+    return {name: [*listed(column)] for name, column in columns.items()}, stacks, dump.metadata
 
 
 def assert_read_alike(folder, monkeypatch):

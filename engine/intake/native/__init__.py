@@ -4,7 +4,8 @@ from collections.abc import Callable
 from mmap import mmap
 from typing import Any, TypeAlias
 
-SplitDump: TypeAlias = tuple[dict[Any, Any], dict[str, list[Any]], list[dict[str, Any]]]
+Column: TypeAlias = list[Any] | tuple[bytes, bytes]
+SplitDump: TypeAlias = tuple[dict[Any, Any], dict[str, Column], tuple[list[dict[str, Any]], bytes]]
 
 scan: Callable[[mmap], tuple[int, object] | None] | None
 split_dump: Callable[[bytes, tuple[str, ...]], SplitDump | None] | None

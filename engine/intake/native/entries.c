@@ -13,7 +13,7 @@ typedef struct {
     Table table;
     Id root, entries_key, entries;
     Buffer own_keys;
-    Buffer calls;       /* For each entry, the id of a dict of its other keys. */
+    Buffer calls;       /* For each entry, the id of a dict of its other keys; later, its place. */
     PyObject **objects; /* By id, once built. */
 } Dump;
 
@@ -108,49 +108,117 @@ static bool find_calls(Dump *dump) {
     return true;
 }
 
-/* A list of None for each entry, which `columns` owns. */
-static PyObject *add_column(Dump *dump, PyObject *columns, Id key) {
-    Py_ssize_t rows = (Py_ssize_t)LENGTH(Id, dump->calls);
-    PyObject *name = object_of(dump, key, 0), *column = name ? PyList_New(rows) : NULL;
-    if (!column) return NULL;
-    for (Py_ssize_t row = 0; row < rows; row++) PyList_SetItem(column, row, Py_NewRef(Py_None));
-    bool is_added = !PyDict_SetItem(columns, name, column);
-    Py_DECREF(column);
-    return is_added ? column : NULL;
-}
+static size_t row_count(const Dump *dump) { return LENGTH(Id, dump->calls); }
 
-static bool fill_own(Dump *dump, PyObject *columns) {
-    PyObject *by_place[MOST_KEYS] = {0};
-    for (size_t row = 0; row < LENGTH(Id, dump->calls); row++) {
+/* For each own key in turn, the id of its value in each entry, or NO_ID. The caller frees it. */
+static Id *own_values(const Dump *dump) {
+    size_t rows = row_count(dump), size = (1 + LENGTH(Id, dump->own_keys) * rows) * sizeof(Id);
+    Id *values = malloc(size);
+    if (!values) return NULL;
+    memset(values, 0xFF, size);
+    for (size_t row = 0; row < rows; row++) {
         Id entry = member(&dump->table, dump->entries, row);
         const Id *pairs = content_of(&dump->table, entry);
         for (size_t i = 0; i < member_count(&dump->table, entry); i += 2) {
             int place = own_place(dump, pairs[i]);
-            if (place < 0) continue;
-            if (!by_place[place]) by_place[place] = add_column(dump, columns, pairs[i]);
-            PyObject *value = by_place[place] ? object_of(dump, pairs[i + 1], 0) : NULL;
-            if (!value) return false;
-            PyList_SetItem(by_place[place], (Py_ssize_t)row, Py_NewRef(value));
+            if (place >= 0) values[(size_t)place * rows + row] = pairs[i + 1];
         }
     }
-    return true;
+    return values;
 }
 
-static bool fill_calls(Dump *dump, PyObject *calls) {
-    for (size_t row = 0; row < LENGTH(Id, dump->calls); row++) {
-        PyObject *call = object_of(dump, ITEMS(Id, dump->calls)[row], 0);
-        if (!call || PyList_Append(calls, call)) return false;
+static PyObject *new_list(Dump *dump, const Id *ids, size_t count) {
+    PyObject *made = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; made && i < count; i++) {
+        PyObject *item = ids[i] == NO_ID ? Py_None : object_of(dump, ids[i], 0);
+        if (!item) Py_CLEAR(made);
+        else PyList_SetItem(made, (Py_ssize_t)i, Py_NewRef(item));
     }
-    return true;
+    return made;
+}
+
+static Kind kind_of(const Dump *dump, Id id) {
+    return id == NO_ID ? NOTHING : value_of(&dump->table, id).kind;
+}
+
+static PyObject *new_zeros(size_t size) {
+    PyObject *made = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (made) memset(PyBytes_AsString(made), 0, size);
+    return made;
+}
+
+/* Arrow's two buffers: a bit for each row that has a number, and the numbers. */
+static PyObject *new_integers(const Dump *dump, const Id *ids, size_t rows) {
+    PyObject *bits = new_zeros((rows + 7) / 8);
+    PyObject *numbers = bits ? new_zeros(rows * sizeof(int64_t)) : NULL;
+    PyObject *made = numbers ? PyTuple_Pack(2, bits, numbers) : NULL;
+    unsigned char *bit = made ? (unsigned char *)PyBytes_AsString(bits) : NULL;
+    char *number = made ? PyBytes_AsString(numbers) : NULL;
+    for (size_t row = 0; made && row < rows; row++) {
+        if (kind_of(dump, ids[row]) != INTEGER) continue;
+        bit[row / 8] |= (unsigned char)(1 << row % 8);
+        memcpy(number + row * sizeof(int64_t), content_of(&dump->table, ids[row]), sizeof(int64_t));
+    }
+    Py_XDECREF(bits);
+    Py_XDECREF(numbers);
+    return made;
+}
+
+/* Adds nothing for a key that no entry has. */
+static bool add_column(Dump *dump, PyObject *columns, Id key, const Id *ids) {
+    bool is_present = false, is_integral = true;
+    size_t rows = row_count(dump);
+    for (size_t row = 0; row < rows; row++) {
+        is_present |= ids[row] != NO_ID;
+        is_integral &= kind_of(dump, ids[row]) == NOTHING || kind_of(dump, ids[row]) == INTEGER;
+    }
+    if (!is_present) return true;
+    PyObject *name = object_of(dump, key, 0);
+    if (!name) return false;
+    PyObject *column = is_integral ? new_integers(dump, ids, rows) : new_list(dump, ids, rows);
+    bool is_added = column && !PyDict_SetItem(columns, name, column);
+    Py_XDECREF(column);
+    return is_added;
+}
+
+static PyObject *new_own(Dump *dump) {
+    Id *values = own_values(dump);
+    PyObject *columns = values ? PyDict_New() : NULL;
+    for (size_t i = 0; columns && i < LENGTH(Id, dump->own_keys); i++)
+        if (!add_column(dump, columns, ITEMS(Id, dump->own_keys)[i], values + i * row_count(dump)))
+            Py_CLEAR(columns);
+    free(values);
+    return columns;
+}
+
+/* The distinct calls, and each entry's place among them as 32-bit numbers. */
+static PyObject *new_calls(Dump *dump) {
+    Id *calls = ITEMS(Id, dump->calls);
+    uint32_t *counted = calloc(LENGTH(Value, dump->table.values), sizeof *counted), count = 0;
+    PyObject *distinct = counted ? PyList_New(0) : NULL;
+    for (size_t row = 0; distinct && row < row_count(dump); row++) {
+        if (!counted[calls[row]]) {
+            PyObject *call = object_of(dump, calls[row], 0);
+            if (!call || PyList_Append(distinct, call)) Py_CLEAR(distinct);
+            counted[calls[row]] = ++count;
+        }
+        calls[row] = counted[calls[row]] - 1;
+    }
+    free(counted);
+    PyObject *places =
+        distinct ? PyBytes_FromStringAndSize(dump->calls.bytes, (Py_ssize_t)dump->calls.size) : NULL;
+    PyObject *made = places ? PyTuple_Pack(2, distinct, places) : NULL;
+    Py_XDECREF(distinct);
+    Py_XDECREF(places);
+    return made;
 }
 
 static PyObject *new_parts(Dump *dump) {
     size_t count = LENGTH(Value, dump->table.values);
     if (!(dump->objects = calloc(count, sizeof *dump->objects))) return NULL;
     PyObject *rest = new_dict(dump, dump->root, 0, dump->entries_key);
-    PyObject *own = rest ? PyDict_New() : NULL, *calls = own ? PyList_New(0) : NULL;
-    bool is_filled = calls && fill_own(dump, own) && fill_calls(dump, calls);
-    PyObject *parts = is_filled ? PyTuple_Pack(3, rest, own, calls) : NULL;
+    PyObject *own = rest ? new_own(dump) : NULL, *calls = own ? new_calls(dump) : NULL;
+    PyObject *parts = calls ? PyTuple_Pack(3, rest, own, calls) : NULL;
     Py_XDECREF(rest);
     Py_XDECREF(own);
     Py_XDECREF(calls);

@@ -11,8 +11,10 @@ from itertools import chain
 from operator import itemgetter, length_hint
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from ... import limits
-from ...arrow_rows import Repeated, as_number, json_text
+from ...arrow_rows import Repeated, as_number, json_text, listed
 from ...stacks import stack_ids
 
 Entry = dict[str, Any]
@@ -46,7 +48,6 @@ _DESCRIBING = {
 }
 OWN_KEYS = (*_OWN.values(), "seq_id")
 _KNOWN = {*OWN_KEYS, *_DESCRIBING.values(), "frames"}
-_TIMES = ("created_at_ns", "seen_started_at_ns", "seen_completed_at_ns")
 #: A small pickle can repeat one list until it fills the memory.
 _MOST_VALUES, _MOST_EXTRA_BYTES = 50_000_000, 256 * limits.MIB
 _LATEST_CALLS, _DEEPEST, _MOST_COMPARED = 8, 3, 1000
@@ -56,32 +57,47 @@ _SCALARS = {str, int, bool, type(None)}
 class Entries(NamedTuple):
     #: By key, those of `OWN_KEYS` that any entry has.
     own: Mapping[str, Sequence[Any]]
-    #: For each entry, at least its other keys. Many may be one object.
-    calls: list[Entry]
+    #: For each entry, at least its other keys.
+    calls: Repeated
 
     @classmethod
     def of(cls, entries: list[Entry]) -> "Entries":
-        return cls(_by_key(entries, [*set().union(*entries).intersection(OWN_KEYS)]), entries)
+        own = _by_key(entries, [*set().union(*entries).intersection(OWN_KEYS)])
+        return cls(own, Repeated.by_identity(entries))
+
+    @classmethod
+    def scanned(cls, own: Mapping[str, Any], calls: tuple[list[Entry], bytes]) -> "Entries":
+        """From what `native.split_dump` gives."""
+        distinct, places = calls
+        count = len(places) // pa.int32().byte_width
+
+        def array(type_: pa.DataType, *buffers: bytes | None) -> pa.Array:
+            return pa.Array.from_buffers(
+                type_, count, [b if b is None else pa.py_buffer(b) for b in buffers]
+            )
+
+        columns = {
+            key: column if isinstance(column, list) else array(pa.int64(), *column)
+            for key, column in own.items()
+        }
+        return cls(columns, Repeated(distinct, array(pa.int32(), None, places)))
 
 
 def columns_of(entries: Entries, first_id: int, stacks: dict[str, str]) -> Columns:
     """All but `trace_id`. New stacks join `stacks`."""
     count = len(entries.calls)
     own = _OWN if "collective_seq_id" in entries.own else _OWN | {"collective_seq": "seq_id"}
-    columns = _by_column(entries.own, own, count)
+    columns = _by_column(entries.own, own, pa.nulls(count, pa.int64()))
     if "record_id" not in entries.own:
         columns["record_id"] = list(range(first_id, first_id + count))
-    for name in _TIMES:
-        if 0 in columns[name]:  # How JSON dumps write an unknown time.
-            columns[name] = [time or None for time in columns[name]]
     if "duration_ms" in entries.own:
-        columns["duration_ns"] = list(map(_nanoseconds, columns["duration_ns"]))
-    calls = Repeated.by_identity(entries.calls)
+        columns["duration_ns"] = list(map(_nanoseconds, listed(columns["duration_ns"])))
+    calls = entries.calls
     keys = set().union(*calls.values)
     describing = [key for key in _DESCRIBING.values() if key in keys]
     # Each of these has one place for each of `calls.values`.
     ids = stack_ids([call.get("frames") for call in calls.values], stacks)
-    alike = _alike(calls.values, describing, ids.places)
+    alike = _alike(calls.values, describing, ids.places.to_pylist())
     columns["stack_id"] = calls.replaced(ids)
     columns["extra"] = _extras(calls, sorted(key for key in keys - _KNOWN if isinstance(key, str)))
     return columns | _described(calls.replaced(alike), describing)
@@ -89,8 +105,8 @@ def columns_of(entries: Entries, first_id: int, stacks: dict[str, str]) -> Colum
 
 def _extras(calls: Repeated, unknown: list[str]) -> Repeated:
     if not unknown:
-        return Repeated([None] * len(calls.values), calls.places)
-    texts, size, repeats = [], 0, Counter(calls.places)
+        return Repeated.constant(None, len(calls))
+    texts, size, repeats = [], 0, calls.repeats()
     for place, call in enumerate(calls.values):
         texts.append(json_text({key: call[key] for key in unknown if key in call}))
         if (size := size + repeats[place] * len(texts[-1])) > _MOST_EXTRA_BYTES:
@@ -119,8 +135,8 @@ def _alike(calls: Sequence[Entry], keys: list[str], stacks: list[int]) -> Repeat
 
 
 def _described(calls: Repeated, keys: list[str]) -> Columns:
-    columns = _by_column(_by_key(calls.values, keys), _DESCRIBING, len(calls.values))
-    _check_size(columns, Counter(calls.places))
+    columns = _by_column(_by_key(calls.values, keys), _DESCRIBING, [None] * len(calls.values))
+    _check_size(columns, calls.repeats())
     columns["timeout_ns"] = list(map(_nanoseconds, columns["timeout_ns"]))
     groups = list(map(_group, columns["process_group"], columns["local_group_id"]))
     columns["process_group"] = [name for name, _ in groups]
@@ -144,8 +160,10 @@ def _by_key(entries: Sequence[Entry], keys: list[str]) -> Columns:
     return dict(zip(keys, zip(*_rows(entries, keys), strict=True), strict=True))
 
 
-def _by_column(by_key: Mapping[str, Sequence[Any]], wanted: dict[str, str], count: int) -> Columns:
-    return {name: by_key.get(key, (None,) * count) for name, key in wanted.items()}
+def _by_column(
+    by_key: Mapping[str, Sequence[Any]], wanted: dict[str, str], absent: Sequence[None]
+) -> Columns:
+    return {name: by_key.get(key, absent) for name, key in wanted.items()}
 
 
 def _rows(entries: Sequence[Entry], keys: list[str]) -> list[tuple[Any, ...]]:

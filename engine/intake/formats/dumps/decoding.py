@@ -59,7 +59,7 @@ def _decoded(data: bytes) -> tuple[dict[Any, Any], object]:
     """The dump's other keys, and its entries: `Entries` already if the scanner has read them."""
     if native.split_dump and (parts := native.split_dump(data, OWN_KEYS)):
         rest, own, calls = parts
-        return rest, Entries(own, calls)
+        return rest, Entries.scanned(own, calls)
     dump = plain_data(data)
     return (dump, dump.pop("entries", [])) if isinstance(dump, dict) else ({}, dump)
 

@@ -2,21 +2,21 @@
 
 import gc
 import re
-from bisect import bisect
-from collections.abc import Sequence
-from operator import countOf
 from pathlib import Path
-from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ....warehouse.manifest import Problem, Recording
 from ....warehouse.tables import TABLES
-from ... import limits
 from ...arrow_rows import ColumnWriter, Repeated, json_text
 from ...content import Content
 from .columns import columns_of
 from .decoding import Dump, unreadable
 
 _SHORT_LIST = 1000
+_TIMES = ("created_at_ns", "seen_started_at_ns", "seen_completed_at_ns")
+_ZERO, _NO_TIME = pa.scalar(0), pa.scalar(None, pa.int64())
 
 
 def flatten(file: Path, trace_id: str, folder: Path) -> tuple[Recording, list[Problem]]:
@@ -36,12 +36,14 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
     retired = 0
     for entries in dump.batches():
         columns = columns_of(entries, recording.row_count, stacks)
-        columns["trace_id"] = Repeated([trace_id], [0] * len(entries.calls))
+        columns["trace_id"] = Repeated.constant(trace_id, len(entries.calls))
+        columns |= {name: _known(writer.array(columns[name], "BIGINT")) for name in _TIMES}
+        columns["is_retired"] = writer.array(columns["is_retired"], "BOOLEAN")
         recording.files += writer.write(TABLES["dump_records"], columns, path)
         recording.row_count += len(entries.calls)
         if created := _extremes(columns["created_at_ns"]):
             recording.cover(created, _extremes(columns["seen_completed_at_ns"]))
-        retired += countOf(columns["is_retired"], True)
+        retired += pc.sum(columns["is_retired"]).as_py() or 0
     metadata = {key: json_text(value) for key, value in dump.metadata.items()}
     if stacks:
         metadata["stacks"] = "{" + ",".join(f'"{key}":{text}' for key, text in stacks.items()) + "}"
@@ -57,11 +59,15 @@ def _flatten(dump: Dump, trace_id: str, folder: Path) -> tuple[Recording, list[P
     return recording, writer.problems()
 
 
-def _extremes(times: Sequence[Any]) -> list[int]:
+def _known(times: pa.Array) -> pa.Array:
+    """JSON dumps write an unknown time as 0."""
+    return pc.if_else(pc.equal(times, _ZERO), _NO_TIME, times)
+
+
+def _extremes(times: pa.Array) -> list[int]:
     """The first and the last of those that can be times."""
-    known = sorted([time for time in times if type(time) is int])  # Quick: they come in order.
-    possible = known[bisect(known, 0) : bisect(known, limits.LARGEST - 1)]
-    return possible[:1] + possible[-1:]
+    extremes = pc.min_max(times.filter(pc.greater(times, _ZERO))).as_py().values()
+    return [time for time in extremes if time is not None]
 
 
 def _world_size(config: object) -> int | None:

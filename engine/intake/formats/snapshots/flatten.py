@@ -77,7 +77,7 @@ class _Flattening:
 
     def _write_history(self, events: list[Record], device: int) -> None:
         columns: Columns = {name: [e.get(key) for e in events] for name, key in _KEYS.items()}
-        columns["device"] = Repeated([device], [0] * len(events))
+        columns["device"] = Repeated.constant(device, len(events))
         columns["stack_id"] = stack_ids([event.get("frames") for event in events], self._stacks)
         self._write_records(events, columns)
 
@@ -98,9 +98,9 @@ class _Flattening:
         self._write("allocator_records", columns | {"record_id": ids, "at_ns": times})
 
     def _write(self, name: str, columns: Columns) -> None:
-        table, zeros = TABLES[name], [0] * len(next(iter(columns.values())))
-        absent = {column: Repeated([None], zeros) for column in table.types}
-        whole = absent | columns | {"trace_id": Repeated([self._recording.trace_id], zeros)}
+        table, count = TABLES[name], len(next(iter(columns.values())))
+        absent = dict.fromkeys(table.types, Repeated.constant(None, count))
+        whole = absent | columns | {"trace_id": Repeated.constant(self._recording.trace_id, count)}
         self._recording.files += self._writer.write(table, whole, self._path)
 
 
