@@ -9,13 +9,11 @@
 -- column: record_id BIGINT Order within the process.
 -- column: process_group VARCHAR The group's name.
 -- column: group_id VARCHAR Identifies the group across ranks.
--- column: name VARCHAR Name as recorded.
 -- column: op VARCHAR Operation, such as `all_reduce`.
 -- column: backend VARCHAR Such as `nccl`.
 -- column: peer_place INTEGER The peer's place in the group.
 -- column: is_on_device BOOLEAN Whether its state follows the GPU.
 -- column: closes_batch BOOLEAN Whether it ends a coalesced batch.
--- column: is_retired BOOLEAN No longer tracked.
 -- column: created_at_ns BIGINT When the host enqueued it.
 -- column: stack_id VARCHAR The row in `dump_stacks`.
 -- column: form UBIGINT A number for its operation, sizes and types.
@@ -40,13 +38,13 @@ WITH names AS MATERIALIZED (
 
 records AS NOT MATERIALIZED (
     SELECT
-        r.run, r.rank, r.trace_id, r.record_id, r.process_group, p.group_id, r.name,
+        r.run, r.rank, r.trace_id, r.record_id, r.process_group, p.group_id,
         coalesce(n.op, 'unknown') AS op,
         n.backend, n.peer_place,
         n.is_on_device AND NOT r.is_only_issued AS is_on_device,
         coalesce(n.closes_batch, false) AS closes_batch,
         coalesce(r.is_p2p OR n.op IN ('send', 'recv'), false) AS is_p2p,
-        if(p.is_mixed, NULL, r.collective_seq) AS collective_seq, r.p2p_seq, r.state, r.is_retired, r.created_at_ns, r.stack_id,
+        if(p.is_mixed, NULL, r.collective_seq) AS collective_seq, r.p2p_seq, r.state, r.created_at_ns, r.stack_id,
         -- Lists are costly to carry along; the few rows that need them fetch them again.
         hash(n.op, n.closes_batch, input_sizes, output_sizes, input_dtypes, output_dtypes) AS form,
         p.done_seq, p.done_p2p_seq,
@@ -54,6 +52,7 @@ records AS NOT MATERIALIZED (
         coalesce(r.state = 'completed' OR (r.is_retired AND (r.is_only_issued OR NOT n.is_on_device)), false)
             AS is_done
     FROM _numbered_records AS r
+    ANTI JOIN _unjudged_groups USING (trace_id, process_group, local_group_id)
     SEMI JOIN (FROM dumps_v1 WHERE status = 'present') AS d ON r.trace_id = d.trace_id
     INNER JOIN _dump_positions AS p
         ON r.trace_id = p.trace_id AND r.process_group IS NOT DISTINCT FROM p.process_group

@@ -24,35 +24,27 @@
 -- column: last_done_seq BIGINT That of the last completed.
 -- column: last_p2p_seq BIGINT The last send's or receive's number.
 -- column: timeout_ns BIGINT The group's time-out.
-WITH records AS (
-    SELECT
-        *,
-        coalesce(is_p2p, false) OR regexp_matches(name, ':(send|recv)') AS is_send_or_recv,
-        coalesce(state = 'completed' OR (is_retired AND (is_only_issued OR _is_gloo_call(name))), false) AS is_done
-    FROM _numbered_records
-)
-
 SELECT
     run, rank, trace_id, process_group,
-    min(group_description) AS description,
+    min(description) AS description,
     list(DISTINCT name) AS names,
     min(local_group_id) AS local_group_id,
-    coalesce(process_group = '' AND min(records.local_group_id) < max(records.local_group_id), false) AS is_mixed,
+    coalesce(process_group = '' AND min(t.local_group_id) < max(t.local_group_id), false) AS is_mixed,
     bool_or(is_send_or_recv) AS has_p2p,
     bool_or(_is_gloo_call(name)) AS is_gloo,
-    is_gloo AND NOT is_mixed AND max(op_id::HUGEINT - collective_seq) > min(op_id::HUGEINT - collective_seq) AS has_unrecorded,
-    count(*) AS entries,
+    is_gloo AND NOT is_mixed AND max(most_lead) > min(least_lead) AS has_unrecorded,
+    sum(entries)::BIGINT AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.
-    has_p2p OR 2 * sum(collective_seq) IS DISTINCT FROM
-    count(*) * (min(collective_seq)::HUGEINT + max(collective_seq))
-    OR count(*) <> max(collective_seq)::HUGEINT - min(collective_seq) + 1 AS may_have_batches,
-    min(record_id) AS first_record_id,
-    max(record_id) AS last_record_id,
-    min(collective_seq) FILTER (NOT is_send_or_recv) AS first_seq,
+    has_p2p OR 2 * sum(seq_sum::HUGEINT) IS DISTINCT FROM sum(t.entries) * (min(t.first_seq)::HUGEINT + max(t.last_seq))
+    OR sum(t.entries) <> max(t.last_seq)::HUGEINT - min(t.first_seq) + 1 AS may_have_batches,
+    min(first_record_id) AS first_record_id,
+    max(last_record_id) AS last_record_id,
+    min(first_seq) FILTER (NOT is_send_or_recv) AS first_seq,
     -- Sends and receives repeat the latest collective's number.
-    max(collective_seq) AS last_seq,
-    max(collective_seq) FILTER (is_done) AS last_done_seq,
-    max(p2p_seq) AS last_p2p_seq,
+    max(last_seq) AS last_seq,
+    max(t.last_seq) FILTER (is_done) AS last_done_seq,
+    max(last_p2p_seq) AS last_p2p_seq,
     max(timeout_ns) AS timeout_ns
-FROM records
+FROM _dump_tallies AS t
+ANTI JOIN _unjudged_groups USING (trace_id, process_group, local_group_id)
 GROUP BY run, rank, trace_id, process_group;

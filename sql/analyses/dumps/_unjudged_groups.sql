@@ -9,23 +9,15 @@
 -- column: trace_id VARCHAR The recording.
 -- column: process_group VARCHAR The group's name.
 -- column: local_group_id BIGINT The group's number on this rank only.
-WITH reused AS MATERIALIZED (
-    SELECT DISTINCT run
-    FROM dump_records
-    GROUP BY run, trace_id, process_group
-    HAVING min(local_group_id) < max(local_group_id)
-),
-
-used AS MATERIALIZED (
+WITH used AS MATERIALIZED (
     SELECT
         run, trace_id, process_group, local_group_id,
         split_part(any_value(name), ':', 1) AS backend,
-        min(created_at_ns) AS first_ns,
-        max(created_at_ns) AS last_ns,
-        max(collective_seq) AS last_seq,
-        arg_max(state = 'completed' OR (is_retired AND _is_gloo_call(name)), record_id) AS is_over
-    FROM dump_records
-    SEMI JOIN reused USING (run)
+        min(first_ns) AS first_ns,
+        max(last_ns) AS last_ns,
+        max(last_seq) AS last_seq,
+        arg_max(is_done, last_record_id) AS is_over
+    FROM _dump_tallies
     SEMI JOIN (FROM sources WHERE NOT is_superseded) USING (trace_id)
     GROUP BY run, trace_id, process_group, local_group_id
 ),
