@@ -65,6 +65,8 @@ def has_mean_moved(step: duck.Row) -> bool:
 
 def reservation(step: duck.Row) -> str | None:
     """Why not to take the typical step's change at face value."""
+    if not step["is_comparable"]:
+        return "but the runs cannot be compared"
     if has_mean_moved(step):
         return f"but the mean step changed by {step['mean_change_frac']:+.1%}"
     if step["is_noise"] is None:

@@ -17,3 +17,5 @@ CREATE MACRO _counted(number, noun) AS number || ' ' || noun || if(number = 1, '
 CREATE MACRO _capitalised(text) AS upper(text[1]) || text[2:];
 
 CREATE MACRO _sorted_set(numbers) AS list_sort(list_distinct(coalesce(numbers, [])))::INTEGER[];
+
+CREATE MACRO _times_text(ratio) AS printf(if(ratio < 100, '%.3g', '%.0f'), ratio::DOUBLE) || ' times';

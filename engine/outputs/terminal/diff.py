@@ -59,11 +59,20 @@ def _blocks(rows: list[duck.Row], baseline: str, candidate: str) -> list[str]:
             continue
         title, most = SECTIONS[section]
         floor_ns = _WORTH_SHOWING * step["baseline_ns"]
-        shown = [row for row in group if abs(row["change_ns"]) >= floor_ns][:most]
-        if shown:
+        if shown := _worth_showing(group, floor_ns, most):
             table = screen.table(_COLUMNS, [_cells(row) for row in shown], "  ")
             blocks.append(f"{screen.heading(title)}\n{table}")
     return blocks
+
+
+def _worth_showing(rows: list[duck.Row], floor_ns: float, most: int) -> list[duck.Row]:
+    """The first, and what the step's change hides: an opposite one, or one of rank alone."""
+    shown = [row for row in rows if abs(row["change_ns"]) > floor_ns][:most]
+    hidden = [row for row in rows if row["detail"]]
+    # The critical path is in order of its signed changes, so the greatest opposite one is last.
+    if shown and not rows[-1]["detail"] and rows[-1]["change_ns"] / shown[0]["change_ns"] < -0.5:
+        hidden.append(rows[-1])
+    return shown + [row for row in hidden if row not in shown]
 
 
 def headline(step: duck.Row) -> str:
@@ -86,4 +95,4 @@ def _cells(row: duck.Row) -> list[object]:
     is_on_path = row["section"] == "critical_path"
     note = row["status"] if row["status"] in ("added", "removed") and not is_on_path else ""
     note = row["status"] if row["status"] in MOVED else "noise" if row["is_noise"] else note
-    return [name, *(row[key] for key in _COLUMNS[1:-1]), note]
+    return [name, *(row[key] for key in _COLUMNS[1:-1]), row["detail"] or note]

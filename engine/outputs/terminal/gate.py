@@ -13,9 +13,9 @@ def has_regressed(rows: list[duck.Row], percent: float, *, by_mean: bool) -> boo
     typical = [row for row in rows if row["section"] == "step"]
     if not typical:
         return _has_peak_grown(rows[0], percent)
-    grown = [step for step in typical if _has_step_grown(step, percent, by_mean=by_mean)]
-    if not grown and not all(step["is_comparable"] for step in typical):
+    if not all(step["is_comparable"] for step in typical):
         raise TracelakeError("Cannot tell whether the step grew, for the reason above.")
+    grown = [step for step in typical if _has_step_grown(step, percent, by_mean=by_mean)]
     return bool(grown)
 
 
@@ -32,6 +32,12 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
     if not _exceeds(growth, before, percent):
         if has_mean_moved(step) and _exceeds(*of_mean, percent):
             tell(f"warning: The mean step grew by {of_mean[0]:.0%}. --mean would fail on that.")
+        work = step["work_ratio"] or 1
+        if work < 1 and _exceeds(before + growth - before * work, before * work, percent):
+            tell(
+                f"warning: For the work that it does, the step grew by "
+                f"{(before + growth) / (before * work) - 1:.0%}. Cannot tell a regression."
+            )
         return False
     name = typical_step(step).lower().replace("typical", "mean" if by_mean else "typical")
     grew = f"The {name} grew by more than {percent:g}%"

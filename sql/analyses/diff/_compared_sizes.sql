@@ -35,6 +35,8 @@ sizes AS (
 
 SELECT
     phase, mean_change,
+    -- A server's steps state their own size.
+    if(phase IS NULL AND token_ratio IS NULL AND work_difference IS NOT NULL, work_ratio, NULL) AS work_ratio,
     -- A longer context explains what attention has grown by, up to as much again as the context has.
     token_ratio + if(do_contexts_differ, greatest(
         least(attending_ns[2], attending_ns[1] * token_ratio * lengths[2] / lengths[1]) - attending_ns[1] * token_ratio, 0
@@ -43,7 +45,8 @@ SELECT
         ', ',
         if(requests[1] <> requests[2], 'batch size ' || requests[1] || ' -> ' || requests[2], NULL),
         if(counts[1] <> counts[2], 'tokens ' || counts[1] || ' -> ' || counts[2], NULL),
-        if(do_contexts_differ, 'context length ' || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL)
+        if(do_contexts_differ, 'context length ' || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL),
+        if(phase IS NULL AND token_ratio IS NULL, work_difference, NULL)
     ), '')) AS difference,
-    NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL, NULL, difference IS NULL)) AS is_alike
-FROM sizes;
+    NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL AND difference IS NULL, NULL, difference IS NULL)) AS is_alike
+FROM sizes, _compared_work;

@@ -1,28 +1,105 @@
 -- summary: Why the two recordings may not be comparable, in one row.
 -- scope: runs
-WITH sides AS (
+WITH steps AS MATERIALIZED (
+    SELECT
+        run, is_candidate,
+        count(*) AS steps,
+        [min(step), max(step)] AS step_range,
+        max(c.duration_ns) AS longest_ns,
+        bool_or(is_lost) AS has_lost,
+        count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
+        AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts
+    FROM _compared_steps AS c
+    INNER JOIN _job_steps USING (run, capture, step)
+    GROUP BY run, is_candidate
+),
+
+left_out AS (
     SELECT
         run,
+        bool_or(left_out = 'evaluation') AS evaluates,
+        max(end_ns - start_ns) FILTER (left_out = 'first' AND phase IS NULL) AS first_ns
+    FROM _job_steps
+    WHERE NOT _are_steps_asked()
+    GROUP BY run
+),
+
+sides AS MATERIALIZED (
+    SELECT
+        *,
         run IN (SELECT run FROM problems WHERE code = 'truncated' AND rank IS NOT NULL) AS is_cut,
         run IN (SELECT run FROM _dispatch_only) AS is_dispatch_only,
         run IN (SELECT run FROM _gpu_work) AS has_gpu,
-        run IN (SELECT run FROM _job_steps WHERE left_out = 'evaluation') AND NOT _are_steps_asked() AS evaluates,
+        run NOT IN (SELECT run FROM _step_spans WHERE source <> 'whole_trace') AS is_unmarked,
         run IN (SELECT run FROM graph_replays_v1 WHERE replays > 0) AS has_replays,
         run IN (SELECT run FROM _replayed_work) AS is_aligned
     FROM _diff_sides
+    LEFT JOIN steps USING (run, is_candidate)
+    LEFT JOIN left_out USING (run)
+),
+
+options AS (
+    SELECT DISTINCT run, 'stacks' AS option FROM _span_names WHERE category = 'python_function'
+    UNION ALL
+    -- They are looked for only in matrix products.
+    SELECT DISTINCT run, 'shapes'
+    FROM _step_inputs
+    WHERE (SELECT count(*) FROM sides SEMI JOIN (FROM _span_names SEMI JOIN _modelled_operators USING (name)) USING (run)) = 2
+    UNION ALL
+    SELECT DISTINCT run, 'memory' FROM _allocations
+),
+
+own_options AS (
+    SELECT 'Only run ' || run || ' recorded ' || string_agg(option, ' and ' ORDER BY option DESC) || ', which slows its host.' AS text
+    FROM (FROM options INNER JOIN sides USING (run) QUALIFY count(*) OVER (PARTITION BY option) = 1)
+    GROUP BY run
+),
+
+judged AS (
+    SELECT
+        bool_and(has_replays) AND min(is_aligned) <> max(is_aligned) AS has_other_names,
+        if(bool_and(is_unmarked), 'Neither run has', 'Run ' || min(run) FILTER (is_unmarked) || ' has no')
+        || ' step markers, so a whole recording counts as one step' AS unmarked,
+        'GPU records of run ' || min(run) FILTER (has_lost) || ' are lost, so its steps lack work. Record it again.' AS losses,
+        CASE
+            WHEN bool_or(is_cut)
+                THEN 'A trace of run ' || min(run) FILTER (is_cut) || ' is cut short, so its steps may lack work.'
+            WHEN bool_or(is_dispatch_only)
+                THEN 'The steps of run ' || min(run) FILTER (is_dispatch_only) || ' time only the dispatch, and not XLA''s work.'
+            WHEN min(has_gpu) <> max(has_gpu) THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
+            -- Between two steps the host's markers still give the time, but the last ends with its GPU work.
+            WHEN bool_or(has_lost AND steps < 3) THEN losses
+            -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
+            WHEN bool_or(is_unmarked) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT is_unmarked) > 1)
+                THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, '
+                || 'or ingest with --step-annotation.'
+        END AS obstacle,
+        [
+            losses,
+            unmarked || '.',
+            if(
+                has_other_names,
+                'Only run ' || min(run) FILTER (is_aligned) || ' has a capture of its graphs, so GPU work is compared by kernel alone.',
+                NULL
+            ),
+            if(bool_or(evaluates), 'Steps that only evaluate are left out, so their time is not compared.', NULL),
+            if(
+                min(step_range) <> max(step_range),
+                'The steps of run ' || min(run) FILTER (drifts) || ' grow steadily longer. Compare the same ones, with --steps.',
+                NULL
+            ),
+            if(
+                max(first_ns) FILTER (is_candidate) > 2 * greatest(max(longest_ns), max(first_ns) FILTER (NOT is_candidate)),
+                'The first step of run ' || min(run) FILTER (is_candidate) || ' took ' || _duration(max(first_ns))
+                || ', and is left out. --steps can include it.',
+                NULL
+            )
+        ] AS notes
+    FROM sides, _compared_work
 )
 
 SELECT
-    bool_and(has_replays) AND min(is_aligned) <> max(is_aligned) AS has_other_names,
-    NOT bool_or(is_cut OR is_dispatch_only) AND min(has_gpu) = max(has_gpu) AS is_comparable,
-    CASE
-        WHEN bool_or(is_cut)
-            THEN 'A trace of run ' || min(run) FILTER (is_cut) || ' is cut short, so its steps may lack work.'
-        WHEN bool_or(is_dispatch_only)
-            THEN 'The steps of run ' || min(run) FILTER (is_dispatch_only) || ' time only the dispatch, and not XLA''s work.'
-        WHEN NOT is_comparable THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
-        WHEN has_other_names THEN 'Only run ' || min(run) FILTER (is_aligned)
-            || ' has a capture of its graphs, so GPU work is compared by kernel alone.'
-        WHEN bool_or(evaluates) THEN 'Steps that only evaluate are left out, so their time is not compared.'
-    END AS doubt
-FROM sides;
+    has_other_names,
+    obstacle IS NULL AS is_comparable,
+    coalesce(obstacle, nullif(array_to_string(list_concat(notes, (SELECT list(text ORDER BY text) FROM own_options)), ' '), '')) AS doubt
+FROM judged;

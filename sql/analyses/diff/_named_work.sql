@@ -6,6 +6,7 @@ WITH on_host AS (
         _host_name(
             if(p.start_ns < l.end_ns, l.name, NULL), c.annotation, c.op_name, if(c.is_marker, NULL, c.name)
         ) AS name,
+        _plain_name(if(p.start_ns < l.end_ns, l.name, NULL), c.op_name) AS plain_name,
         p.end_ns - p.start_ns AS work_ns,
         p.start_ns AS step_at_ns
     FROM _host_pieces AS p
@@ -18,6 +19,6 @@ step_spans AS (SELECT * FROM _step_spans)
 
 SELECT * FROM _with_step('on_host', 'step_spans')
 UNION ALL
-SELECT run, rank, trace_id, _gpu_name(op_name, name), duration_ns, step
+SELECT run, rank, trace_id, _gpu_name(op_name, name), NULL, duration_ns, step
 FROM gpu_events_v1
 WHERE kind IN ('compute', 'memory');

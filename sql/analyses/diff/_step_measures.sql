@@ -2,11 +2,12 @@
 --   `work` has the names of `critical_path`, with all their time, on the path or off it.
 -- scope: run
 -- stored: yes
--- grain: run, section, rank, name, capture, step
+-- grain: run, section, rank, name, plain_name, capture, step
 -- column: run VARCHAR Run name.
 -- column: section VARCHAR As in `diff`.
 -- column: rank INTEGER Global rank.
 -- column: name VARCHAR What is compared.
+-- column: plain_name VARCHAR For the host's `work` and `critical_path`, its name without labels and stacks.
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: calls BIGINT Number of calls.
@@ -28,8 +29,6 @@ measures AS (
     INNER JOIN _gpu_families USING (trace_id, event_id)
     WHERE kind <> 'sync'
     UNION ALL
-    SELECT trace_id, step, 'work', name, work_ns FROM _named_work
-    UNION ALL
     SELECT trace_id, step, 'gpu_operator', op_name, end_ns - start_ns
     FROM _operator_work
     WHERE kind <> 'comm'
@@ -48,23 +47,46 @@ measures AS (
         coalesce(a.end_ns - a.released_ns, c.end_ns - c.start_ns)
     FROM _comm_events AS c
     LEFT JOIN _arrivals AS a USING (trace_id, event_id)
+    UNION ALL BY NAME
+    SELECT trace_id, step, 'work' AS section, name, plain_name, work_ns AS duration_ns FROM _named_work
+),
+
+totals AS MATERIALIZED (
+    SELECT run, section, rank, name, plain_name, capture, job_step AS step, count(*) AS calls, sum(duration_ns) AS total_ns
+    FROM measures
+    INNER JOIN _asked_spans USING (trace_id, step)
+    GROUP BY ALL
+    UNION ALL
+    SELECT
+        run, 'critical_path', rank,
+        CASE
+            WHEN bound_by IN ('launch', 'gap') THEN '(GPU ' || bound_by || ')'
+            WHEN bound_by = 'communication' THEN '(communication)'
+            WHEN bound_by <> 'host' AND bound_by <> 'untraced' THEN _gpu_name(op_name, p.name)
+            ELSE _host_name(if(p.start_ns + offset_ns < l.end_ns, l.name, NULL), annotation, op_name, p.name)
+        END,
+        if(bound_by IN ('host', 'untraced'), _plain_name(if(p.start_ns + offset_ns < l.end_ns, l.name, NULL), op_name), NULL),
+        capture, step, NULL, sum(p.duration_ns)
+    FROM on_path AS p
+    ASOF LEFT JOIN (SELECT trace_id, name, start_ns, end_ns FROM _loading_spans) AS l
+        ON p.trace_id = l.trace_id AND p.start_ns + offset_ns >= l.start_ns
+    GROUP BY ALL
+),
+
+-- Labels that carry the number of their step or batch, as `forward_17` does.
+numbered AS (
+    SELECT name AS label
+    FROM totals
+    WHERE section = 'annotation'
+    GROUP BY name
+    HAVING count(DISTINCT (capture, step)) = 1
+    WINDOW alike AS (PARTITION BY _without_numbers(name))
+    QUALIFY min(min([capture, step])) OVER alike < max(max([capture, step])) OVER alike
 )
 
-SELECT run, section, rank, name, capture, job_step AS step, count(*) AS calls, sum(duration_ns)::BIGINT AS total_ns
-FROM measures
-INNER JOIN _asked_spans USING (trace_id, step)
-GROUP BY ALL
-UNION ALL
 SELECT
-    run, 'critical_path', rank,
-    CASE
-        WHEN bound_by IN ('launch', 'gap') THEN '(GPU ' || bound_by || ')'
-        WHEN bound_by = 'communication' THEN '(communication)'
-        WHEN bound_by <> 'host' AND bound_by <> 'untraced' THEN _gpu_name(op_name, p.name)
-        ELSE _host_name(if(p.start_ns + offset_ns < l.end_ns, l.name, NULL), annotation, op_name, p.name)
-    END,
-    capture, step, NULL, sum(p.duration_ns)::BIGINT
-FROM on_path AS p
-ASOF LEFT JOIN (SELECT trace_id, name, start_ns, end_ns FROM _loading_spans) AS l
-    ON p.trace_id = l.trace_id AND p.start_ns + offset_ns >= l.start_ns
+    run, section, rank, coalesce(_without_numbers(label), name) AS name, plain_name, capture, step,
+    sum(calls)::BIGINT AS calls, sum(total_ns)::BIGINT AS total_ns
+FROM totals
+LEFT JOIN numbered ON name = label
 GROUP BY ALL;

@@ -11,3 +11,10 @@ CREATE MACRO _host_name(loader, annotation, op_name, name) AS
         annotation, coalesce(_without_addresses(loader), op_name, _without_addresses(name)),
         '(untraced host time)'
     );
+
+-- What host work is called whatever the labels, and with or without stacks.
+CREATE MACRO _plain_name(loader, op_name) AS _host_name(if(loader IS NULL, NULL, '(data loading)'), NULL, op_name, NULL);
+
+CREATE MACRO _is_operator_name(plain_name) AS plain_name NOT IN (_plain_name('', NULL), _plain_name(NULL, NULL));
+
+CREATE MACRO _without_numbers(label) AS regexp_replace(label, '\d+', 'N', 'g');

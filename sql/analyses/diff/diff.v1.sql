@@ -27,7 +27,7 @@
 SELECT
     * EXCLUDE (
         work_change_ns, phase, size_ratio, is_like_for_like, baseline_bytes, candidate_bytes, change_bytes,
-        baseline_rank, candidate_rank, mean_change_frac, doubt, is_comparable
+        baseline_rank, candidate_rank, mean_change_frac, work_ratio, doubt, is_comparable
     )
     REPLACE (if(status IN ('hidden', 'exposed'), 'changed', status) AS status)
 FROM diff_v2

@@ -6,7 +6,9 @@
 -- caveat: On the critical path, a name's time is summed over ranks. A rank is named when it holds
 --   over two thirds of that time in the run where it is longer.
 -- caveat: A change is noise when it is within 1%, or twice its standard error from step to step,
---   unless it is work that only one run has, of over a tenth of the step.
+--   unless it is over a tenth of the step, and both its mean and its longest step differ twofold.
+-- caveat: On the critical path, a label or frame that only one run has gives way to a name that both
+--   have, if other names lost as much in the same operators. That is inferred, and `doubt` says so.
 -- caveat: A query gives one phase of serving runs; the command and `wh.diff` give each in turn. They are
 --   compared on as many steps of each batch size and token count if a quarter of the steps can be paired so. Otherwise the step's `detail` says how they differ.
 -- empty: It takes two runs with traces, or two with memory snapshots.
@@ -28,7 +30,8 @@
 -- column: candidate_calls DOUBLE Likewise for the candidate.
 -- column: baseline_spread_ns DOUBLE Standard deviation from step to step.
 -- column: candidate_spread_ns DOUBLE Likewise for the candidate.
--- column: detail VARCHAR For `version`, the two values; for `step`, how the sizes of steps differ.
+-- column: detail VARCHAR For `version`, the two values; for `step`, how the sizes of steps differ; for
+--   `critical_path`, the rank that was slow in this work before another was.
 -- column: work_change_ns DOUBLE For `critical_path`, the change in that work's own time, on the path
 --   or off it, on the rank where it changed most. NULL for waiting and communication.
 -- column: phase VARCHAR For serving runs, the phase that is compared.
@@ -36,6 +39,8 @@
 --   The share of a step that attention has gained from longer contexts is added.
 -- column: is_like_for_like BOOLEAN For `step`: whether steps of equal size were compared; NULL without sizes.
 -- column: mean_change_frac DOUBLE For `step`: the change of the mean, which long steps move too.
+-- column: work_ratio DOUBLE For `step`, where steps state no size and differ by over 15%: the candidate's input to
+--   matrix products over the baseline's, or without shapes its calls of most operators.
 -- column: doubt VARCHAR For `step`: what makes the recordings differ, apart from the job.
 -- column: is_comparable BOOLEAN For `step`: false if that leaves the change meaningless.
 -- column: baseline_bytes BIGINT For the sections on memory, what is held at the baseline's peak.
@@ -48,42 +53,67 @@ WITH sides AS MATERIALIZED (FROM _diff_sides),
 
 steps AS MATERIALIZED (FROM _compared_steps),
 
-ranks AS (
-    SELECT rank, count(DISTINCT is_candidate) = 2 AS is_common
-    FROM traces_v1
-    INNER JOIN sides USING (run)
-    GROUP BY rank
-),
+spans AS MATERIALIZED (FROM _compared_spans),
 
--- Runs with no rank in common are still compared, rank for rank on average.
-compared AS (SELECT rank, is_common FROM ranks QUALIFY is_common OR NOT bool_or(is_common) OVER ()),
+compared AS (SELECT DISTINCT rank, is_common FROM spans),
 
 steps_seen AS (
+    SELECT run, is_candidate, capture, step, count(*) AS ranks, count(*) OVER (PARTITION BY is_candidate) AS steps
+    FROM spans
+    GROUP BY run, is_candidate, capture, step
+),
+
+relabelled AS MATERIALIZED (FROM _relabelled_work),
+
+measures AS MATERIALIZED (
+    SELECT is_candidate, section, rank, coalesce(common_name, name) AS name, capture, step, calls, total_ns, ranks, steps
+    FROM _step_measures
+    INNER JOIN steps_seen USING (run, capture, step)
+    LEFT JOIN relabelled USING (name, plain_name)
+),
+
+work_by_rank AS MATERIALIZED (
     SELECT
-        is_candidate, capture, step, count(*) AS ranks,
-        count(*) OVER (PARTITION BY is_candidate) AS steps
-    FROM (SELECT run, rank, capture, job_step AS step FROM _asked_spans)
-    INNER JOIN steps USING (run, capture, step)
-    SEMI JOIN compared USING (rank)
-    GROUP BY is_candidate, capture, step
+        name, if(is_common, rank, NULL) AS owner,
+        sum(if(is_candidate, total_ns, -total_ns) / steps / if(is_common, 1, ranks)) AS rank_ns
+    FROM measures
+    INNER JOIN compared USING (rank)
+    WHERE section = 'work'
+    GROUP BY ALL
+),
+
+holders AS MATERIALIZED (
+    SELECT DISTINCT ON (name, is_candidate)
+        name, is_candidate, side_ns, if(share > 2 / 3 AND (SELECT bool_or(is_common) FROM compared), rank, NULL) AS owner
+    FROM (
+        SELECT
+            name, is_candidate, rank,
+            sum(sum(total_ns / steps)) OVER (PARTITION BY is_candidate, name) AS side_ns,
+            sum(total_ns / steps) / side_ns AS share
+        FROM measures
+        WHERE section = 'critical_path'
+        GROUP BY is_candidate, name, rank
+    )
+    ORDER BY name, is_candidate, share DESC, rank
+),
+
+-- One rank does less of it and another more, by a tenth of the step or above.
+handed_over AS (
+    SELECT name, min(owner) FILTER (NOT is_candidate) AS from_rank, min(owner) FILTER (is_candidate) AS to_rank
+    FROM holders
+    INNER JOIN work_by_rank USING (name, owner)
+    WHERE if(is_candidate, rank_ns, -rank_ns) >= greatest(side_ns / 2, (SELECT median(duration_ns) / 10 FROM steps))
+    GROUP BY name
+    HAVING count(*) = 2
 ),
 
 -- The path wanders between equal ranks, so time is compared by name. It is put down to a rank
 -- when that rank holds most of it in the run where it is longer.
 path_owners AS (
-    SELECT DISTINCT ON (name) name, if(share > 2 / 3 AND (SELECT bool_or(is_common) FROM ranks), rank, NULL) AS owner
-    FROM (
-        SELECT
-            name, rank,
-            sum(sum(total_ns / steps)) OVER (PARTITION BY is_candidate, name) AS side_ns,
-            sum(total_ns / steps) / side_ns AS share
-        FROM _step_measures
-        INNER JOIN sides USING (run)
-        INNER JOIN steps_seen USING (is_candidate, capture, step)
-        WHERE section = 'critical_path'
-        GROUP BY is_candidate, name, rank
-    )
-    ORDER BY name, side_ns DESC, share DESC, rank
+    SELECT DISTINCT ON (name) name, coalesce(to_rank, owner) AS owner
+    FROM holders
+    LEFT JOIN handed_over USING (name)
+    ORDER BY name, side_ns DESC, owner
 ),
 
 by_step AS (
@@ -92,9 +122,7 @@ by_step AS (
         if(section = 'critical_path', owner, NULL) AS rank,
         sum(total_ns) / if(section = 'critical_path', 1, ranks) AS step_ns,
         sum(calls) / ranks AS calls
-    FROM _step_measures AS m
-    INNER JOIN sides USING (run)
-    INNER JOIN steps_seen USING (is_candidate, capture, step)
+    FROM measures AS m
     LEFT JOIN path_owners USING (name)
     WHERE section = 'critical_path' OR (section <> 'work' AND m.rank IN (SELECT rank FROM compared))
     GROUP BY is_candidate, section, name, steps, 5, capture, step, ranks
@@ -106,13 +134,14 @@ by_side AS (
         is_candidate, section, rank, name,
         sum(step_ns) / steps AS time_ns,
         sum(calls) / steps AS calls,
-        sqrt(greatest(sum(step_ns ^ 2) - steps * time_ns ^ 2, 0) / nullif(steps - 1, 0)) AS spread_ns
+        sqrt(greatest(sum(step_ns ^ 2) - steps * time_ns ^ 2, 0) / nullif(steps - 1, 0)) AS spread_ns,
+        max(step_ns) AS longest_ns
     FROM by_step
     GROUP BY is_candidate, section, rank, name, steps
     UNION ALL
     SELECT
         is_candidate, 'step', NULL, 'typical step',
-        median(duration_ns), count(*), stddev_samp(duration_ns)
+        median(duration_ns), count(*), stddev_samp(duration_ns), max(duration_ns)
     FROM steps
     GROUP BY is_candidate
 ),
@@ -144,7 +173,9 @@ changes AS (
             WHEN before > 1 OR after > 1 THEN abs(change_ns) <= greatest(baseline_ns / 100, 2 * sqrt(
                 coalesce(baseline_spread_ns, 0) ^ 2 / before + coalesce(candidate_spread_ns, 0) ^ 2 / after
             ))
-        END AS is_noise
+        END AS is_noise,
+        count(*) = 1 OR (max(time_ns) >= 2 * min(time_ns) AND arg_max(longest_ns, time_ns) >= 2 * arg_min(longest_ns, time_ns))
+            AS has_doubled
     FROM by_side, counts
     GROUP BY section, rank, name, before, after
     UNION ALL BY NAME
@@ -157,29 +188,22 @@ changes AS (
     HAVING min(version) <> max(version)
 ),
 
-work_changes AS (
-    SELECT name, arg_max(rank_ns, (abs(rank_ns), rank_ns)) AS work_change_ns
-    FROM (
-        SELECT name, sum(if(is_candidate, total_ns, -total_ns) / steps / if(is_common, 1, seen.ranks)) AS rank_ns
-        FROM _step_measures
-        INNER JOIN sides USING (run)
-        INNER JOIN steps_seen AS seen USING (is_candidate, capture, step)
-        INNER JOIN compared USING (rank)
-        WHERE section = 'work'
-        GROUP BY name, if(is_common, rank, NULL)
-    )
-    GROUP BY name
-),
+work_changes AS (SELECT name, arg_max(rank_ns, (abs(rank_ns), rank_ns)) AS work_change_ns FROM work_by_rank GROUP BY name),
 
 told_apart AS (
     SELECT
-        c.* REPLACE (CASE
-            WHEN 2 * work_change_ns * sign(change_ns) < abs(change_ns) THEN if(change_ns < 0, 'hidden', 'exposed')
-            ELSE status
-        END AS status),
+        c.* REPLACE (
+            CASE
+                WHEN from_rank IS NULL AND 2 * work_change_ns * sign(change_ns) < abs(change_ns)
+                    THEN if(change_ns < 0, 'hidden', 'exposed')
+                ELSE status
+            END AS status,
+            coalesce('was on rank ' || from_rank, detail) AS detail
+        ),
         work_change_ns
     FROM changes AS c
     LEFT JOIN work_changes AS w ON c.section = 'critical_path' AND c.name = w.name
+    LEFT JOIN handed_over AS h ON c.section = 'critical_path' AND c.name = h.name
 ),
 
 -- Where the median has hardly moved, what moved the mean comes first.
@@ -191,6 +215,15 @@ direction AS (
     WHERE section = 'step'
 ),
 
+relabellings AS (
+    SELECT
+        'The critical path ignores names that only one run has, for work that both seem to do: '
+        || array_to_string(list(name ORDER BY name_ns DESC, name)[:3], ', ')
+        || if(count(*) > 3, ' and ' || (count(*) - 3) || ' more.', '.') AS relabelling
+    FROM (SELECT name, sum(time_ns) AS name_ns FROM relabelled GROUP BY name), direction
+    WHERE 50 * name_ns >= step_ns
+),
+
 times AS (
     SELECT
         section,
@@ -199,20 +232,17 @@ times AS (
             ORDER BY if(section = 'critical_path', sign * change_ns, abs(change_ns)) DESC, name, rank
         ) AS position,
         rank, name, baseline_ns, candidate_ns, change_ns, change_frac, status,
-        -- Work that only some steps have varies much, but a tenfold change in it is no noise.
-        if(
-            is_noise AND 10 * abs(change_ns) > step_ns
-            AND (status IN ('added', 'removed') OR abs(change_ns) >= 9 * least(baseline_ns, candidate_ns)),
-            false, is_noise
-        ) AS is_noise,
+        -- Work that only some steps have varies much, but its doubling is no noise.
+        if(is_noise AND has_doubled AND 10 * abs(change_ns) > step_ns, false, is_noise) AS is_noise,
         baseline_calls, candidate_calls, baseline_spread_ns, candidate_spread_ns,
         if(section = 'step', difference, detail) AS detail, work_change_ns, phase,
         if(section = 'step', ratio, NULL) AS size_ratio,
         if(section = 'step', is_alike, NULL) AS is_like_for_like,
         if(section = 'step', mean_change, NULL) AS mean_change_frac,
-        if(section = 'step', doubt, NULL) AS doubt,
+        if(section = 'step', work_ratio, NULL) AS work_ratio,
+        if(section = 'step', nullif(concat_ws(' ', doubt, if(is_comparable, relabelling, NULL)), ''), NULL) AS doubt,
         if(section = 'step', is_comparable, NULL) AS is_comparable
-    FROM told_apart, direction, _compared_sizes, _diff_doubts
+    FROM told_apart, direction, relabellings, _compared_sizes, _diff_doubts
     WHERE NOT (has_other_names AND (
         section IN ('family', 'gpu_operator') OR (section = 'critical_path' AND ends_with(name, ' (GPU)'))
     ))
