@@ -53,6 +53,8 @@ def sizes_note(step: duck.Row) -> str | None:
     """How the sizes of the compared steps differ."""
     if not (detail := step["detail"]):
         return None
+    if step["is_like_for_like"] is None:
+        return f"Perhaps not like for like: {detail}."
     return (
         f"{detail.capitalize()}." if step["is_like_for_like"] else f"Not like for like: {detail}."
     )

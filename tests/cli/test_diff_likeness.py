@@ -16,7 +16,7 @@ def job(parts_of, steps=4, *, marked=True, rows=None, category="user_annotation"
     """Each part of a step is a label or None, the milliseconds of Python, and passes of 3 ms."""
     events, at = [], 0
     for number in range(1, steps + 1):
-        began = at
+        began, at = at, at + MS
         for label, python_ms, passes in parts_of(number) if callable(parts_of) else parts_of:
             start = at
             for name in OPERATORS * passes:
@@ -53,6 +53,13 @@ RUNS = {
     "unlabelled": job([(None, 20, 2), ("logging", 4, 0)]),
     "split": job([("forward", 10, 1), ("attention", 10, 1), ("logging", 4, 0)]),
     "extended": job([*USUAL, ("metrics", 2, 1)]),
+    "shifted": job([("forward", 5, 2), ("logging", 4, 0), ("upload", 20, 0)]),
+    "checked": job([("forward", 20, 1), ("logging", 4, 0), ("checks", 0, 2)]),
+    "swapped": job([("forward", 20, 2), ("tracing", 7, 0)]),
+    "renamed_slow": job([("fwd", 40, 2), ("logging", 4, 0)]),
+    "sized": job(lambda n: [(f"bucket_{2**n}", 20, 2)]),
+    "sized_slow": job(lambda n: [(f"bucket_{2**n}", 20 + 9 * (n == 3), 2)]),
+    "fused": job([("forward", 23, 1), ("logging", 4, 0)], rows=16),
     "bare": job([(None, 20, 2)]),
     "stacks": job([("train.py(3): forward", 20, 2)], category="python_function"),
     "numbered": job(lambda n: [(f"forward_{n}", 20, 2), ("layer_1", 4, 0), ("layer_2", 4, 0)]),
@@ -103,6 +110,11 @@ def gate(wh, runs):
         ("bare stacks", {}),
         ("usual extended", {"metrics": 5}),
         ("extended usual", {"metrics": -5}),
+        ("usual shifted", {"upload": 20, "forward": -15}),
+        ("usual checked", {"checks": 6, "forward": -3}),
+        ("usual swapped", {"tracing": 7, "logging": -4}),
+        ("usual renamed_slow", {"fwd": 20}),
+        ("sized sized_slow", {"bucket_8": 3}),
         ("numbered numbered_slow", {"forward_N": 10, "layer_2": 1}),
     ],
 )
@@ -124,16 +136,16 @@ def test_random_labels_over_the_same_work_change_nothing(tmp_path):
         ("unmarked usual", 2, "Run unmarked has no step markers"),
         ("usual unmarked", 2, "but the runs cannot be compared"),
         ("unmarked unmarked_short", 2, "Neither run has step markers"),
-        ("unmarked unmarked_slow", 1, "a whole recording counts as one step."),
+        ("unmarked unmarked_slow", 1, "The typical step grew"),
         ("gpu gpu_short_lost", 2, "GPU records of run gpu_short_lost are lost"),
         ("gpu gpu_lost", 0, "GPU records of run gpu_lost are lost"),
-        ("usual accumulating", 1, "Not like for like: most operators run 4 times as often"),
-        ("accumulating usual", 0, "For the work that it does, the step grew by 43%"),
-        ("rows16 rows8", 0, "matrix products get 0.5 times as much input"),
+        ("usual accumulating", 1, "Perhaps not like for like: most operators run 4 times as often"),
+        ("rows16 rows8", 0, "Not like for like: matrix products do 0.5 times the arithmetic"),
+        ("rows16 rows8", 0, "For the work that it does, the step grew by 100%"),
         ("usual rows8", 0, "Only run rows8 recorded shapes"),
         ("stacks bare", 0, "Only run stacks recorded stacks"),
         ("usual renamed", 1, "for work that both seem to do: forward, fwd."),
-        ("usual long_start", 0, "The first step of run long_start took 120 ms"),
+        ("usual long_start", 0, "The first step of run long_start took 121 ms"),
         ("drifts drifts_longer", 1, "grow steadily longer"),
     ],
 )
@@ -147,6 +159,11 @@ def test_what_weakens_a_comparison_is_told(wh, runs, status, words):
 )
 def test_runs_that_are_alike_raise_no_doubt(wh, runs):
     assert records(wh.diff(*runs.split()))[0]["doubt"] is None
+
+
+def test_fewer_calls_are_not_taken_for_less_work(wh):
+    assert gate(wh, "accumulating usual").err == ""
+    assert "like for like" not in gate(wh, "rows8 fused").out
 
 
 def test_periodic_work_that_got_slower_is_no_noise(wh):

@@ -36,7 +36,7 @@ sizes AS (
 SELECT
     phase, mean_change,
     -- A server's steps state their own size.
-    if(phase IS NULL AND token_ratio IS NULL AND work_difference IS NOT NULL, work_ratio, NULL) AS work_ratio,
+    if(phase IS NULL AND token_ratio IS NULL, work_ratio, NULL) AS work_ratio,
     -- A longer context explains what attention has grown by, up to as much again as the context has.
     token_ratio + if(do_contexts_differ, greatest(
         least(attending_ns[2], attending_ns[1] * token_ratio * lengths[2] / lengths[1]) - attending_ns[1] * token_ratio, 0
@@ -48,5 +48,5 @@ SELECT
         if(do_contexts_differ, 'context length ' || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL),
         if(phase IS NULL AND token_ratio IS NULL, work_difference, NULL)
     ), '')) AS difference,
-    NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL AND difference IS NULL, NULL, difference IS NULL)) AS is_alike
+    NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL AND NOT (phase IS NULL AND work_ratio IS NOT NULL), NULL, difference IS NULL)) AS is_alike
 FROM sizes, _compared_work;

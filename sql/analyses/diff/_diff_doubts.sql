@@ -43,7 +43,7 @@ options AS (
     UNION ALL
     -- They are looked for only in matrix products.
     SELECT DISTINCT run, 'shapes'
-    FROM _step_inputs
+    FROM _step_arithmetic
     WHERE (SELECT count(*) FROM sides SEMI JOIN (FROM _span_names SEMI JOIN _modelled_operators USING (name)) USING (run)) = 2
     UNION ALL
     SELECT DISTINCT run, 'memory' FROM _allocations
@@ -76,7 +76,7 @@ judged AS (
         END AS obstacle,
         [
             losses,
-            unmarked || '.',
+            if(min(call_ratio) IS NULL, unmarked || '.', NULL),
             if(
                 has_other_names,
                 'Only run ' || min(run) FILTER (is_aligned) || ' has a capture of its graphs, so GPU work is compared by kernel alone.',

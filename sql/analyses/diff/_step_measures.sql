@@ -73,15 +73,21 @@ totals AS MATERIALIZED (
     GROUP BY ALL
 ),
 
--- Labels that carry the number of their step or batch, as `forward_17` does.
-numbered AS (
-    SELECT name AS label
+labels AS (
+    SELECT
+        name AS label, min(step) AS step, count(DISTINCT (capture, step)) AS steps,
+        list_sum(regexp_extract_all(name, '\d{1,18}')::BIGINT[]) AS number
     FROM totals
     WHERE section = 'annotation'
     GROUP BY name
-    HAVING count(DISTINCT (capture, step)) = 1
-    WINDOW alike AS (PARTITION BY _without_numbers(name))
-    QUALIFY min(min([capture, step])) OVER alike < max(max([capture, step])) OVER alike
+),
+
+-- Labels that count the steps, as `forward_17` does.
+numbered AS (
+    SELECT label
+    FROM labels
+    WINDOW alike AS (PARTITION BY _without_numbers(label))
+    QUALIFY max(steps) OVER alike = 1 AND count(DISTINCT step) OVER alike >= 3 AND corr(number, step) OVER alike BETWEEN 0.999 AND 1.001
 )
 
 SELECT

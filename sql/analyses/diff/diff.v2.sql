@@ -8,7 +8,7 @@
 -- caveat: A change is noise when it is within 1%, or twice its standard error from step to step,
 --   unless it is over a tenth of the step, and both its mean and its longest step differ twofold.
 -- caveat: On the critical path, a label or frame that only one run has gives way to a name that both
---   have, if other names lost as much in the same operators. That is inferred, and `doubt` says so.
+--   have, if other names lost nearly all its operator calls. That is inferred, and `doubt` says so.
 -- caveat: A query gives one phase of serving runs; the command and `wh.diff` give each in turn. They are
 --   compared on as many steps of each batch size and token count if a quarter of the steps can be paired so. Otherwise the step's `detail` says how they differ.
 -- empty: It takes two runs with traces, or two with memory snapshots.
@@ -39,8 +39,8 @@
 --   The share of a step that attention has gained from longer contexts is added.
 -- column: is_like_for_like BOOLEAN For `step`: whether steps of equal size were compared; NULL without sizes.
 -- column: mean_change_frac DOUBLE For `step`: the change of the mean, which long steps move too.
--- column: work_ratio DOUBLE For `step`, where steps state no size and differ by over 15%: the candidate's input to
---   matrix products over the baseline's, or without shapes its calls of most operators.
+-- column: work_ratio DOUBLE For `step`, where steps state no size and differ by over 15%: the arithmetic of the
+--   candidate's matrix products over the baseline's. It takes recorded shapes.
 -- column: doubt VARCHAR For `step`: what makes the recordings differ, apart from the job.
 -- column: is_comparable BOOLEAN For `step`: false if that leaves the change meaningless.
 -- column: baseline_bytes BIGINT For the sections on memory, what is held at the baseline's peak.

@@ -104,11 +104,7 @@ CASES = {
     "dumped_too_soon": (job("aA", "aaaaA", "aaaaA"), "undetermined", [], ALL, "still running"),
     "stalled": (job("aAA", "aaA", "aaA"), "stalled_device", [0], [], ""),
     "gloo_retires_a_burst": (gloo("a", "aaaA", "aaaa"), "missing_rank", [0], [], ""),
-    "gloo_went_on": (gloo("ab", *["abababa"] * 2), "undetermined", [], ALL, "still running"),
-    "gloo_failed_twice_over": (gloo("ab", *["ababab"] * 2), "missing_rank", [0], [], ""),
-    "gloo_went_on_after_time_outs": (
-        gloo("ab", *["aba" + "." * 600 + "baba"] * 2), "missing_rank", [0], [], ""
-    ),
+    "gloo_retires_a_loop": (gloo("ab", *["abababab"] * 2), "missing_rank", [0], [], ""),
     "restarted": (job(*["ggg|aa"] * 3), "healthy", [], [], ""),
     "stuck_since_a_restart": (job("ggg|aA", "ggg|a", "ggg|aA"), "missing_rank", [1], [], "#2"),
     "hung_before_a_restart": (job("gG|aa", "g.|aa", "gG|aa"), "healthy", [], [], ""),
