@@ -2,18 +2,27 @@
 --   has received anything, and any other receives first from the stage before. Behind an
 --   untraced rank, stages are counted back from the last, if another pipeline is whole.
 -- scope: run
--- requires: rows of _comm_events WHERE peer IS NOT NULL
+-- requires: rows of _comm_peers
 -- grain: run, rank
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: stage INTEGER From 0; NULL where untraced ranks hide it.
 -- column: first_rank INTEGER The first traced rank of its pipeline.
 -- column: hops INTEGER Stages from that one.
-WITH RECURSIVE firsts AS (
-    SELECT c.run, c.rank, arg_min(if(op = 'recv', peer, -1), (end_ns, op = 'recv', peer)) AS source
-    FROM _comm_events AS c
+WITH RECURSIVE transfers AS MATERIALIZED (
+    SELECT c.* REPLACE (p.peer AS peer) FROM _comm_events AS c INNER JOIN _comm_peers AS p USING (trace_id, event_id)
+),
+
+firsts AS (
+    SELECT
+        c.run, c.rank,
+        arg_min(
+            if(op = 'recv', peer, -1), (if(op = 'send' AND async.run IS NOT NULL, start_ns, end_ns), op = 'recv', peer)
+        ) AS source
+    FROM transfers AS c
+    LEFT JOIN _async_transfers AS async USING (trace_id, event_id)
     LEFT JOIN process_groups_v1 AS g USING (trace_id, process_group)
-    WHERE peer IS NOT NULL AND step IS NOT NULL AND _parallelism(description) IS DISTINCT FROM 'context'
+    WHERE step IS NOT NULL AND _parallelism(description) IS DISTINCT FROM 'context'
     GROUP BY c.run, c.rank, trace_id, step
 ),
 
@@ -32,9 +41,8 @@ chained AS (
 -- A last stage talks only to the one before.
 partners AS (
     SELECT run, rank, bool_and(peer = source) AS is_last
-    FROM _comm_events
+    FROM transfers
     INNER JOIN sources USING (run, rank)
-    WHERE peer IS NOT NULL
     GROUP BY ALL
 ),
 

@@ -32,7 +32,7 @@
 WITH members AS (
     SELECT
         m.run, m.rank, m.trace_id, m.event_id, m.capture, m.collective_id, m.members_seen,
-        m.matched_by, c.step, c.name, c.op, c.size_bytes, c.peer, c.activity_id, c.fused_id,
+        m.matched_by, c.step, c.name, c.op, c.size_bytes, p.peer, c.activity_id, c.fused_id,
         c.is_on_host,
         coalesce(c.process_group, m.inferred_group) AS process_group,
         greatest(
@@ -44,6 +44,7 @@ WITH members AS (
     FROM _comm_matches AS m
     INNER JOIN _comm_events AS c USING (trace_id, event_id)
     INNER JOIN _aligned_traces AS t USING (trace_id)
+    LEFT JOIN _comm_peers AS p USING (trace_id, event_id)
 ),
 
 met AS (

@@ -1,6 +1,7 @@
 -- summary: For channels without sequence numbers: how each rank lines up with the reference.
 --   Members of a collective end together, so true pairs differ by one constant, the clocks'
---   offset. Plain order is believed unless another pairing is clearly tighter.
+--   offset. Plain order is believed unless another pairing is clearly tighter, which the ends of
+--   `_async_transfers` cannot show: those are in order if every step has as many on both sides.
 -- scope: run
 -- requires: rows of _comm_channels
 -- stored: yes
@@ -12,15 +13,21 @@
 -- column: shift_ns BIGINT How much later than the reference's its calls end; NULL if nothing fits.
 WITH programs AS (
     SELECT
-        run, channel, trace_id, reference_id, events, is_on_host,
-        bit_xor(hash(nth, signature)) AS program
-    FROM _comm_channels
+        c.run, channel, trace_id, reference_id, events, is_on_host,
+        bit_xor(hash(nth, signature)) AS program,
+        if(count(launch_step) > 0, bit_xor(hash(nth, launch_step)), NULL) AS step_program,
+        count(async.run) > 0 AS is_async
+    FROM _comm_channels AS c
+    LEFT JOIN _async_transfers AS async USING (trace_id, event_id)
     WHERE seq_number IS NULL
     GROUP BY ALL
 ),
 
 sides AS (
-    SELECT own.*, own.program = reference.program AS is_same_program
+    SELECT
+        own.*,
+        own.program = reference.program AS is_same_program,
+        (own.is_async OR reference.is_async) AND own.step_program = reference.step_program AS is_async_in_step
     FROM programs AS own
     INNER JOIN programs AS reference
         ON own.channel = reference.channel AND own.reference_id = reference.trace_id
@@ -31,7 +38,8 @@ tightest AS MATERIALIZED (FROM _channel_pairings)
 SELECT
     run, channel, trace_id,
     trace_id = reference_id OR coalesce(is_same_program AND (
-        ordered.spread_ns <= 4 * any_pairs.spread_ns + _end_scatter_ns(is_on_host)
+        is_async_in_step
+        OR ordered.spread_ns <= 4 * any_pairs.spread_ns + _end_scatter_ns(is_on_host)
         OR abs(ordered.shift_ns - any_pairs.shift_ns) <= 2 * ordered.spread_ns
     ), false) AS is_in_order,
     CASE

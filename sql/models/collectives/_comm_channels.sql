@@ -35,7 +35,7 @@ keyed AS (
         if(is_p2p, NULL, c.seq) AS seq_number,
         (hash(t.capture, c.is_on_host, seq_number IS NULL, CASE
             WHEN is_p2p THEN hash(
-                c.process_group, if(c.op = 'send', [c.rank, c.peer], [c.peer, c.rank])
+                c.process_group, if(c.op = 'send', [c.rank, p.peer], [p.peer, c.rank])
             )
             WHEN c.is_group_stated THEN hash(c.process_group, c.first_member)
             -- In a graph's replay it runs on any stream.
@@ -58,7 +58,8 @@ keyed AS (
     FROM _comm_events AS c
     INNER JOIN traces_v1 AS t USING (trace_id)
     LEFT JOIN stepped USING (trace_id)
-    WHERE c.op NOT IN ('send', 'recv') OR c.peer IS NOT NULL
+    LEFT JOIN _comm_peers AS p USING (trace_id, event_id)
+    WHERE c.op NOT IN ('send', 'recv') OR p.peer IS NOT NULL
 ),
 
 sides AS (

@@ -24,6 +24,7 @@
 -- column: is_launched BOOLEAN Whether its launch was recorded.
 -- column: stated_peer INTEGER The peer, where the trace names it.
 -- column: peer INTEGER The other rank of a send or receive.
+-- column: peer_place INTEGER Its place in the group, where the call gives that.
 -- column: size_bytes BIGINT The whole buffer.
 -- column: activity_id BIGINT The kernel or gloo span, which the calls of a batch share.
 -- column: place BIGINT Its place in its batch, from 1.
@@ -131,6 +132,7 @@ calls AS MATERIALIZED (
             WHEN operation IN ('send', 'recv') AND NOT is_group_unknown AND peer_place >= 0
                 THEN coalesce(members[peer_place + 1], if(is_on_host, peer_place, NULL))
         END) AS peer,
+        peer_place,
         -- The whole buffer, as nccl-tests counts it.
         coalesce(facts."Message bytes", element_bytes * CASE
             WHEN operation IN ('all_gather', 'gather') THEN coalesce(facts."Out msg nelems", elements_in * group_size)
