@@ -1,10 +1,10 @@
--- summary: Memory that a profiler trace shows to rise in every step. Only a snapshot has call sites.
+-- summary: Memory that a profiler trace shows to rise again and again, and never to fall. Only a snapshot has call sites.
 -- scope: run
 -- requires: rows of _allocations
 -- grain: run, code, title
 WITH floors AS (
     SELECT
-        run, rank, trace_id, device, max(allocated_bytes) AS peak_bytes,
+        run, rank, trace_id, device, step, max(allocated_bytes) AS peak_bytes,
         min(allocated_bytes) - lag(min(allocated_bytes)) OVER (PARTITION BY trace_id, device ORDER BY step) AS rise_bytes
     FROM _allocations
     SEMI JOIN _chosen_spans USING (trace_id, step)
@@ -12,21 +12,33 @@ WITH floors AS (
     GROUP BY run, rank, trace_id, device, step
 ),
 
+-- Less is a list of losses, or takes a thousand steps to matter.
+judged AS (SELECT *, greatest(1e6, max(peak_bytes) OVER (PARTITION BY trace_id, device) / 1e3) AS least_bytes FROM floors),
+
 growing AS (
-    SELECT run, rank, device, count(*) AS steps, median(rise_bytes) AS step_bytes
-    FROM floors
+    SELECT
+        run, rank, device, count(rise_bytes) AS steps,
+        count(*) FILTER (rise_bytes >= least_bytes) AS rises,
+        median(rise_bytes) FILTER (rise_bytes >= least_bytes) * rises / steps AS step_bytes
+    FROM judged
     GROUP BY run, rank, trace_id, device
-    -- Less is a list of losses, or takes a thousand steps to matter.
-    HAVING count(rise_bytes) >= 3 AND min(rise_bytes) >= greatest(1e6, max(peak_bytes) / 1e3)
+    -- A cache that has filled up is flat for longer at the end than between its rises.
+    HAVING rises >= 3 AND min(rise_bytes / least_bytes) > -1
+        AND max(step) - max(step) FILTER (rise_bytes >= least_bytes)
+        < (max(step) FILTER (rise_bytes >= least_bytes) - min(step) FILTER (rise_bytes >= least_bytes)) / (rises - 1)
 )
 
 SELECT DISTINCT ON (run)
     run, 'memory_growth' AS code, 'medium' AS severity,
     _sorted_set(list(rank) OVER (PARTITION BY run, device IS NULL)) AS ranks,
-    if(device IS NULL, 'Host', 'GPU') || ' memory grows by ' || _size(step_bytes) || ' a step on '
+    if(device IS NULL, 'Host memory seems to grow by ', 'GPU memory grows by ') || _size(step_bytes) || ' a step on '
     || _ranks_text(ranks) AS title,
-    'It rose in each of ' || steps || ' steps. Unless that is a cache with a limit, a memory snapshot '
-    || 'shows the call site that keeps these tensors.' AS advice,
+    'It rose in ' || rises || ' of ' || steps || ' steps, and never fell. ' || if(
+        device IS NULL,
+        'The profiler misses the freeing of host tensors that are older than the recording, so a full cache looks the '
+        || 'same. If the process''s resident memory grows too, look for tensors that are kept, or their graphs.',
+        'Unless that is a cache with a limit, a memory snapshot shows the call site that keeps these tensors.'
+    ) AS advice,
     _evidence('memory_series', run, '') AS evidence_sql
 FROM growing
 ORDER BY run, step_bytes DESC, rank, device;

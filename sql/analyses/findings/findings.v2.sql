@@ -7,7 +7,8 @@
 --   built-in finding only, so they add up to at most the step. Another bottleneck may take over;
 --   `whatif` predicts a particular change.
 -- caveat: The costliest comes first, but a cost that a replay has measured comes before those of
---   `gpu_bound`, `dominant_kernel` and `pipeline_bubbles`, which are shares by convention.
+--   `gpu_bound`, `dominant_kernel` and `pipeline_bubbles`, which are shares by convention. Waiting for a
+--   DataLoader's workers that cannot keep up comes before all other costs.
 -- caveat: Every file named `finding_*.sql` in your SQL folder is one more rule.
 -- empty: Nothing stands out.
 -- column: run VARCHAR Run name.
@@ -38,6 +39,15 @@ held_back AS (
     WHERE code = 'exposed_communication' AND cost_ns >= coalesce(getvariable('finding_frac'), 0.05) * step_ns
 ),
 
+-- The workers set the pace then, whatever else is fixed.
+starved AS (
+    SELECT run, cost_ns AS input_ns
+    FROM _rule_results
+    SEMI JOIN _worker_waits USING (run)
+    INNER JOIN step_times USING (run)
+    WHERE code = 'input_starvation' AND cost_ns >= coalesce(getvariable('finding_frac'), 0.05) * step_ns
+),
+
 weighed AS (
     SELECT
         r.* REPLACE (CASE
@@ -52,7 +62,11 @@ weighed AS (
         ) || if(
             run IN (FROM held_back) AND (run, code) IN (FROM on_host),
             ' This is gained only if the ranks without a trace gain it too.', ''
+        ) || if(
+            r.cost_ns > 0 AND input_ns IS NOT NULL AND code <> 'input_starvation',
+            ' This is probably gained only once the DataLoader''s workers keep up.', ''
         ) AS advice),
+        input_ns,
         step_times.phase,
         r.cost_ns / nullif(step_ns, 0) AS cost_frac,
         coalesce(severity, CASE
@@ -66,6 +80,7 @@ weighed AS (
     FROM _rule_results AS r
     LEFT JOIN step_times USING (run)
     LEFT JOIN _host_pace USING (run)
+    LEFT JOIN starved USING (run)
     LEFT JOIN (SELECT DISTINCT run, true AS is_jax FROM sources WHERE _is_jax_format(format)) USING (run)
     SEMI JOIN runs USING (run)
     WHERE r.cost_ns IS NULL OR run NOT IN (SELECT run FROM _dispatch_only)
@@ -87,7 +102,7 @@ SELECT
         PARTITION BY run
         ORDER BY
             level <> 'critical', level = 'note', level = 'critical' AND code <> 'out_of_memory',
-            least(cost_ns, ceiling_ns) DESC, cost_ns DESC, level = 'low', code, title
+            input_ns IS NULL OR code <> 'input_starvation', least(cost_ns, ceiling_ns) DESC, cost_ns DESC, level = 'low', code, title
     ) AS position,
     level AS severity,
     title,

@@ -2,6 +2,7 @@
 -- scope: run
 -- grain: run, doubt
 -- param: scale_names VARCHAR[] Globs for kernels, operators or annotations; `--scale` sets it.
+-- param: fix_ranks INTEGER[] Ranks to make no slower than their peers; `--fix-rank` sets it.
 -- column: run VARCHAR Run name.
 -- column: doubt VARCHAR In words.
 WITH coverage AS (
@@ -47,7 +48,7 @@ UNION ALL
 SELECT
     run,
     format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)
-    || 'Waiting is not scaled, and a family of kernels is named as in family:gemm.'
+    || 'Waiting and background threads are not scaled, and a family of kernels is named as in family:gemm.'
 FROM reach
 WHERE work_frac < 0.02
 UNION ALL
@@ -65,4 +66,14 @@ SELECT
     || 'gets no faster than that, unless the change speeds up the host too.'
 FROM gains
 INNER JOIN _host_pace USING (run)
-WHERE typical_ns < 0.95 * pace_ns;
+WHERE typical_ns < 0.95 * pace_ns
+UNION ALL
+SELECT
+    run,
+    'The DataLoader''s workers do not keep up on ' || _ranks_text(_sorted_set(list(rank))) || '. Until they are quicker, '
+    || 'the wait for them probably grows by what this saves, and nothing is gained.'
+FROM _worker_waits
+SEMI JOIN (FROM gains WHERE gain_frac >= 0.02) USING (run)
+ANTI JOIN _scale_rules USING (trace_id, event_id)
+WHERE NOT coalesce(list_contains(getvariable('fix_ranks')::INTEGER[], rank), false)
+GROUP BY run;

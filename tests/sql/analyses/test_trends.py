@@ -1,8 +1,8 @@
-"""What only a row of steps shows: compiling that comes back, and steps or memory that grow."""
+"""What only a row of steps shows: compiling that comes back, growth, and a loader that lags."""
 
 import pytest
 
-from tests.support import load_ranks, records, span, step
+from tests.support import cli, load_ranks, records, span, step
 
 MS = 1_000_000
 COMPILING = "_compile.compile_inner (dynamo_timed)"
@@ -60,9 +60,40 @@ def test_a_jump_a_slight_rise_and_a_fall_are_no_drift(lengths, tmp_path):
     [
         ([100, 108, 116, 124, 132], "GPU memory grows by 8.00 MB a step on rank 0"),
         ([100, 108, 116, 116, 124], None),
+        ([100, 100, 108, 108, 116, 116, 124, 124], "GPU memory grows by 4.00 MB a step on rank 0"),
+        ([100, 108, 116, 124, 132, 132], None),
+        ([100, 108, 116, 124, 108, 116, 124], None),
         ([9000, 9002, 9004, 9006, 9008], None),
     ],
 )
-def test_memory_must_rise_in_every_step_and_by_enough_to_matter(megabytes, title, tmp_path):
-    events = job(*[[("forward", 10)]] * 5, held_bytes=[size * 10**6 for size in megabytes])
+def test_memory_must_go_on_rising_and_by_enough_to_matter(megabytes, title, tmp_path):
+    events = job(*[[("forward", 10)]] * len(megabytes), held_bytes=[mb * 10**6 for mb in megabytes])
     assert by_code(load_ranks(tmp_path, events)).get("memory_growth", {}).get("title") == title
+
+
+WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
+
+
+@pytest.mark.parametrize(
+    ("loader", "waits", "change", "is_doubted"),
+    [
+        (WORKERS, [20] * 8, "forward=0.5", True),
+        (WORKERS, [1, 60] * 4, "forward=0.5", True),
+        (WORKERS, [20] * 8, "*DataLoader*=0", False),
+        (WORKERS, [1, 1, 1, 200, 1, 1, 1, 1], "forward=0.5", False),
+        (WORKERS.replace("MultiProcessing", "SingleProcess"), [20] * 8, "forward=0.5", False),
+    ],
+)
+def test_workers_that_keep_lagging_bound_any_other_gain(
+    loader, waits, change, is_doubted, tmp_path
+):
+    warehouse = load_ranks(tmp_path, job(*([(loader, ms), ("forward", 40)] for ms in waits)))
+    result = cli("whatif", "-w", warehouse.path, "--scale", change)
+    assert (result.status, "workers do not keep up on rank 0" in result.err) == (0, is_doubted)
+
+
+def test_lagging_workers_come_before_a_costlier_cause(tmp_path):
+    steps = [[(WORKERS, 10), ("forward", 40), (COMPILING, 30)]] * 8
+    first, second = records(load_ranks(tmp_path, job(*steps)).findings())[:2]
+    assert (first["code"], first["cost_ns"]) == ("input_starvation", 10 * MS)
+    assert second["cost_ns"] == 30 * MS and "once the DataLoader's workers" in second["advice"]

@@ -1,0 +1,27 @@
+-- summary: The waits of ranks that keep running out of batches from their DataLoader's workers. Those
+--   already work without pause, so time that is saved elsewhere in the step is only spent waiting here.
+-- scope: run
+-- requires: rows of _span_names WHERE _awaits_workers(name)
+-- stored: yes
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+WITH waits AS (
+    SELECT run, rank, trace_id, event_id, end_ns - start_ns AS wait_ns, start_ns AS step_at_ns
+    FROM _host_tree
+    SEMI JOIN (FROM _host_threads WHERE is_main) USING (trace_id, thread)
+    WHERE _awaits_workers(name)
+),
+
+step_spans AS (SELECT * FROM _step_spans)
+
+SELECT run, rank, trace_id, event_id
+FROM _with_step('waits', 'step_spans')
+INNER JOIN (SELECT trace_id, step, job_step, capture FROM _chosen_spans) USING (trace_id, step)
+INNER JOIN (SELECT run, capture, step AS job_step, duration_ns, all_ns FROM _chosen_steps) USING (run, capture, job_step)
+WINDOW own AS (PARTITION BY run, rank)
+-- Handing a batch over takes a little time too, and an epoch's start a long time once.
+QUALIFY 10 * (sum(wait_ns) OVER own - max(wait_ns) OVER own) >= all_ns - max(duration_ns) OVER own
+    AND count(*) OVER own > 1;
