@@ -13,7 +13,13 @@ WITH floors AS (
 ),
 
 -- Less is a list of losses, or takes a thousand steps to matter.
-judged AS (SELECT *, greatest(1e6, max(peak_bytes) OVER (PARTITION BY trace_id, device) / 1e3) AS least_bytes FROM floors),
+judged AS (
+    SELECT
+        *,
+        greatest(1e6, max(peak_bytes) OVER (PARTITION BY trace_id, device) / 1e3) AS least_bytes,
+        lag(rise_bytes) OVER (PARTITION BY trace_id, device ORDER BY step) AS last_rise_bytes
+    FROM floors
+),
 
 growing AS (
     SELECT
@@ -22,10 +28,9 @@ growing AS (
         median(rise_bytes) FILTER (rise_bytes >= least_bytes) * rises / steps AS step_bytes
     FROM judged
     GROUP BY run, rank, trace_id, device
-    -- A cache that has filled up is flat for longer at the end than between its rises.
-    HAVING rises >= 3 AND min(rise_bytes / least_bytes) > -1
-        AND max(step) - max(step) FILTER (rise_bytes >= least_bytes)
-        < (max(step) FILTER (rise_bytes >= least_bytes) - min(step) FILTER (rise_bytes >= least_bytes)) / (rises - 1)
+    -- Caches, and buffers that grow to the longest batch, rise at odd times and then stay flat.
+    HAVING rises >= if(rises = steps, 3, 4) AND min(rise_bytes / least_bytes) > -1
+        AND NOT bool_or(rise_bytes < least_bytes AND last_rise_bytes < least_bytes)
 )
 
 SELECT DISTINCT ON (run)

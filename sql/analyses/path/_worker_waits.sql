@@ -1,5 +1,5 @@
--- summary: The waits of ranks that keep running out of batches from their DataLoader's workers. Those
---   already work without pause, so time that is saved elsewhere in the step is only spent waiting here.
+-- summary: The waits of ranks that wait for nearly every batch from their DataLoader's workers. Those
+--   probably work without pause, so time that is saved elsewhere in the step is only spent waiting here.
 -- scope: run
 -- requires: rows of _span_names WHERE _awaits_workers(name)
 -- stored: yes
@@ -20,8 +20,7 @@ step_spans AS (SELECT * FROM _step_spans)
 SELECT run, rank, trace_id, event_id
 FROM _with_step('waits', 'step_spans')
 INNER JOIN (SELECT trace_id, step, job_step, capture FROM _chosen_spans) USING (trace_id, step)
-INNER JOIN (SELECT run, capture, step AS job_step, duration_ns, all_ns FROM _chosen_steps) USING (run, capture, job_step)
+INNER JOIN (SELECT run, capture, step AS job_step, all_ns FROM _chosen_steps) USING (run, capture, job_step)
 WINDOW own AS (PARTITION BY run, rank)
--- Handing a batch over takes a little time too, and an epoch's start a long time once.
-QUALIFY 10 * (sum(wait_ns) OVER own - max(wait_ns) OVER own) >= all_ns - max(duration_ns) OVER own
-    AND count(*) OVER own > 1;
+-- Three of four fetches must be long: the first of an epoch is, however quick the workers are.
+QUALIFY count(*) OVER own >= 3 AND 10 * quantile_disc(wait_ns, 0.25) OVER own * count(*) OVER own >= all_ns;

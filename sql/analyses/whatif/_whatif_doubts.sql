@@ -70,8 +70,8 @@ WHERE typical_ns < 0.95 * pace_ns
 UNION ALL
 SELECT
     run,
-    'The DataLoader''s workers do not keep up on ' || _ranks_text(_sorted_set(list(rank))) || '. Until they are quicker, '
-    || 'the wait for them probably grows by what this saves, and nothing is gained.'
+    'The DataLoader''s workers seem not to keep up on ' || _ranks_text(_sorted_set(list(rank))) || '. Unless that time goes '
+    || 'to unpickling their batches, the wait for them grows by what this saves, and nothing is gained.'
 FROM _worker_waits
 SEMI JOIN (FROM gains WHERE gain_frac >= 0.02) USING (run)
 ANTI JOIN _scale_rules USING (trace_id, event_id)

@@ -17,11 +17,13 @@ WITH ends AS (
         -- Over gloo neither side of a transfer ends before the other has begun.
         c.start_ns - arg_min(c.end_ns, m.rank) OVER one AS least_ns,
         c.end_ns - arg_min(c.start_ns, m.rank) OVER one AS most_ns,
-        count(async.run) OVER one > 0 AS is_async
+        count(async.run) OVER one > 0 AS is_async,
+        min(host) OVER one = max(host) OVER one AS is_one_host
     FROM _comm_matches AS m
     INNER JOIN (
         SELECT *, count(*) OVER (PARTITION BY trace_id, fused_id) > 1 AS is_fused FROM _comm_events
     ) AS c USING (trace_id, event_id)
+    INNER JOIN traces_v1 USING (trace_id)
     LEFT JOIN _async_transfers AS async USING (trace_id, event_id)
     WHERE NOT c.is_fused AND (_is_rendezvous(c.op) OR m.is_p2p)
     WINDOW one AS (PARTITION BY m.collective_id)
@@ -39,7 +41,14 @@ bounds AS (
         capture, rank, other_rank,
         max(least_ns) AS low_ns,
         min(most_ns) AS high_ns,
-        list_avg([max(least_ns) FILTER (op = 'send'), min(most_ns) FILTER (op = 'recv')])::BIGINT AS likely_ns
+        list_avg([max(least_ns) FILTER (op = 'send'), min(most_ns) FILTER (op = 'recv')])::BIGINT AS likely_ns,
+        bool_or(is_one_host) AS is_one_host,
+        (1.5 * mad(later_ns::DOUBLE))::BIGINT AS scatter_ns,
+        -- In an exchange, both sides wait at once, and so the ends of both directions agree.
+        if(
+            abs(median(later_ns) FILTER (op = 'send') - median(later_ns) FILTER (op = 'recv')) < _end_scatter_ns(true),
+            median(later_ns)::BIGINT, NULL
+        ) AS agreed_ns
     FROM pairs
     WHERE has_async
     GROUP BY ALL
@@ -47,8 +56,11 @@ bounds AS (
 
 SELECT
     capture, rank, other_rank, true AS is_p2p,
-    if(0 BETWEEN low_ns AND high_ns, 0, list_sort([low_ns, likely_ns, high_ns])[2]) AS later_ns,
-    greatest(abs(high_ns - low_ns) // 2, 500) AS uncertainty_ns
+    CASE
+        WHEN is_one_host AND 0 BETWEEN low_ns AND high_ns THEN 0
+        ELSE list_sort([low_ns, coalesce(agreed_ns, likely_ns), high_ns])[2]
+    END AS later_ns,
+    greatest(least(abs(high_ns - low_ns) // 2, if(agreed_ns IS NULL, NULL, scatter_ns)), 500) AS uncertainty_ns
 FROM bounds
 UNION ALL
 SELECT

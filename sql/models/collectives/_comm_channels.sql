@@ -35,7 +35,7 @@ keyed AS (
         if(is_p2p, NULL, c.seq) AS seq_number,
         (hash(t.capture, c.is_on_host, seq_number IS NULL, CASE
             WHEN is_p2p THEN hash(
-                c.process_group, if(c.op = 'send', [c.rank, p.peer], [p.peer, c.rank])
+                if(c.is_on_host, NULL, c.process_group), if(c.op = 'send', [c.rank, p.peer], [p.peer, c.rank])
             )
             WHEN c.is_group_stated THEN hash(c.process_group, c.first_member)
             -- In a graph's replay it runs on any stream.

@@ -1,5 +1,6 @@
 -- summary: The other rank of each send and receive. Gloo gives only its place in a group that it does not
 --   name. That is inferred to be the group in which most of a rank's calls have their counterpart.
+--   Unless that settles every call, none is inferred: half a pipeline would pass for the whole.
 -- scope: run
 -- requires: rows of _comm_events WHERE op IN ('send', 'recv')
 -- stored: yes
@@ -11,7 +12,7 @@
 WITH transfers AS MATERIALIZED (FROM _comm_events WHERE op IN ('send', 'recv')),
 
 calls AS MATERIALIZED (
-    SELECT DISTINCT run, rank, op, peer_place FROM transfers WHERE peer IS NULL AND is_group_unknown AND peer_place >= 0
+    SELECT DISTINCT run, rank, op, peer_place, peer IS NULL AND is_group_unknown AS is_open FROM transfers WHERE peer_place >= 0
 ),
 
 tried AS MATERIALIZED (
@@ -19,6 +20,7 @@ tried AS MATERIALIZED (
         c.*, process_group, ranks[peer_place + 1] AS peer, list_position(ranks, rank) - 1 AS own_place
     FROM calls AS c
     INNER JOIN process_groups_v1 USING (run, rank)
+    WHERE is_open
 ),
 
 confirmed AS (
@@ -30,12 +32,14 @@ confirmed AS (
     WHERE t.peer <> t.rank
 ),
 
-inferred AS (
+settled AS MATERIALIZED (
     SELECT run, rank, op, peer_place, min(peer) AS inferred_peer
     FROM (FROM confirmed QUALIFY explained = max(explained) OVER (PARTITION BY run, rank, op, peer_place))
     GROUP BY ALL
     HAVING min(peer) = max(peer)
-)
+),
+
+inferred AS (FROM settled ANTI JOIN (FROM calls ANTI JOIN settled USING (run, rank, op, peer_place) WHERE is_open) USING (run))
 
 SELECT run, trace_id, event_id, coalesce(t.peer, inferred_peer) AS peer
 FROM transfers AS t

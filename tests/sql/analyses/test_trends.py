@@ -60,8 +60,12 @@ def test_a_jump_a_slight_rise_and_a_fall_are_no_drift(lengths, tmp_path):
     [
         ([100, 108, 116, 124, 132], "GPU memory grows by 8.00 MB a step on rank 0"),
         ([100, 108, 116, 116, 124], None),
-        ([100, 100, 108, 108, 116, 116, 124, 124], "GPU memory grows by 4.00 MB a step on rank 0"),
+        (
+            [100, 100, 108, 108, 116, 116, 124, 124, 132, 132],
+            "GPU memory grows by 4.00 MB a step on rank 0",
+        ),
         ([100, 108, 116, 124, 132, 132], None),
+        ([100, 100, 108, 116, 116, 116, 124, 132], None),
         ([100, 108, 116, 124, 108, 116, 124], None),
         ([9000, 9002, 9004, 9006, 9008], None),
     ],
@@ -78,7 +82,7 @@ WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
     ("loader", "waits", "change", "is_doubted"),
     [
         (WORKERS, [20] * 8, "forward=0.5", True),
-        (WORKERS, [1, 60] * 4, "forward=0.5", True),
+        (WORKERS, [60, 1, 1] * 3, "forward=0.5", False),
         (WORKERS, [20] * 8, "*DataLoader*=0", False),
         (WORKERS, [1, 1, 1, 200, 1, 1, 1, 1], "forward=0.5", False),
         (WORKERS.replace("MultiProcessing", "SingleProcess"), [20] * 8, "forward=0.5", False),
@@ -89,7 +93,7 @@ def test_workers_that_keep_lagging_bound_any_other_gain(
 ):
     warehouse = load_ranks(tmp_path, job(*([(loader, ms), ("forward", 40)] for ms in waits)))
     result = cli("whatif", "-w", warehouse.path, "--scale", change)
-    assert (result.status, "workers do not keep up on rank 0" in result.err) == (0, is_doubted)
+    assert (result.status, "workers seem not to keep up on rank 0" in result.err) == (0, is_doubted)
 
 
 def test_lagging_workers_come_before_a_costlier_cause(tmp_path):
