@@ -11,17 +11,23 @@ typedef struct {
     size_t size, capacity;
 } Buffer;
 
-static inline bool append(Buffer *buffer, const void *bytes, size_t size) {
+/* Gives the new end for the caller to fill, or NULL. */
+static inline void *lengthen(Buffer *buffer, size_t size) {
     if (buffer->size + size >= buffer->capacity) {
         size_t capacity = 2 * (buffer->size + size) + 4096;
         char *grown = realloc(buffer->bytes, capacity);
-        if (!grown) return false;
+        if (!grown) return NULL;
         buffer->bytes = grown;
         buffer->capacity = capacity;
     }
-    memcpy(buffer->bytes + buffer->size, bytes, size);
     buffer->size += size;
-    return true;
+    return buffer->bytes + buffer->size - size;
+}
+
+static inline bool append(Buffer *buffer, const void *bytes, size_t size) {
+    void *end = lengthen(buffer, size);
+    if (end) memcpy(end, bytes, size);
+    return end;
 }
 
 /* A buffer as an array of one type. */

@@ -13,6 +13,7 @@ typedef struct {
     Table table;
     Id root, entries_key, entries;
     Buffer own_keys;
+    uint8_t *own_places; /* By id: its place among the own keys, from 1. */
     Buffer calls;       /* For each entry, the id of a dict of its other keys; later, its place. */
     PyObject **objects; /* By id, once built. */
 } Dump;
@@ -70,7 +71,10 @@ static bool name_keys(Dump *dump, PyObject *own_keys) {
         Id key = text ? intern(&dump->table, TEXT, text, (size_t)size) : NO_ID;
         if (key == NO_ID || !append(&dump->own_keys, &key, sizeof key)) return false;
     }
-    return LENGTH(Id, dump->own_keys) <= MOST_KEYS;
+    size_t count = LENGTH(Id, dump->own_keys), ids = LENGTH(Value, dump->table.values);
+    if (count >= MOST_KEYS || !(dump->own_places = calloc(ids + 1, 1))) return false;
+    while (count--) dump->own_places[ITEMS(Id, dump->own_keys)[count]] = (uint8_t)(count + 1);
+    return true;
 }
 
 static bool find_entries(Dump *dump) {
@@ -85,9 +89,7 @@ static bool find_entries(Dump *dump) {
 
 /* Which of the own keys it is, or -1. */
 static int own_place(const Dump *dump, Id key) {
-    for (size_t i = 0; i < LENGTH(Id, dump->own_keys); i++)
-        if (ITEMS(Id, dump->own_keys)[i] == key) return (int)i;
-    return -1;
+    return dump->own_places[key] - 1;
 }
 
 static bool find_calls(Dump *dump) {
@@ -236,6 +238,7 @@ PyObject *split_dump(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *parts = is_dump ? new_parts(&dump) : NULL;
     free_table(&dump.table);
     free(dump.own_keys.bytes);
+    free(dump.own_places);
     free(dump.calls.bytes);
     return parts || PyErr_Occurred() ? parts : Py_NewRef(Py_None);
 }

@@ -128,13 +128,17 @@ static inline Operand *operand(const Reader *r, size_t place) {
 
 static inline bool is_mark(const Operand *o) { return o->id == NO_ID && o->kind == NOTHING; }
 
+/* Written in place: copying a struct that was just filled in stalls the processor. */
 static inline bool push(Reader *r, Id id) {
-    return id != NO_ID && append(&r->operands, &(Operand){.id = id}, sizeof(Operand));
+    Operand *top = id == NO_ID ? NULL : lengthen(&r->operands, sizeof *top);
+    if (top) *top = (Operand){.id = id};
+    return top;
 }
 
 static bool push_unfinished(Reader *r, Kind kind) {
-    Operand begun = {NO_ID, kind, (uint32_t)LENGTH(Id, r->members), 0, NO_ID};
-    return append(&r->operands, &begun, sizeof begun);
+    Operand *top = lengthen(&r->operands, sizeof *top);
+    if (top) *top = (Operand){NO_ID, kind, (uint32_t)LENGTH(Id, r->members), 0, NO_ID};
+    return top;
 }
 
 static inline bool push_number(Reader *r, Kind kind, uint64_t bits) {
@@ -200,8 +204,9 @@ static bool gather(Reader *r, size_t count, bool is_marked, size_t first) {
     for (size_t i = from; i < from + count; i++)
         if (finish(r, operand(r, i)) == NO_ID) return false;
     r->members.size = first * sizeof(Id);
-    for (size_t i = from; i < from + count; i++)
-        if (!append(&r->members, &operand(r, i)->id, sizeof(Id))) return false;
+    Id *members = lengthen(&r->members, count * sizeof(Id));
+    if (!members) return false;
+    for (size_t i = 0; i < count; i++) members[i] = operand(r, from + i)->id;
     r->operands.size = (from - is_marked) * sizeof(Operand);
     return true;
 }
