@@ -21,6 +21,8 @@ _COLUMNS = ["name", "baseline_ns", "candidate_ns", "change_ns", "note"]
 _MOST_HOLDERS = 8
 # Changes below this share of the step are left to --format csv.
 _WORTH_SHOWING = 0.002
+# An opposite change is shown when it undoes this share of the first.
+_OFFSETTING = 0.5
 
 
 def comparison(rows: list[duck.Row], baseline: str, candidate: str) -> str:
@@ -70,8 +72,9 @@ def _worth_showing(rows: list[duck.Row], floor_ns: float, most: int) -> list[duc
     shown = [row for row in rows if abs(row["change_ns"]) > floor_ns][:most]
     hidden = [row for row in rows if row["detail"]]
     # The critical path is in order of its signed changes, so the greatest opposite one is last.
-    if shown and not rows[-1]["detail"] and rows[-1]["change_ns"] / shown[0]["change_ns"] < -0.5:
-        hidden.append(rows[-1])
+    last = rows[-1]
+    if shown and last not in hidden and last["change_ns"] / shown[0]["change_ns"] < -_OFFSETTING:
+        hidden.append(last)
     return shown + [row for row in hidden if row not in shown]
 
 

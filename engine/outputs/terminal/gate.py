@@ -32,12 +32,7 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
     if not _exceeds(growth, before, percent):
         if has_mean_moved(step) and _exceeds(*of_mean, percent):
             tell(f"warning: The mean step grew by {of_mean[0]:.0%}. --mean would fail on that.")
-        work = step["work_ratio"] or 1
-        if work < 1 and _exceeds(before + growth - before * work, before * work, percent):
-            tell(
-                f"warning: For the work that it does, the step grew by "
-                f"{(before + growth) / (before * work) - 1:.0%}. Cannot tell a regression."
-            )
+        _warn_of_less_work(step, growth, before, percent)
         return False
     name = typical_step(step).lower().replace("typical", "mean" if by_mean else "typical")
     grew = f"The {name} grew by more than {percent:g}%"
@@ -48,6 +43,13 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
         return False
     tell(f"{grew}.")
     return True
+
+
+def _warn_of_less_work(step: duck.Row, growth: float, before: float, percent: float) -> None:
+    expected = before * min(step["work_ratio"] or 1, 1)
+    if _exceeds(excess := before + growth - expected, expected, percent) and expected < before:
+        grew = f"For the work that it does, the step grew by {excess / expected:.0%}"
+        tell(f"warning: {grew}. Cannot tell a regression.")
 
 
 def _exceeds(growth: float, before: float, percent: float) -> bool:

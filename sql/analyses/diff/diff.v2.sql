@@ -82,44 +82,12 @@ work_by_rank AS MATERIALIZED (
     GROUP BY ALL
 ),
 
-holders AS MATERIALIZED (
-    SELECT DISTINCT ON (name, is_candidate)
-        name, is_candidate, side_ns, if(share > 2 / 3 AND (SELECT bool_or(is_common) FROM compared), rank, NULL) AS owner
-    FROM (
-        SELECT
-            name, is_candidate, rank,
-            sum(sum(total_ns / steps)) OVER (PARTITION BY is_candidate, name) AS side_ns,
-            sum(total_ns / steps) / side_ns AS share
-        FROM measures
-        WHERE section = 'critical_path'
-        GROUP BY is_candidate, name, rank
-    )
-    ORDER BY name, is_candidate, share DESC, rank
-),
-
--- One rank does less of it and another more, by a tenth of the step or above.
-handed_over AS (
-    SELECT name, min(owner) FILTER (NOT is_candidate) AS from_rank, min(owner) FILTER (is_candidate) AS to_rank
-    FROM holders
-    INNER JOIN work_by_rank USING (name, owner)
-    WHERE if(is_candidate, rank_ns, -rank_ns) >= greatest(side_ns / 2, (SELECT median(duration_ns) / 10 FROM steps))
-    GROUP BY name
-    HAVING count(*) = 2
-),
-
--- The path wanders between equal ranks, so time is compared by name. It is put down to a rank
--- when that rank holds most of it in the run where it is longer.
-path_owners AS (
-    SELECT DISTINCT ON (name) name, coalesce(to_rank, owner) AS owner
-    FROM holders
-    LEFT JOIN handed_over USING (name)
-    ORDER BY name, side_ns DESC, owner
-),
+path_owners AS MATERIALIZED (FROM _path_owners('measures', 'work_by_rank', 'steps')),
 
 by_step AS (
     SELECT
         is_candidate, section, name, steps,
-        if(section = 'critical_path', owner, NULL) AS rank,
+        if(section = 'critical_path' AND (SELECT bool_or(is_common) FROM compared), owner, NULL) AS rank,
         sum(total_ns) / if(section = 'critical_path', 1, ranks) AS step_ns,
         sum(calls) / ranks AS calls
     FROM measures AS m
@@ -203,7 +171,7 @@ told_apart AS (
         work_change_ns
     FROM changes AS c
     LEFT JOIN work_changes AS w ON c.section = 'critical_path' AND c.name = w.name
-    LEFT JOIN handed_over AS h ON c.section = 'critical_path' AND c.name = h.name
+    LEFT JOIN path_owners AS h ON c.section = 'critical_path' AND c.name = h.name
 ),
 
 -- Where the median has hardly moved, what moved the mean comes first.
