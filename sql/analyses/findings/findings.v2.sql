@@ -64,7 +64,7 @@ weighed AS (
             ' This is gained only if the ranks without a trace gain it too.', ''
         ) || if(
             r.cost_ns > 0 AND input_ns IS NOT NULL AND code <> 'input_starvation',
-            ' This is probably gained only once the DataLoader''s workers keep up.', ''
+            ' This is probably gained only once the loader''s workers keep up.', ''
         ) AS advice),
         input_ns,
         step_times.phase,

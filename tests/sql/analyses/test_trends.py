@@ -100,4 +100,4 @@ def test_lagging_workers_come_before_a_costlier_cause(tmp_path):
     steps = [[(WORKERS, 10), ("forward", 40), (COMPILING, 30)]] * 8
     first, second = records(load_ranks(tmp_path, job(*steps)).findings())[:2]
     assert (first["code"], first["cost_ns"]) == ("input_starvation", 10 * MS)
-    assert second["cost_ns"] == 30 * MS and "once the DataLoader's workers" in second["advice"]
+    assert second["cost_ns"] == 30 * MS and "once the loader's workers" in second["advice"]
