@@ -265,7 +265,8 @@ class Warehouse:
             page = run_page(self._queries, chosen, phase)
         else:
             rows = duck.records(self.diff(baseline, chosen, steps=steps, phase=phase))
-            page = diff_page(rows, baseline, chosen, chosen_numbers(steps))
+            warnings = self._comparisons.warnings
+            page = diff_page(rows, baseline, chosen, chosen_numbers(steps), warnings)
         return to_file(path, page.write)
 
     def plot(self, name: str, *, run: str | None = None, phase: str | None = None) -> "go.Figure":
@@ -325,16 +326,18 @@ class Warehouse:
         names: Iterable[str] | None = None,
         format: str = "parquet",
         run: str | None = None,
+        phase: str | None = None,
     ) -> builtins.list[Written]:
         """Write the summaries, or the tables and analyses named, as flat tables for BI tools.
 
         `format` is `parquet`, `csv` or `duckdb`. With `run`, only that run is added or replaced.
+        Reasons to doubt a table go to standard error.
         """
         from ..outputs.bi.export import export, is_exported
 
         return to_folder(
             folder,
-            lambda at: export(self._queries, at, names, format, run),
+            lambda at: export(self._queries, at, names, format, run, phase, _warn),
             is_exported(self._queries.catalog),
         )
 

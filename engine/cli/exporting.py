@@ -28,13 +28,14 @@ def export(
         str | None,
         Option("--run", metavar="NAME", help="Add or replace this run only. [default: all runs]"),
     ] = None,
+    phase: shared.Phase = None,
     sql_dir: shared.SqlDir = None,
 ) -> None:
     """Write flat tables for BI tools, with a data dictionary."""
     from ..outputs.terminal.screen import tell
 
     opened = place.open(sql_dir)
-    written = opened.export(folder, names=names, format=format_, run=run)
+    written = opened.export(folder, names=names, format=format_, run=run, phase=phase)
     files = Path(written[0]).name if len(written) == 1 else counted(len(written), "file")
     tell(f"Wrote {files} to {url_of(folder) or folder}")
     if not names and str(folder) in {name for (name,) in opened.list().select("name").fetchall()}:

@@ -1,6 +1,6 @@
 """The rows that a screen or a page shows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..query.binder import Use
 from ..query.queries import Queries
@@ -14,10 +14,32 @@ Rows = dict[str, list[Row]]
 XLA_FORMATS = ("nsys_jax", "xplane")
 
 
-def fetch(queries: Queries, run: str, names: Iterable[str], phase: str | None = None) -> Rows:
-    """Several analyses of one run. Asked for together, they are computed side by side."""
+def fetch(
+    queries: Queries,
+    run: str,
+    names: Iterable[str],
+    phase: str | None = None,
+    sums: Collection[str] = (),
+) -> Rows:
+    """Several analyses of one run. Asked for together, they are computed side by side.
+
+    `sums` are more names, which add up the recording but must not count what is left out.
+    """
+    rows = _fetch(queries, run, [*names, *sums, *(["_step_overview"] if sums else [])], phase=phase)
+    if sums and (steps := summed_steps(rows)):
+        rows |= _fetch(queries, run, sums, phase=phase, steps=steps)
+    return rows
+
+
+def summed_steps(rows: Rows) -> list[int] | None:
+    """The steps that sums keep to, unless they are of the whole recording."""
+    return next((row["summed_steps"] for row in rows.get("_step_overview", [])), None)
+
+
+def _fetch(queries: Queries, run: str, names: Iterable[str], **offered: object) -> Rows:
     entries = {name: queries.catalog.get(name) for name in names}
-    values = {"phase": phase} if "phase" in queries.catalog.parameters(entries.values()) else {}
+    taken = queries.catalog.parameters(entries.values())
+    values = {name: value for name, value in offered.items() if name in taken}
     cursor = queries.cursor(
         {entry.view: entry for entry in entries.values()}, [Shard(run)], values, use=Use.OVERVIEW
     )

@@ -15,8 +15,10 @@ class Comparisons:
     """Keeps the latest, whose report often follows its text."""
 
     def __init__(self, queries: Queries, warn: Callable[[str], None]) -> None:
-        self._queries, self._warn = queries, warn
+        self._queries, self._tell = queries, warn
         self._latest: tuple[object, duck.Relation] | None = None
+        #: Those of the latest.
+        self.warnings: list[str] = []
 
     def of(
         self, baseline: str, candidate: str, steps: list[int] | None, phase: str | None
@@ -24,10 +26,15 @@ class Comparisons:
         manifest = self._queries.layout.read()
         asked = manifest, baseline, candidate, steps, phase
         if not self._latest or self._latest[0] != asked:
+            self._latest, self.warnings = None, []
             rows = _compare(self._queries, baseline, candidate, steps, phase, self._warn)
             self._latest = asked, rows
             self._check_ranks(manifest.run(baseline), manifest.run(candidate))
         return self._latest[1].select("*")
+
+    def _warn(self, message: str) -> None:
+        self.warnings.append(message)
+        self._tell(message)
 
     def _check_ranks(self, baseline: Run, candidate: Run) -> None:
         before, after = set(baseline.ranks()), set(candidate.ranks())

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tracelake
+from fixtures.serving_job import Server, decode, prefill
 from tests.support import BASE_NS, FIXTURES, cli, kernel, load, load_ranks, records
 from tracelake import TracelakeError
 from tracelake.catalog.catalog import Catalog
@@ -210,3 +211,26 @@ def test_a_series_from_before_an_upgrade_goes_on(format_, tmp_path, monkeypatch)
     export("tue")
     found = read(tmp_path / "bi", "steps", format_)
     assert {row["run"] for row in found} == {"mon", "tue"} and "phase" not in found[0]
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_tables_left_with_an_older_state_of_a_run_are_named(format_, tmp_path):
+    def export(*names):
+        options = "--format", format_, "--run", "job", "-w", wh.path
+        return cli("export", tmp_path / "bi", *names, *options).err
+
+    wh = load_ranks(tmp_path, [kernel("a", 50, 60)])
+    assert "warning" not in export("events") + export("steps")
+    load_ranks(tmp_path, [kernel("a", 50, 60)], [kernel("b", 0, 1)])
+    assert "since it was exported to events, so" in " ".join(export("steps").split())
+
+
+def test_a_server_is_exported_by_phase(tmp_path):
+    wh = load(Server((*[prefill(2048)] * 3, *[decode(30)] * 3)).write(tmp_path / "job"), tmp_path)
+    whole = cli("export", tmp_path / "all", "run_summary", "-w", wh.path)
+    assert "are of prefill" in " ".join(whole.err.split())
+    one = cli("export", tmp_path / "one", "run_summary", "--phase", "decode", "-w", wh.path)
+    assert "warning" not in one.err
+    assert [row["phase"] for row in read(tmp_path / "one", "run_summary")] == ["decode"]
+    caveats = {row["name"]: row["caveats"] for row in read(tmp_path / "one", "data_dictionary")}
+    assert "sum to 1" in caveats["run_summary"]

@@ -26,6 +26,7 @@ from tracelake.outputs.report.panels import PANELS
 from tracelake.outputs.report.wait_graph import wait_graph
 from tracelake.runtime import duck
 
+MS = 1_000_000
 SCRIPT = "</script><script>window.ran=1</script>"
 MARKUP = "<b>bold</b> $x$ &amp; \"'><img src=x>"
 BROWSER_FLAGS = [
@@ -144,7 +145,7 @@ def test_binning_keeps_one_slow_cell_among_a_million():
         FROM range(1000) AS s(step);
         CREATE VIEW rank_steps_v1 AS
         SELECT run, capture, step, rank, if(rank = 613 AND step = 77, 40, 0) AS excess_ns,
-            60 + excess_ns AS own_ns
+            60 + excess_ns AS own_ns, 0 AS role
         FROM job_steps_v2, range(1024) AS r(rank);
     """)
     for name in ("_report_step_bins", "_report_heat_map"):
@@ -271,3 +272,40 @@ def test_the_page_works_offline_and_keeps_names_as_text(odd, tab, tmp_path):
     assert tab.evaluate("window.ran") is None
     assert tab.locator("main img, main script").count() == 0
     assert (requests, errors) == ([address], [])
+
+
+def steps_of(*lengths_ms):
+    """Each step launches one kernel, named for the step's length, which fills half of it."""
+    events, now = [], 0
+    for number, ms in enumerate(lengths_ms):
+        events += [step(number, now, now + ms * MS), launch(number, now + 10, now + 20)]
+        events.append(kernel(f"k{ms}", now + 1000, now + 1000 + ms * MS // 2, correlation=number))
+        now += ms * MS
+    return events
+
+
+@pytest.mark.parametrize(("first_ms", "kernels"), [(500, {"k10"}), (12, {"k10", "k12"})])
+def test_sums_do_not_count_what_is_said_to_be_left_out(first_ms, kernels, tmp_path):
+    warehouse = load_ranks(tmp_path, steps_of(first_ms, 10, 10, 10))
+    page, summary = warehouse.report().read_text(encoding="utf-8"), warehouse.summary()
+    assert set(figures_of(page)["kernels"]["layout"]["yaxis"]["ticktext"]) == kernels
+    assert set(warehouse.plot("kernels").layout.yaxis.ticktext) == kernels
+    assert {row["kernel"] for row in records(warehouse.sql(sql_of(page, "kernels")))} == kernels
+    assert set(re.findall(r"k\d+", summary)) == kernels
+    for text in (page.lower(), summary):
+        assert ("in the typical steps" in text) == (first_ms == 500)
+
+
+def test_a_page_that_cannot_tell_is_not_green(tmp_path):
+    warehouse = load_ranks(tmp_path, [step(1, 0, MS), span("cpu_op", "aten::mm", 0, MS)])
+    page = warehouse.report().read_text(encoding="utf-8")
+    assert 'class="finding clear"' not in page
+    for text in (html.unescape(page), html.unescape(warehouse._repr_html_()), warehouse.summary()):
+        assert "the host's own code is not judged" in text
+
+
+def test_a_comparison_has_the_warnings_of_diff(tmp_path):
+    load_ranks(tmp_path, steps_of(10, 10), steps_of(10, 10), run="two")
+    warehouse = load_ranks(tmp_path, steps_of(10, 10), run="one")
+    assert "ranks differ" in warehouse.report(baseline="two").read_text(encoding="utf-8")
+    assert "ranks differ" not in warehouse.report(baseline="one").read_text(encoding="utf-8")

@@ -21,6 +21,8 @@ def test_a_plain_connection_has_every_analysis_after_a_reconnect(tmp_path, monke
     with duckdb.connect("client.duckdb", read_only=True) as client:
         defined = {name for (name,) in client.sql("SHOW TABLES").fetchall()}
         assert {entry.name for entry in Catalog().public()} - defined == {"slack", "whatif"}
+        for name in defined:
+            client.execute(f"FROM {name} LIMIT 0")
         # The last two are not stored, and so need the macros.
         for name in ("critical_path", "hang_verdicts", "events", "job_steps_v1", "dump_calls"):
             query = f"FROM {name} ORDER BY ALL"

@@ -1,12 +1,14 @@
 """Flat tables for BI tools, with a dictionary of their columns."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from ...catalog.catalog import Catalog
 from ...catalog.entry import Entry
 from ...catalog.rules import is_rule
+from ...query.doubts import doubts_about
+from ...query.phases import chosen_phases
 from ...query.queries import Queries
 from ...query.shards import Shard
 from ...runtime import duck
@@ -33,11 +35,18 @@ _DICTIONARY_TYPES = {
     **{"name": "VARCHAR", "position": "INTEGER", "column_name": "VARCHAR", "type": "VARCHAR"},
     **{"meaning": "VARCHAR", "note": "VARCHAR", "summary": "VARCHAR", "grain": "VARCHAR"},
     **{"version": "INTEGER", "fingerprint": "VARCHAR", "tracelake_version": "VARCHAR"},
+    "caveats": "VARCHAR",
 }
 
 
 def export(
-    queries: Queries, folder: Path, names: Iterable[str] | None, format_: str, run: str | None
+    queries: Queries,
+    folder: Path,
+    names: Iterable[str] | None,
+    format_: str,
+    run: str | None,
+    phase: str | None,
+    warn: Callable[[str], None],
 ) -> list[Path]:
     if format_ not in list(ExportFormat):
         raise TracelakeError(f"Cannot export as {format_!r}. Choose {', '.join(ExportFormat)}.")
@@ -47,12 +56,44 @@ def export(
         raise TracelakeError(f"Every export has its own {DICTIONARY}. Rename your analysis.")
     if folder.resolve().is_relative_to(queries.layout.root):
         raise TracelakeError(f"{folder} is inside the warehouse. Export to another folder.")
-    queries.layout.read().run(run)
+    manifest = queries.layout.read()
+    manifest.run(run)
+    phases = {
+        each: chosen_phases(queries, each, phase) for each in ([run] if run else manifest.runs)
+    }
+    values = {"phase": phase} if phase else {}
     with writing(folder), queries.explained():
         folder.mkdir(parents=True, exist_ok=True)
         with open_target(queries.cursor({}), folder, ExportFormat(format_)) as target:
-            _Export(queries, target, run, format_ == ExportFormat.csv).write(entries)
+            job = _Export(queries, target, run, values, format_ == ExportFormat.csv)
+            warnings = job.outdated(but=entries)
+            job.write(entries)
+    for each, own in phases.items():
+        warnings += _doubts(queries, entries, each, own, values)
+    for warning in warnings:
+        warn(warning)
     return list(dict.fromkeys(target.written))
+
+
+def _doubts(
+    queries: Queries,
+    entries: dict[str, Entry],
+    run: str,
+    phases: list[str | None],
+    values: duck.Row,
+) -> list[str]:
+    """What `show` would warn of, which the files cannot."""
+    doubted: dict[str, list[str]] = {}
+    for name in entries:
+        for doubt in doubts_about(queries, name, run, None, values):
+            doubted.setdefault(doubt, []).append(name)
+    doubts = [f"Run {run}, in {', '.join(names)}: {doubt}" for doubt, names in doubted.items()]
+    if len(phases) > 1 and "phase" in queries.catalog.parameters(entries.values()):
+        doubts.append(
+            f"Run {run} has several phases. Its findings and critical path are of {phases[0]}, "
+            "and its sums are over all. Export each with --phase to a folder of its own."
+        )
+    return doubts
 
 
 def is_exported(catalog: Catalog) -> Callable[[str], bool]:
@@ -69,12 +110,18 @@ def _defaults(catalog: Catalog) -> list[str]:
 
 class _Export:
     def __init__(
-        self, queries: Queries, target: Files | Database, run: str | None, is_csv: bool
+        self,
+        queries: Queries,
+        target: Files | Database,
+        run: str | None,
+        values: duck.Row,
+        is_csv: bool,
     ) -> None:
         self._queries = queries
         self._target = target
         self._run = run
         self._runs = [run] if run else list(queries.layout.read().runs)
+        self._values = values
         self._is_csv = is_csv
         self._cursor = queries.cursor({})
         #: The dictionary's rows by table, those of earlier exports included.
@@ -82,6 +129,31 @@ class _Export:
         if earlier := target.rows_of(DICTIONARY):
             for row in duck.records(self._cursor.sql(earlier)):
                 self._described.setdefault(row["name"], []).append(row)
+
+    def outdated(self, *, but: Collection[str]) -> list[str]:
+        """Warnings of other tables here that hold a run as it was before it got more files."""
+        if not (others := sorted(self._described.keys() - {*but})):
+            return []
+        if not (earlier := self._target.rows_of("runs")):
+            return []
+        cursor = self._queries.cursor({"runs": self._queries.catalog.get("runs")})
+        changed = cursor.execute(
+            f"SELECT run FROM ({earlier}) AS old INNER JOIN runs USING (run) "
+            "WHERE old.ingested_at::TIMESTAMP <> runs.ingested_at ORDER BY run"
+        ).fetchall()
+        return [
+            f"Run {run} has changed since it was exported to {', '.join(names)}, so those rows "
+            "may not fit the others, or their origin in time. Export them again by name."
+            for (run,) in changed
+            if run in self._runs and (names := [name for name in others if self._holds(name, run)])
+        ]
+
+    def _holds(self, name: str, run: str) -> bool:
+        rows = self._target.rows_of(name)
+        if not rows or all(row["column_name"] != "run" for row in self._described[name]):
+            return False
+        found = self._cursor.execute(f"SELECT 1 FROM ({rows}) WHERE run = ? LIMIT 1", [run])
+        return bool(found.fetchall())
 
     def write(self, entries: dict[str, Entry]) -> None:
         try:
@@ -104,7 +176,9 @@ class _Export:
     def _write_table(self, name: str, entry: Entry) -> None:
         runs = self._queries.catalog.get("runs")
         shards = [Shard(self._run)] if self._run and entry.scope != "runs" else None
-        cursor = self._queries.cursor({name: entry, "runs": runs}, shards)
+        taken = self._queries.catalog.parameters([entry])
+        values = {key: value for key, value in self._values.items() if key in taken}
+        cursor = self._queries.cursor({name: entry, "runs": runs}, shards, values)
         columns = flat_columns(cursor, name, entry is runs)
         is_added = any(column.name == "run" for column in columns) and (
             self._run or self._target.is_by_run(name)
@@ -145,6 +219,7 @@ class _Export:
 
     def _write_dictionary(self) -> None:
         rows = [row for name in sorted(self._described) for row in self._described[name]]
+        rows = [{"caveats": None} | row for row in rows]  # The first release wrote none.
         query = duck.rows_query(rows, _DICTIONARY_TYPES)
         self._cursor.execute(f"CREATE TEMP TABLE {DICTIONARY} AS {query}")
         columns = flat_columns(self._cursor, DICTIONARY, is_runs=False)
@@ -167,6 +242,7 @@ def _describe(name: str, entry: Entry, columns: list[FlatColumn]) -> list[duck.R
             "version": entry.version,
             "fingerprint": None if entry.table else entry.fingerprint,
             "tracelake_version": VERSION,
+            "caveats": " ".join(entry.caveats) or None,
         }
         for position, column in enumerate(columns, 1)
     ]

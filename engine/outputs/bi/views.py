@@ -15,6 +15,7 @@ from ..cells import printable
 #: Graph steps that visit every event in Python, which takes minutes on a large warehouse.
 _COSTLY = ("_node_slack", "_replay")
 _OPENING = re.compile(r'\ACREATE TEMP (VIEW "\w+")(?: WITH \(DEFER_BINDING\))?')
+_TEMPORARY_MACRO = re.compile(r"(?m)^CREATE TEMP MACRO")
 
 
 def views(queries: Queries, names: Iterable[str] | None) -> str:
@@ -39,13 +40,15 @@ def views(queries: Queries, names: Iterable[str] | None) -> str:
     ]
     if left_out:
         comments.append(f"Left out, as costly to compute: tracelake views {' '.join(left_out)}")
-    statements = [
-        without_semicolon(_OPENING.sub(r"CREATE OR REPLACE \1", statement.sql)).rstrip()
-        for statement in queries.statements(named, use=Use.SCRIPT)
-    ]
+    statements = [_lasting(each.sql) for each in queries.statements(named, use=Use.SCRIPT)]
     heading = "".join(f"-- {printable(comment)}\n" for comment in comments)
     # The semicolon has a line of its own, since a file may end in a comment.
     return heading + "".join(f"\n{statement}\n;\n" for statement in statements)
+
+
+def _lasting(sql: str) -> str:
+    sql = _TEMPORARY_MACRO.sub("CREATE OR REPLACE MACRO", sql)
+    return without_semicolon(_OPENING.sub(r"CREATE OR REPLACE \1", sql)).rstrip()
 
 
 def _all_names(catalog: Catalog) -> list[str]:

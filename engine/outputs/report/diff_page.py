@@ -1,6 +1,5 @@
 """The page that compares two runs."""
 
-from ...runtime import duck
 from ...runtime.duck import Row
 from ...runtime.text import counted, format_ranges
 from ...runtime.wording import duration
@@ -19,6 +18,7 @@ from ..comparison import (
 )
 from . import figures, tables
 from .page import Card, Page, Tile
+from .panels import setting
 
 _MOST_ROWS = 200
 _COLUMNS = ["name", "rank", "baseline_ns", "candidate_ns", "change_ns", "change_frac"]
@@ -41,16 +41,17 @@ _GROUPS = {
 
 
 def diff_page(
-    rows: list[Row], baseline: str, candidate: str, steps: list[int] | None = None
+    rows: list[Row], baseline: str, candidate: str, steps: list[int] | None, warnings: list[str]
 ) -> Page:
-    """`rows` are those of `diff` for these runs and steps."""
+    """`rows` are those of `diff` for these runs and steps, and `warnings` what it warned of."""
     prepare(cell for row in rows for cell in row.items())
     facts = ["a comparison; times are per step" if by_phase(rows) else "a comparison"]
     facts += [f"steps {format_ranges(steps)}"] if steps else []
-    page = Page(f"{baseline} → {candidate}", facts)
+    page = Page(f"{baseline} → {candidate}", facts, caveats=warnings)
     for part in by_phase(rows):
-        phase, notes = part[0]["phase"], filter(None, [sizes_note(part[0]), part[0]["doubt"]])
-        page.facts += [(f"{phase}: " if phase else "") + note.rstrip(".") for note in notes]
+        phase = part[0]["phase"]
+        if note := sizes_note(part[0]):
+            page.facts.append((f"{phase}: " if phase else "") + note.rstrip("."))
         page.tiles += _tiles(part[0], baseline, candidate)
         values = {"baseline": baseline, "candidate": candidate, "steps": steps, "phase": phase}
         _add_cards(page, part, values)
@@ -68,7 +69,7 @@ def _add_memory(page: Page, rows: list[Row], runs: dict[str, str]) -> None:
             Tile(f"{side.capitalize()}: {name}", megabytes(peak[f"{side}_bytes"]), "at the peak")
         )
     if holders:
-        setup = "".join(f"SET VARIABLE {k} = {duck.literal(v)};\n" for k, v in runs.items())
+        setup = setting(runs)
         sql = f"{setup}SELECT * FROM diff WHERE section = 'memory_holder' ORDER BY position;"
         table = tables.plain([{c: row[c] for c in MEMORY_COLUMNS} for row in holders[:_MOST_ROWS]])
         card = Card("memory_holder", "Held at the peak, by call site", "", sql, None, table)
@@ -77,7 +78,7 @@ def _add_memory(page: Page, rows: list[Row], runs: dict[str, str]) -> None:
 
 def _add_cards(page: Page, rows: list[Row], values: dict[str, object]) -> None:
     phase = rows[0]["phase"]
-    setup = "".join(f"SET VARIABLE {k} = {duck.literal(v)};\n" for k, v in values.items() if v)
+    setup = setting(values)
     for section, part in by_section(rows).items():
         chosen = _CONDITIONS.get(section, f"section = '{section}'")
         sql = f"{setup}SELECT * FROM diff WHERE {chosen} ORDER BY position;"

@@ -5,6 +5,7 @@ from itertools import cycle, pairwise
 from ...runtime.duck import Row
 from ...runtime.wording import duration, size
 from ..cells import percent
+from ..comparison import MOVED
 from . import drawing as d
 from .drawing import CAUSES, Figure, bars, figure, grouped, hover, label, lanes, ticks, titled
 
@@ -104,7 +105,10 @@ def path(rows: list[Row]) -> Figure:
         "showlegend": False,
     }
     names = ["other ranks" if lane is None else f"rank {lane}" for lane in order]
-    x = titled(f"Time into step {rows[0]['step']}", ticksuffix=unit, range=[0, 1000 * tick])
+    capture = f" of capture {rows[0]['capture']}" if rows[0]["captures"] > 1 else ""
+    x = titled(
+        f"Time into step {rows[0]['step']}{capture}", ticksuffix=unit, range=[0, 1000 * tick]
+    )
     y = lanes(names) | {"showgrid": True}
     return figure([*traces, links], 100 + 32 * len(order), x, y, barmode="overlay")
 
@@ -182,15 +186,7 @@ def changes(rows: list[Row]) -> Figure | None:
     if not rows:
         return None
     unit, scale = d.time_unit(abs(rows[0]["change_ns"]))
-    ways = [
-        ("Within noise", d.GREY)
-        if row["is_noise"]
-        else ("Slower", d.RED)
-        if row["change_ns"] > 0
-        else ("Faster", d.GREEN)
-        for row in rows
-    ]
-    rows = [row | {"place": place, "way": ways[place]} for place, row in enumerate(rows)]
+    rows = [row | {"place": place, "way": _way(row)} for place, row in enumerate(rows)]
     traces = [
         bars(
             *way,
@@ -213,3 +209,12 @@ def changes(rows: list[Row]) -> Figure | None:
     ]
     x = titled("Change in a step", ticksuffix=unit, zeroline=True, zerolinecolor=d.MUTED)
     return figure(traces, 90 + 26 * len(rows), x, lanes(names))
+
+
+def _way(row: Row) -> tuple[str, str]:
+    """The words and the colour of a change."""
+    if row["status"] in MOVED:
+        return row["status"].capitalize(), d.ORANGE if row["change_ns"] > 0 else d.BLUE
+    if row["is_noise"]:
+        return "Within noise", d.GREY
+    return ("Slower", d.RED) if row["change_ns"] > 0 else ("Faster", d.GREEN)

@@ -16,6 +16,7 @@ def allocated(rows: list[Row]) -> Figure:
     devices = grouped(rows, "rank", "trace_id", "device")
     for ((rank, _, device), part), colour in zip(devices.items(), cycle(d.SERIES)):
         name = f"rank {rank}, " + ("host" if device is None else f"GPU {device}")
+        name += "" if part[0]["capture"] is None else f", capture {part[0]['capture']}"
         # Up to each slice's peak, then down to what it left.
         points = [(row, row[column]) for row in part for column in ("peak_bytes", "last_bytes")]
         traces.append(
@@ -74,7 +75,7 @@ def history(rows: list[Row]) -> Figure | None:
             "stackgroup": "all",
             "name": label(holder, 45),
             "y": [row["held_bytes"] for row in part],
-            "line": {"color": colour, "width": 0.5},
+            "line": {"color": colour, "width": 0.5, "shape": "hv"},
             "hovertext": [hover(holder, size(row["held_bytes"])) for row in part],
         }
         for (holder, part), colour in zip(holders.items(), cycle(d.SERIES))

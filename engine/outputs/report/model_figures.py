@@ -80,7 +80,7 @@ def roofline(rows: list[Row]) -> Figure | None:
     ridges = [1000 * tflops / gb_per_s for _, tflops, gb_per_s in roofs]
     left = min(*ridges, *(row["intensity"] for row in rows), math.inf) / 3
     right = max(*ridges, *(row["intensity"] for row in rows), 0) * 3
-    lines = [
+    lines: list[Row] = [
         {
             "type": "scatter",
             "mode": "lines",
@@ -95,7 +95,7 @@ def roofline(rows: list[Row]) -> Figure | None:
         )
     ]
     most_ns = max(row["busy_ns"] for row in rows)
-    points = [
+    points: list[Row] = [
         {
             "type": "scatter",
             "mode": "markers",
@@ -111,8 +111,18 @@ def roofline(rows: list[Row]) -> Figure | None:
         }
         for (op_name, part), colour in zip(grouped(rows, "op_name").items(), cycle(d.SERIES))
     ]
-    x = titled("Operations per byte", type="log", dtick=1)
-    return figure([*points, *lines], 340, x, titled("TFLOP/s", type="log", dtick=1))
+    x, y = (
+        titled(
+            words, type="log", **_log_ticks([v for trace in points + lines for v in trace[axis]])
+        )
+        for axis, words in (("x", "Operations per byte"), ("y", "TFLOP/s"))
+    )
+    return figure([*points, *lines], 340, x, y)
+
+
+def _log_ticks(values: list[float]) -> Row:
+    """Powers of ten, and in a range that may hold just one, their doubles and halves."""
+    return {"dtick": 1} if max(values) > 100 * min(values) else {"dtick": "D2", "tickformat": "~g"}
 
 
 def _about(row: Row) -> str:

@@ -14,6 +14,7 @@ from ...runtime.text import numbered
 from ...runtime.wording import duration
 from ...version import VERSION
 from ...warehouse.layout import atomically
+from ..caveats import NOTHING
 from ..cells import percent, printable
 from .drawing import Figure, clipped
 from .tables import Table
@@ -46,8 +47,16 @@ class Page:
     tiles: list[Tile] = field(default_factory=list)
     #: None on a page that does not look for findings.
     findings: list[Row] | None = None
+    #: What is said when there are none but notes.
+    no_cause: str = NOTHING
+    caveats: list[str] = field(default_factory=list)
     verdicts: list[Row] = field(default_factory=list)
     sections: dict[str, list[Card]] = field(default_factory=dict)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether no finding means that all is well."""
+        return self.no_cause == NOTHING and not self.caveats
 
     def _document(self) -> Iterator[str]:
         """The pieces of a document that needs no other file."""

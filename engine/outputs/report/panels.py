@@ -1,7 +1,7 @@
 """What a report can show, in order. A panel is one query, with a chart, a table or both."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ...query.queries import Queries
@@ -27,6 +27,8 @@ class Panel:
     is_narrow: bool = False
     #: Whether a serving run shows it once for each phase.
     is_by_phase: bool = True
+    #: Whether it adds up the recording, rather than follow the typical steps by itself.
+    is_sum: bool = False
 
     @property
     def source(self) -> str:
@@ -101,6 +103,7 @@ PANELS = (
         "Communication is exposed when no compute overlaps it, and includes waiting for peers. "
         "Above 16 ranks: the extremes and the median.",
         figures.gpu_time,
+        is_sum=True,
     ),
     Panel(
         "path",
@@ -128,10 +131,11 @@ PANELS = (
         "collectives",
         "Communication",
         "Collectives and bus bandwidth",
-        "Transfers start when the last member arrives. Where members were not traced, waiting is "
-        "included and the bandwidth is a lower bound (▲).",
+        "Sizes are of the whole buffer. Transfers start when the last member arrives. Where "
+        "members were not traced, waiting is included and the bandwidth is a lower bound (▲).",
         figures.bandwidth,
         tables.plain,
+        is_sum=True,
     ),
     Panel(
         "xla_programs",
@@ -166,6 +170,7 @@ PANELS = (
         "is inferred from the operators above each launch. “Other” includes work that was launched "
         "before the recording.",
         model_figures.passes,
+        is_sum=True,
     ),
     Panel(
         "modules",
@@ -174,6 +179,7 @@ PANELS = (
         "Each module's own time on all ranks, without its children's. Repeated layers share a row.",
         model_figures.modules,
         tables.plain,
+        is_sum=True,
     ),
     Panel(
         "roofline",
@@ -184,6 +190,7 @@ PANELS = (
         "missing. An unknown GPU has no roof: set peak_tflops and peak_gb_per_s in the query.",
         model_figures.roofline,
         model_figures.roofline_table,
+        is_sum=True,
     ),
     Panel(
         "flops",
@@ -201,6 +208,7 @@ PANELS = (
         "and its operator; the table gives each family's costliest kernel.",
         figures.families,
         tables.plain,
+        is_sum=True,
     ),
     Panel(
         "kernels",
@@ -210,6 +218,7 @@ PANELS = (
         "kernel's time includes waiting for peers. Up to 200 kernels.",
         figures.kernels,
         tables.plain,
+        is_sum=True,
     ),
     Panel(
         "memory_history",
@@ -240,7 +249,7 @@ PANELS = (
         "memory",
         "Memory",
         "Allocated memory",
-        "What tensors hold on the four fullest devices.",
+        "What tensors hold on the four fullest devices; each recording of a device counts apart.",
         memory_figures.allocated,
         is_by_phase=False,
     ),
@@ -255,10 +264,17 @@ PANELS = (
 )
 
 
-def runnable_sql(queries: Queries, run: str, panel: Panel, phase: str | None = None) -> str:
+def setting(values: Mapping[str, object]) -> str:
+    """The statements that set these parameters, but for those left at their default."""
+    return "".join(f"SET VARIABLE {k} = {duck.literal(v)};\n" for k, v in values.items() if v)
+
+
+def runnable_sql(
+    queries: Queries, run: str, panel: Panel, phase: str | None, steps: list[int] | None
+) -> str:
     """The panel's own file, as a query that gives its rows in `tracelake sql`."""
     body = re.sub(r"\A(--.*\n)+", "", queries.catalog.get(panel.source).text).rstrip("; \n")
-    setup = f"SET VARIABLE phase = {duck.literal(phase)};\n" if phase else ""
+    setup = setting({"phase": phase, "steps": steps})
     return f"{setup}SELECT * FROM (\n{body}\n) WHERE run = {duck.literal(run)};"
 
 
@@ -270,7 +286,8 @@ def plot(queries: Queries, run: str, name: str, phase: str | None) -> Figure:
             f"The charts are: {', '.join(charts)}."
         )
     panel, draw = charts[name]
-    rows = fetch(queries, run, [panel.source], phase)[panel.source]
+    sums = [panel.source] if panel.is_sum else []
+    rows = fetch(queries, run, [panel.source], phase, sums)[panel.source]
     if not rows or not (figure := draw(rows)):
         raise TracelakeError(f"Run {run} has too little data for the chart {name!r}.")
     return figure

@@ -8,8 +8,8 @@ from ...query.queries import Queries
 from ...runtime.duck import Row
 from ...runtime.text import counted, numbered
 from ...runtime.wording import duration, size
-from ..fetching import XLA_FORMATS, Rows, fetch
-from ..left_out import left_out
+from .. import caveats
+from ..fetching import XLA_FORMATS, Rows, fetch, summed_steps
 from .drawing import CAUSES, clipped
 from .page import Card, Page, Tile
 from .panels import PANELS, Panel, runnable_sql
@@ -18,7 +18,7 @@ _MOST_FINDINGS = 50
 _MOST_VERDICTS = 8
 #: What the top of the page reads for each kind of input.
 _OVERVIEWS = {
-    "trace": ["findings", "_step_overview", "critical_path_by_cause"],
+    "trace": ["findings", "_step_overview", "critical_path_by_cause", "_gpu_presence"],
     "dump": ["findings", "hang_verdicts", "dump_ranks"],
     "snapshot": ["findings", "_memory_overview"],
 }
@@ -33,22 +33,25 @@ def run_page(
     kinds |= set() if recorded.formats().isdisjoint(XLA_FORMATS) else {"xla"}
     panels = [panel for panel in PANELS if with_panels and panel.needs in kinds]
     names = [name for kind in _OVERVIEWS if kind in kinds for name in _OVERVIEWS[kind]]
+    names += [panel.source for panel in panels if not panel.is_sum]
+    sums = [panel.source for panel in panels if panel.is_sum]
     by_phase = {
-        each: fetch(queries, run, [*names, *(panel.source for panel in panels)], each)
-        for each in chosen_phases(queries, run, phase)
+        each: fetch(queries, run, names, each, sums) for each in chosen_phases(queries, run, phase)
     }
     rows = next(iter(by_phase.values()))
 
     overviews = [row for part in by_phase.values() for row in part.get("_step_overview", [])]
     facts = [counted(len(recorded.ranks()) or len(rows.get("dump_ranks", [])), "rank")]
     facts += [counted(sum(row["steps"] for row in overviews), "step")] if overviews else []
-    facts += dict.fromkeys(filter(None, (left_out(row).rstrip(".") for row in overviews)))
+    facts += dict.fromkeys(filter(None, (caveats.left_out(row).rstrip(".") for row in overviews)))
     facts += [f"{key}: {value}" for key, value in recorded.labels.items()]
     page = Page(run, facts, _hang_tiles(rows) + _memory_tiles(rows))
     for each, part in by_phase.items():
         page.tiles += _step_tiles(part, each)[: 2 if len(by_phase) > 1 else None]
     if "findings" in rows:
         page.findings = _findings(by_phase.values())
+        page.no_cause = caveats.no_cause(page.findings)
+    page.caveats = _caveats(rows, is_jax="xla" in kinds)
     page.verdicts = rows.get("hang_verdicts", [])[:_MOST_VERDICTS]
     is_hung = any(row["verdict"] != "healthy" for row in page.verdicts)
     panels = [panel for panel in panels if is_hung or panel.name != "wait_graph"]
@@ -58,18 +61,31 @@ def run_page(
             if (found := part[panel.source]) and (own or part is rows):
                 section = "Dumps" if panel.needs == "dump" and not is_hung else panel.section
                 section = own.capitalize() if own and len(by_phase) > 1 else section
-                card = _card(panel, found, runnable_sql(queries, run, panel, own))
+                steps = summed_steps(part) if panel.is_sum else None
+                card = _card(panel, found, runnable_sql(queries, run, panel, own, steps), steps)
                 name = card.name if part is rows else f"{card.name}-{own}"
-                page.sections.setdefault(section, []).append(replace(card, name=name))
+                if card.figure or card.table:
+                    page.sections.setdefault(section, []).append(replace(card, name=name))
     if "Memory" in page.sections:  # After the last phase, not the first.
         page.sections["Memory"] = page.sections.pop("Memory")
     return page
 
 
-def _card(panel: Panel, rows: list[Row], sql: str) -> Card:
+def _card(panel: Panel, rows: list[Row], sql: str, steps: list[int] | None) -> Card:
     figure = panel.draw(rows) if panel.draw else None
     table = panel.tabulate(rows) if panel.tabulate else None
-    return Card(panel.name, panel.title, panel.note, sql, figure, table, panel.is_narrow)
+    note = f"In the typical steps only. {panel.note}" if steps else panel.note
+    return Card(panel.name, panel.title, note, sql, figure, table, panel.is_narrow)
+
+
+def _caveats(rows: Rows, *, is_jax: bool) -> list[str]:
+    notes = [caveats.step_source(row, is_jax) for row in rows.get("_step_overview", [])]
+    notes += [caveats.barrier(row) for row in rows.get("_report_xla_programs", [])[:1]]
+    notes += [caveats.WITHOUT_GPU for row in rows.get("_gpu_presence", []) if not row["has_gpu"]]
+    notes += [
+        note for row in rows.get("_memory_overview", []) for note in caveats.of_snapshots(row)
+    ]
+    return list(filter(None, notes))
 
 
 def _findings(phases: Iterable[Rows]) -> list[Row]:
@@ -83,18 +99,12 @@ def _findings(phases: Iterable[Rows]) -> list[Row]:
 def _step_tiles(rows: Rows, phase: str | None) -> list[Tile]:
     tiles = []
     for row in rows.get("_step_overview", []):
+        title = f"Typical {phase} step" if phase else "Typical step"
+        details = [caveats.warm_up_inside(row), caveats.spread(row)]
         if row["source"] == "whole_trace":
-            tiles.append(Tile("Whole trace", duration(row["median_ns"]), "no steps are marked"))
-            continue
-        spread = f"{duration(row['min_ns'])} to {duration(row['max_ns'])}"
-        detail = spread if row["min_ns"] != row["max_ns"] else ""
-        tiles.append(
-            Tile(
-                f"Typical {phase} step" if phase else "Typical step",
-                duration(row["median_ns"]),
-                detail,
-            )
-        )
+            title = "Typical trace" if row["captures"] > 1 else "Whole trace"
+            details.insert(0, "no steps are marked")
+        tiles.append(Tile(title, duration(row["median_ns"]), "; ".join(filter(None, details))))
     for row in rows.get("critical_path_by_cause", [])[:3]:
         if (row["path_frac"] or 0) >= 0.01:
             whole = f"{phase} step" if phase else "critical path"

@@ -21,8 +21,6 @@ _COLUMNS = ["name", "baseline_ns", "candidate_ns", "change_ns", "note"]
 _MOST_HOLDERS = 8
 # Changes below this share of the step are left to --format csv.
 _WORTH_SHOWING = 0.002
-# An opposite change is shown when it undoes this share of the first.
-_OFFSETTING = 0.5
 
 
 def comparison(rows: list[duck.Row], baseline: str, candidate: str) -> str:
@@ -68,14 +66,10 @@ def _blocks(rows: list[duck.Row], baseline: str, candidate: str) -> list[str]:
 
 
 def _worth_showing(rows: list[duck.Row], floor_ns: float, most: int) -> list[duck.Row]:
-    """The first, and what the step's change hides: an opposite one, or one of rank alone."""
-    shown = [row for row in rows if abs(row["change_ns"]) > floor_ns][:most]
-    hidden = [row for row in rows if row["detail"]]
-    # The critical path is in order of its signed changes, so the greatest opposite one is last.
-    last = rows[-1]
-    if shown and last not in hidden and last["change_ns"] / shown[0]["change_ns"] < -_OFFSETTING:
-        hidden.append(last)
-    return shown + [row for row in hidden if row not in shown]
+    """The largest either way, in their order, and any change of rank alone."""
+    largest = sorted(rows, key=lambda row: -abs(row["change_ns"]))[:most]
+    shown = [row for row in rows if row in largest and abs(row["change_ns"]) > floor_ns]
+    return shown + [row for row in rows if row["detail"] and row not in shown]
 
 
 def headline(step: duck.Row) -> str:

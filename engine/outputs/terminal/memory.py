@@ -1,9 +1,8 @@
 """What `analyze` prints of memory snapshots."""
 
-from pathlib import PurePath
-
 from ...runtime.text import counted, numbered
 from ...runtime.wording import size
+from .. import caveats
 from ..fetching import Rows
 from . import screen
 
@@ -18,15 +17,7 @@ def memory_section(rows: Rows, run: str) -> str:
         files = f"{numbered('rank', row['ranks'])}, {counted(row['snapshots'], 'memory snapshot')}"
         peaks = (f"{size(row[f'peak_{k}_bytes'] or 0)} {k}" for k in ("allocated", "reserved"))
         text = f"Peak on rank {row['rank']}, GPU {row['device']}: {', '.join(peaks)}."
-        if row["snapshots"] > len(row["ranks"]):
-            text += f" It is in {PurePath(row['path']).name}; a rank's files count as a series."
-        if not row["has_history"]:
-            text += (
-                " The snapshot has no history, so this is the moment at which it was taken. Call "
-                "torch.cuda.memory._record_memory_history() early in the job to see more."
-            )
-        elif not row["shows_trend"]:
-            text += " Cannot tell whether memory grows: that takes three steps or snapshots."
+        text = " ".join([text, *caveats.of_snapshots(row)])
         lines += [screen.heading(f"Run {run}: {files}"), screen.paragraph(text, "  ")]
     if holders := rows["_report_memory_holders"][:_MOST_HOLDERS]:
         lines.append(screen.table(_COLUMNS, [[row[c] for c in _COLUMNS] for row in holders], "  "))

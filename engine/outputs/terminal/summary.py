@@ -5,20 +5,14 @@ from ...query.queries import Queries
 from ...runtime import duck
 from ...runtime.text import counted, numbered
 from ...runtime.wording import duration
+from .. import caveats
 from ..cells import percent
-from ..fetching import XLA_FORMATS, Rows, fetch
-from ..left_out import left_out
+from ..fetching import XLA_FORMATS, Rows, fetch, summed_steps
 from . import screen
 from .hang import verdict_screen
 from .memory import MEMORY_NAMES, memory_section
 from .xla import XLA_NAMES, xla_section
 
-_STEP_SOURCES = {
-    "profiler_step": "",
-    "xla": "Steps are inferred: the executions of the XLA program that computes most.",
-    "annotation": "Steps are taken from annotations.",
-    "whole_trace": "",
-}
 _OTHER_KINDS = {"execution": "execution_coverage", "memory": "memory_categories"}
 _OF_STEPS = ("findings", "_step_overview", "critical_path_by_cause")
 _OF_GPUS = ("_gpu_overview", "_idle_overview", "_kernel_overview", "_family_overview")
@@ -32,11 +26,6 @@ _PHASE_COLUMNS = (
     "total_frac",
 )
 _MOST_FINDINGS = 3
-#: The heading without a finding, by the first of these notes that there is.
-_NO_CAUSE = (
-    ("data_gap", "No cause found, but the recording has gaps."),
-    ("step_drift", "No cause found, but the job slows down."),
-)
 
 
 def summary(queries: Queries, run: str, phase: str | None = None) -> str:
@@ -50,7 +39,7 @@ def summary(queries: Queries, run: str, phase: str | None = None) -> str:
     elif "trace" in kinds:
         # Compilation and warm-up would swamp the GPU totals of an nsys-jax archive.
         of_gpus = () if "nsys_jax" in formats else _OF_GPUS
-        rows = fetch(queries, run, [*_OF_STEPS, *(XLA_NAMES if is_jax else ()), *of_gpus])
+        rows = fetch(queries, run, [*_OF_STEPS, *(XLA_NAMES if is_jax else ())], sums=of_gpus)
         sections += [_steps(rows, _title(rows, run), is_jax), _findings(rows)]
         sections += [xla_section(rows)] if is_jax else []
         gpu = _gpu(rows, "\n\n".join(sections)) if of_gpus else ""
@@ -79,7 +68,7 @@ def _table(rows: list[duck.Row]) -> str:
 def _by_phase(queries: Queries, run: str, phases: list[str | None]) -> list[str]:
     """A table of all phases, then each one's steps and findings. A lone one has GPU time too."""
     totals = phases_of(queries, run)
-    by_phase = {phase: fetch(queries, run, [*_OF_STEPS, *_OF_GPUS], phase) for phase in phases}
+    by_phase = {phase: fetch(queries, run, _OF_STEPS, phase, _OF_GPUS) for phase in phases}
     ranks = numbered("rank", by_phase[phases[0]]["_step_overview"][0]["ranks"])
     title = f"Run {run}: {ranks}, {counted(sum(row['steps'] for row in totals), 'step')}"
     table = _table([{column: row[column] for column in _PHASE_COLUMNS} for row in totals])
@@ -88,8 +77,6 @@ def _by_phase(queries: Queries, run: str, phases: list[str | None]) -> list[str]
     for phase, rows in by_phase.items():
         rows["findings"] = [row for row in rows["findings"] if row["title"] not in noted]
         noted |= {row["title"] for row in rows["findings"] if row["severity"] == "note"}
-        for row in rows["_step_overview"]:
-            row["source"] = "profiler_step"  # Phases are known to come from markers.
         steps = _steps(rows, f"Phase {phase}", is_jax=False)
         if len(phases) > 1:
             sections += ["\n".join([steps, *_families(rows), _findings(rows, phase)])]
@@ -112,17 +99,11 @@ def _steps(rows: Rows, title: str, is_jax: bool) -> str:
     for row in rows["_step_overview"]:
         lines.append(screen.heading(title))
         time = duration(row["median_ns"])
-        if row["min_ns"] != row["max_ns"]:
-            spread = f"{duration(row['min_ns'])} to {duration(row['max_ns'])}"
-            # Otherwise a cost could seem larger than the step.
-            if abs(row["mean_ns"] - row["median_ns"]) > 0.03 * row["median_ns"]:
-                spread += f"; costs are shares of the mean, {duration(row['mean_ns'])}"
-            time += f" ({spread})"
-        if 10 * row["warm_up_ns"] > row["median_ns"]:
-            time += f", of which {duration(row['warm_up_ns'])} is warm-up"
-        source = "xla" if is_jax and row["source"] == "profiler_step" else row["source"]
-        lines.append(screen.paragraph(f"Typical step: {time}. {_STEP_SOURCES[source]}", "  "))
-        lines += [screen.paragraph(text, "  ")] if (text := left_out(row)) else []
+        time += f" ({spread})" if (spread := caveats.spread(row)) else ""
+        time += f", {inside}" if (inside := caveats.warm_up_inside(row)) else ""
+        source = caveats.step_source(row, is_jax)
+        lines.append(screen.paragraph(f"Typical step: {time}. {source}", "  "))
+        lines += [screen.paragraph(text, "  ")] if (text := caveats.left_out(row)) else []
     causes = rows["critical_path_by_cause"][:3]
     shares = [f"{c['bound_by']} {percent(c['path_frac'])}" for c in causes if c["path_frac"] > 0.01]
     lines += [screen.paragraph(f"Critical path: {', '.join(shares)}", "  ")] if shares else []
@@ -137,11 +118,8 @@ def _findings(rows: Rows, phase: str | None = None) -> str:
     shown = ranked[:_MOST_FINDINGS]
     command = "tracelake show findings" + (f" --phase {phase}" if phase else "")
     more = f" (all: {command})" if len(ranked) > len(shown) else ""
-    noted = {row["code"] for row in notes}
-    nothing = next((text for code, text in _NO_CAUSE if code in noted), "Nothing stands out.")
-    lines = [
-        screen.heading(f"Findings{f' in {phase}' if phase else ''}{more}" if ranked else nothing)
-    ]
+    title = f"Findings{f' in {phase}' if phase else ''}{more}"
+    lines = [screen.heading(title if ranked else caveats.no_cause(notes))]
     for number, row in enumerate(shown, 1):
         cost = (
             f": {duration(row['cost_ns'])} at stake, {row['cost_frac']:.0%}"
@@ -169,10 +147,7 @@ def _without_gpu(queries: Queries, run: str, is_jax: bool) -> str:
         f"{row['annotation'][:60]} {percent(row['path_frac'])}" for row in labels[:4]
     )
     lines = [f"Critical path by label: {shares}"] if shares else []
-    lines.append(
-        "Without GPU work, the host's own code is not judged. "
-        "`tracelake show critical_path_by_operator` says where its time goes."
-    )
+    lines.append(caveats.WITHOUT_GPU)
     lines += [] if is_jax else [queries.catalog.get("temporal_breakdown").when_empty]
     return "\n".join(map(screen.paragraph, lines))
 
@@ -182,7 +157,8 @@ def _gpu(rows: Rows, above: str) -> str:
         return ""
     idle = rows["_idle_overview"][:2]
     causes = ", ".join(f"{row['cause']} {percent(row['cause_frac'])}" for row in idle)
-    title = f"GPU time (gaps on the busiest stream: {causes})" if idle else "GPU time"
+    title = "GPU time in the typical steps" if summed_steps(rows) else "GPU time"
+    title += f" (gaps on the busiest stream: {causes})" if idle else ""
     tables = [_table(rows[name]) for name in ("_gpu_overview", "_kernel_overview") if rows[name]]
     parts = [screen.heading(title), *_families(rows), *tables]
     # Tables give way, so that the first finding does not scroll off a short terminal.

@@ -2,6 +2,7 @@
 
 from ...runtime import duck
 from ...runtime.wording import duration, size
+from .. import caveats
 from ..cells import percent
 from ..fetching import Rows
 from . import screen
@@ -26,14 +27,9 @@ def _programs(programs: list[duck.Row], overlaps: list[duck.Row]) -> str:
     rows = [(*(p[c] for c in columns), hidden.get(p["program"])) for p in programs[:_SHOWN]]
     note = "warm-up only: record more steps" if programs[0]["is_warm_up"] else "after warm-up"
     table = screen.table([*columns, "overlap_frac"], rows, indent="  ")
-    return f"{screen.heading(f'XLA programs ({note})')}\n{table}{_barrier(programs[0])}"
-
-
-def _barrier(program: duck.Row) -> str:
-    if 2 * (program["wait_ns"] or 0) <= program["mean_ns"]:
-        return ""
-    said = f"{program['program']} mostly waits for the last device. It may be a start-up barrier."
-    return "\n" + screen.paragraph(said, "  ")
+    lines = [screen.heading(f"XLA programs ({note})"), table]
+    lines += [screen.paragraph(said, "  ")] if (said := caveats.barrier(programs[0])) else []
+    return "\n".join(lines)
 
 
 def _bandwidth(collectives: list[duck.Row]) -> str:
@@ -43,7 +39,8 @@ def _bandwidth(collectives: list[duck.Row]) -> str:
         f"{name} {row['bus_gb_per_s']:.3g} GB/s at {size(row['message_bytes'])}"
         for name, row in sorted(largest.items())
     )
-    return parts and screen.paragraph(f"Bus bandwidth of the largest messages: {parts}", "  ")
+    title = "Bus bandwidth of the largest messages (one member's part)"
+    return parts and screen.paragraph(f"{title}: {parts}", "  ")
 
 
 def _compilation(phases: list[duck.Row]) -> str:

@@ -36,14 +36,22 @@ totals AS (
     GROUP BY run, step_ns
 ),
 
-on_gpu AS (SELECT run, sum(time_ns) AS all_ns FROM _path_costs WHERE family IS NOT NULL GROUP BY run)
+on_gpu AS (
+    SELECT
+        run, sum(time_ns) AS all_ns,
+        -- The shares here are of what other findings leave, which then has to be said.
+        sum(if(cause = 'gpu_bound', 0, time_ns) + blamed_ns) >= 0.05 * any_value(step_ns) AS is_rest
+    FROM _path_costs
+    WHERE family IS NOT NULL
+    GROUP BY run
+)
 
 SELECT
     run,
     if(is_one_kernel, 'dominant_kernel', 'gpu_bound') AS code,
     -- However little a tenth is, it is the answer to what bounds the step.
     if(gpu_ns < step_ns, 'low', NULL) AS severity,
-    'The step is GPU-bound, ' || CASE
+    'The step is GPU-bound' || if(is_rest AND NOT is_one_kernel, '; other findings aside, ', ', ') || CASE
         WHEN is_one_kernel THEN 'mostly in one ' || replace(top_family || ' ', 'other ', '') || 'kernel, '
             || _short_text(top_name)
         WHEN is_scattered THEN 'spread over many kernels'
@@ -53,7 +61,7 @@ SELECT
     END AS title,
     if(is_one_kernel, top_ns, gpu_ns) / 10 AS cost_ns,
     ranks,
-    'Of the step: ' || array_to_string(shares, ', ') || '. ' || if(
+    if(is_rest, 'Of the step, without what other findings take: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || if(
         is_scattered, 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.', _family_advice(top_family)
     )
     || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')

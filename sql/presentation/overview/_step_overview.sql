@@ -5,10 +5,14 @@ WITH marked AS (
     SELECT run, list(DISTINCT rank ORDER BY rank) AS ranks, mode(source) AS source
     FROM _step_spans
     GROUP BY run
-)
+),
+
+chosen AS (SELECT run, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
+
+own_numbers AS (SELECT run, list(DISTINCT step ORDER BY step) AS numbers FROM _chosen_spans GROUP BY run)
 
 SELECT
-    run, marked.ranks, source,
+    run, marked.ranks, source, chosen.phase,
     count(DISTINCT capture) AS captures,
     count(*) AS steps,
     median(duration_ns) FILTER (is_typical) AS median_ns,
@@ -18,9 +22,21 @@ SELECT
     avg(warm_up_ns) FILTER (is_typical) AS warm_up_ns,
     max(backlog_ns) AS backlog_ns,
     list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out,
-    max(duration_ns) FILTER (left_out = 'first') AS first_ns
+    -- Every first step is left out, which is news only when it is long.
+    if(max(duration_ns) FILTER (j.left_out = 'first') > 1.5 * max_ns, max(duration_ns) FILTER (j.left_out = 'first'), NULL)
+        AS long_first_ns,
+    -- Where what is left out would show in sums over the recording, they keep to these steps. Asking for a
+    -- phase leaves a backlog out already.
+    if(
+        10 * (
+            coalesce(sum(duration_ns) FILTER (j.left_out <> 'first'), 0) + coalesce(long_first_ns, 0)
+            + if(chosen.phase IS NULL, sum(j.backlog_ns), 0)
+        ) > sum(duration_ns),
+        any_value(numbers), NULL
+    ) AS summed_steps
 FROM job_steps_v2 AS j
 INNER JOIN marked USING (run)
-INNER JOIN (SELECT DISTINCT run, phase FROM _chosen_steps) AS chosen USING (run)
+INNER JOIN chosen USING (run)
+LEFT JOIN own_numbers USING (run)
 WHERE j.phase IS NOT DISTINCT FROM chosen.phase
-GROUP BY run, marked.ranks, source;
+GROUP BY run, marked.ranks, source, chosen.phase;

@@ -3,8 +3,8 @@
 -- stored: yes
 -- grain: run
 -- caveat: The seven `path_` shares divide the critical path of the typical steps, and sum to 1.
---   The `gpu_` shares are of all GPUs' time, on the path or not, and of all phases unless one is
---   asked for. A run with no steps, or no GPU activity, has NULL for them.
+--   The `gpu_` shares are of all GPUs' time, on the path or not, with warm-up, and of all phases unless
+--   one is asked for. A run with no steps, or no GPU activity, has NULL for them.
 -- column: run VARCHAR Run name.
 -- column: started_at TIMESTAMP First recorded moment, UTC; NULL when no source states an origin.
 -- column: rank_count INTEGER How many ranks have data.

@@ -10,9 +10,17 @@
 -- column: first_rank INTEGER The lowest of those ranks.
 -- column: worst_rank INTEGER The one that worked longest.
 -- column: own_ns BIGINT Its work.
--- column: excess_ns DOUBLE Its work beyond the median rank's.
+-- column: excess_ns DOUBLE Its work beyond the median peer's.
 -- column: excess_frac DOUBLE Its excess, as a share of the step.
-WITH worked AS (FROM rank_steps_v1),
+WITH counted AS (SELECT *, count(*) OVER (PARTITION BY run, capture, step, role) AS role_size FROM rank_steps_v1),
+
+-- The median of two ranks lies halfway to the other.
+worked AS (
+    SELECT * REPLACE (
+        if(if(role_size > 1, role_size, count(*) OVER (PARTITION BY run, capture, step)) = 2, 2, 1) * excess_ns AS excess_ns
+    )
+    FROM counted
+),
 
 rank_bins AS (
     SELECT run, rank, ntile(128) OVER (PARTITION BY run ORDER BY rank) AS rank_bin

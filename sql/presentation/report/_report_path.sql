@@ -32,7 +32,9 @@ SELECT *
 FROM sampled
 LEFT JOIN lanes USING (run, rank)
 INNER JOIN (
-    SELECT run, if(count(DISTINCT rank) <= 8, list(DISTINCT rank ORDER BY rank), []) AS small_job_ranks
+    SELECT
+        run, count(DISTINCT capture) AS captures,
+        if(count(DISTINCT rank) <= 8, list(DISTINCT rank ORDER BY rank), []) AS small_job_ranks
     FROM _aligned_traces
     GROUP BY run
 ) USING (run)

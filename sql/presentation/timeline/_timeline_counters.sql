@@ -9,6 +9,8 @@ WITH points AS (
     UNION ALL
     SELECT trace_id, device, direction || ' bandwidth', 'GB/s', at_ns, gb_per_s
     FROM copy_bandwidth_series_v1
+    -- Of copies without a size, only the zeros between them would be drawn.
+    QUALIFY max(gb_per_s) OVER (PARTITION BY trace_id, device, direction) > 0
     UNION ALL
     SELECT
         trace_id, device, unnest(['allocated memory', 'reserved memory']), 'bytes', at_ns,
