@@ -5,6 +5,7 @@ from pathlib import PurePath
 from ..runtime.duck import Row
 from ..runtime.text import numbered
 from ..runtime.wording import duration
+from .fetching import Rows
 
 _REASONS = {
     "evaluation": "evaluation, with no backward pass",
@@ -21,17 +22,23 @@ _STEP_SOURCES = {
 _NO_CAUSE = (
     ("data_gap", "No cause found, but the recording has gaps."),
     ("step_drift", "No cause found, but the job slows down."),
+    ("outlier_steps", "No cause found in the typical steps."),
 )
 NOTHING = "Nothing stands out."
 WITHOUT_GPU = (
     "Without GPU work, the host's own code is not judged. "
-    "`tracelake show critical_path_by_operator` says where its time goes."
+    "`tracelake show critical_path_by_operator` has its operators' time."
 )
 
 
-def no_cause(findings: list[Row]) -> str:
-    noted = {row["code"] for row in findings}
-    return next((text for code, text in _NO_CAUSE if code in noted), NOTHING)
+def no_cause(rows: Rows) -> str:
+    noted = {row["code"] for row in rows["findings"]}
+    otherwise = "No cause found, of those that need no GPU." if lacks_gpu(rows) else NOTHING
+    return next((text for code, text in _NO_CAUSE if code in noted), otherwise)
+
+
+def lacks_gpu(rows: Rows) -> bool:
+    return any(not row["has_gpu"] for row in rows.get("_step_overview", []))
 
 
 def left_out(overview: Row) -> str:
@@ -41,8 +48,9 @@ def left_out(overview: Row) -> str:
     if overview["backlog_ns"] * 1000 > overview["median_ns"]:
         waited = duration(overview["backlog_ns"])
         parts.append(f"{waited} of GPU work from before the recording (inferred)")
-    if overview["long_first_ns"]:
-        parts.append(f"a first step of {duration(overview['long_first_ns'])}")
+    if firsts := overview["long_firsts_ns"]:
+        which = "a first step of" if len(firsts) == 1 else f"{len(firsts)} first steps of up to"
+        parts.append(f"{which} {duration(max(firsts))}")
     for why, words in _REASONS.items():
         if steps := [row["step"] for row in overview["left_out"] or () if row["why"] == why]:
             parts.append(f"{numbered('step', steps)} ({words})")

@@ -8,6 +8,9 @@ CREATE MACRO _is_backward(name) AS
     starts_with(name, 'autograd::') OR starts_with(name, 'torch::autograd::')
     OR (contains(name, 'Backward') AND regexp_matches(name, 'Backward\d*$'));
 
+-- The nodes of a torch.autograd.Function, such as a checkpoint's, have no number.
+CREATE MACRO _is_built_in_node(name) AS regexp_matches(name, 'Backward\d+$');
+
 -- The operator that hands a collective to its backend.
 CREATE MACRO _is_comm_request(name) AS starts_with(name, 'c10d::');
 

@@ -3,6 +3,18 @@
 CREATE MACRO _is_frame_compilation(name) AS
     regexp_matches(name, '^_compile\.compile_inner|_dynamo/convert_frame\.py\(\d+\): _compile$');
 
+-- It states `compile_id=F/N`: torch.compile's number for a function, and how often it was compiled before.
+CREATE MACRO _is_compile_record(name) AS starts_with(name, 'entire_frame_compile_data');
+
+-- The F or the N of that record, or of a compiled region.
+CREATE MACRO _compiled_function(name) AS try_cast(regexp_extract(name, '[= ](\d+)/\d+', 1) AS INTEGER);
+
+CREATE MACRO _compiled_version(name) AS try_cast(regexp_extract(name, '[= ]\d+/(\d+)', 1) AS INTEGER);
+
+CREATE MACRO _recompiling_advice() AS
+    'Keep shapes and the Python values that compiled code reads the same from step to step, or compile '
+    || 'with dynamic=True. TORCH_LOGS=recompiles says which guard failed.';
+
 CREATE MACRO _is_preparation(category, name) AS
     CASE
         -- CUPTI's other overheads are its own buffers, and a full launch queue.

@@ -89,7 +89,7 @@ def test_a_hosts_compilation_counts_once(tmp_path):
 def test_every_piece_of_advice_has_words_for_jax():
     rules = ROOT.glob("sql/analyses/findings/*.sql")
     # Only PyTorch's files give these.
-    others = ("no_history", "memory", "graph_replays", "hang", "recompiled_frames")
+    others = ("no_history", "memory", "graph_replays", "hang", "recompiled")
     text = "".join(
         file.read_text() for file in rules if not any(word in file.name for word in others)
     )

@@ -18,7 +18,7 @@ _MOST_FINDINGS = 50
 _MOST_VERDICTS = 8
 #: What the top of the page reads for each kind of input.
 _OVERVIEWS = {
-    "trace": ["findings", "_step_overview", "critical_path_by_cause", "_gpu_presence"],
+    "trace": ["findings", "_step_overview", "critical_path_by_cause"],
     "dump": ["findings", "hang_verdicts", "dump_ranks"],
     "snapshot": ["findings", "_memory_overview"],
 }
@@ -50,7 +50,7 @@ def run_page(
         page.tiles += _step_tiles(part, each)[: 2 if len(by_phase) > 1 else None]
     if "findings" in rows:
         page.findings = _findings(by_phase.values())
-        page.no_cause = caveats.no_cause(page.findings)
+        page.no_cause = caveats.no_cause(rows | {"findings": page.findings})
     page.caveats = _caveats(rows, is_jax="xla" in kinds)
     page.verdicts = rows.get("hang_verdicts", [])[:_MOST_VERDICTS]
     is_hung = any(row["verdict"] != "healthy" for row in page.verdicts)
@@ -81,7 +81,7 @@ def _card(panel: Panel, rows: list[Row], sql: str, steps: list[int] | None) -> C
 def _caveats(rows: Rows, *, is_jax: bool) -> list[str]:
     notes = [caveats.step_source(row, is_jax) for row in rows.get("_step_overview", [])]
     notes += [caveats.barrier(row) for row in rows.get("_report_xla_programs", [])[:1]]
-    notes += [caveats.WITHOUT_GPU for row in rows.get("_gpu_presence", []) if not row["has_gpu"]]
+    notes += [caveats.WITHOUT_GPU] if caveats.lacks_gpu(rows) else []
     notes += [
         note for row in rows.get("_memory_overview", []) for note in caveats.of_snapshots(row)
     ]

@@ -119,7 +119,7 @@ def _findings(rows: Rows, phase: str | None = None) -> str:
     command = "tracelake show findings" + (f" --phase {phase}" if phase else "")
     more = f" (all: {command})" if len(ranked) > len(shown) else ""
     title = f"Findings{f' in {phase}' if phase else ''}{more}"
-    lines = [screen.heading(title if ranked else caveats.no_cause(notes))]
+    lines = [screen.heading(title if ranked else caveats.no_cause(rows))]
     for number, row in enumerate(shown, 1):
         cost = (
             f": {duration(row['cost_ns'])} at stake, {row['cost_frac']:.0%}"
@@ -140,13 +140,12 @@ def _families(rows: Rows) -> list[str]:
 
 
 def _without_gpu(queries: Queries, run: str, is_jax: bool) -> str:
-    """No rule knows which of a CPU job's own work is needed, so its labels are listed."""
-    [rows] = fetch(queries, run, ["critical_path_by_annotation"]).values()
-    labels = [row for row in rows if row["annotation"] and (row["path_frac"] or 0) >= 0.05]
-    shares = ", ".join(
-        f"{row['annotation'][:60]} {percent(row['path_frac'])}" for row in labels[:4]
-    )
-    lines = [f"Critical path by label: {shares}"] if shares else []
+    """No rule knows which of a CPU job's own work is needed, so its largest parts are listed."""
+    [parts] = fetch(queries, run, ["_host_overview"]).values()
+    lines = []
+    for kind, title in (("label", "by label"), ("span", "outside operators")):
+        shares = [f"{r['name']} {percent(r['path_frac'])}" for r in parts if r["kind"] == kind]
+        lines += [f"Critical path {title}: {', '.join(shares)}"] if shares else []
     lines.append(caveats.WITHOUT_GPU)
     lines += [] if is_jax else [queries.catalog.get("temporal_breakdown").when_empty]
     return "\n".join(map(screen.paragraph, lines))

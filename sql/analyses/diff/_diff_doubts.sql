@@ -71,7 +71,7 @@ judged AS (
             WHEN bool_or(has_lost AND steps < 3) THEN losses
             -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
             WHEN bool_or(is_unmarked) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT is_unmarked) > 1)
-                THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, '
+                THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, with a schedule, '
                 || 'or ingest with --step-annotation.'
         END AS obstacle,
         [

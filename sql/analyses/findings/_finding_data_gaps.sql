@@ -44,7 +44,7 @@ gaps AS (
             || ', so their steps are not compared with the others'''
         ),
         list(rank) FILTER (source = 'whole_trace'),
-        'Call profiler.step() after each step, or name the span with --step-annotation.',
+        'Call profiler.step() after each step, and give the profiler a schedule; or name the span with --step-annotation.',
         _evidence('steps', run, '')
     FROM _step_spans
     GROUP BY run

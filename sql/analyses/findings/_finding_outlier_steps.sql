@@ -6,19 +6,6 @@ WITH outliers AS (
     SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
--- A label that is on the path in these steps only, is much of their excess, and is in no other finding.
-errands AS (
-    SELECT DISTINCT ON (run) run, annotation
-    FROM _step_causes
-    LEFT JOIN outliers USING (run, capture, step)
-    INNER JOIN (SELECT run, sum(excess_ns) AS all_ns FROM outliers GROUP BY run) USING (run)
-    ANTI JOIN (SELECT run, label AS annotation FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, annotation)
-    WHERE annotation IS NOT NULL
-    GROUP BY run, annotation, all_ns
-    HAVING bool_and(excess_ns IS NOT NULL) AND 2 * sum(time_ns) >= all_ns
-    ORDER BY run, sum(time_ns) DESC, annotation
-),
-
 carriers AS (
     SELECT run, cause
     FROM _outlier_claims
@@ -46,7 +33,16 @@ SELECT
     'That one took ' || _duration(max(excess_ns)) || ' longer'
     || if(run IN (SELECT run FROM _blame WHERE code <> 'stage_imbalance'), ' than the causes across ranks explain', '')
     || '. ' || coalesce(
-        'These steps spend it mostly in ' || _span_text(any_value(annotation)) || '.',
+        if(count(errand) = count(*) AND min(errand) = max(errand), 'These steps spend it', 'It spends that') || ' mostly in '
+        || _span_text(first(errand ORDER BY excess_ns DESC)) || coalesce(
+            ', and others in ' || _span_text(list_filter(
+                list(errand ORDER BY excess_ns DESC), lambda other: other <> first(errand ORDER BY excess_ns DESC)
+            )[1]), ''
+        ) || '.' || if(
+            -- Without a record of its own, a collection is charged to the code that sets it off.
+            bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand)),
+            '', ' A garbage collection there would look the same.'
+        ),
         CASE any_value(cause)
             WHEN 'exposed_communication'
                 THEN 'These steps spend it mostly in communication. Unless they reduce the gradients that the '
@@ -61,6 +57,6 @@ SELECT
 FROM outliers
 INNER JOIN holders USING (run, capture, step)
 INNER JOIN _chosen_steps USING (run, capture, step)
-LEFT JOIN errands USING (run)
+LEFT JOIN _long_step_errands USING (run, capture, step)
 LEFT JOIN carriers USING (run)
 GROUP BY run;

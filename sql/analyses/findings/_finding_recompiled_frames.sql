@@ -8,8 +8,7 @@ SELECT
     'torch.compile compiles again and again' AS title,
     sum(p.cost_ns) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    'Keep shapes and the Python values that compiled code reads the same from step to step, or compile '
-    || 'with dynamic=True. TORCH_LOGS=recompiles says which guard failed.' AS advice,
+    _recompiling_advice() AS advice,
     _evidence('operator_stats', run, 'AND name ILIKE ''%compile%''') AS evidence_sql
 FROM _path_costs AS p
 WHERE cause = 'recompilation' AND _is_frame_compilation(source)

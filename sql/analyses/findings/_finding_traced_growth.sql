@@ -27,7 +27,7 @@ growing AS (
         count(*) FILTER (rise_bytes >= least_bytes) AS rises,
         median(rise_bytes) FILTER (rise_bytes >= least_bytes) * rises / steps AS step_bytes
     FROM judged
-    GROUP BY run, rank, trace_id, device
+    GROUP BY run, rank, device
     -- Caches, and buffers that grow to the longest batch, rise at odd times and then stay flat.
     HAVING rises >= if(rises = steps, 3, 4) AND min(rise_bytes / least_bytes) > -1
         AND NOT bool_or(rise_bytes < least_bytes AND last_rise_bytes < least_bytes)

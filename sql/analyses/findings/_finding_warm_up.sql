@@ -32,9 +32,14 @@ found AS (
 )
 
 SELECT
-    run, 'warm_up' AS code, severity, title, cost_ns, _sorted_set(ranks) AS ranks,
+    run, 'warm_up' AS code, severity,
+    title || coalesce('; one function has been compiled ' || versions || ' times, which may go on', '') AS title,
+    cost_ns, _sorted_set(ranks) AS ranks,
     'Libraries start, kernels are loaded, compiled and tuned, and graphs are captured once, so this '
     || 'says nothing of later steps. Run a few steps first, or record with '
     || 'torch.profiler.schedule(wait=1, warmup=3, active=3).' AS advice,
     _evidence('job_steps', run, '') AS evidence_sql
-FROM found;
+FROM found
+LEFT JOIN (
+    SELECT run, max(version) + 1 AS versions FROM _compile_rounds GROUP BY run HAVING versions > 3 AND NOT bool_or(is_given_up)
+) USING (run);

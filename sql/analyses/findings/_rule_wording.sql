@@ -12,7 +12,8 @@ CREATE MACRO _sql_text(text) AS '''' || replace(text, '''', '''''') || '''';
 -- A frame as `function (file.py:line)`; any other span by its name, without an object's address.
 CREATE MACRO _span_text(name) AS
     left(regexp_replace(
-        regexp_replace(name, '^(?:.*[/\\])?([^/\\]+\.py)\((\d+)\): (.*)$', '\3 (\1:\2)'), ' at 0x[0-9a-f]+>$', '>'
+        regexp_replace(name, '^(?:.*[/\\])?([^/\\]+\.py)\((\d+)\): (.*)$', '\3 (\1:\2)'),
+        '( of pybind11\S* object)? at 0x[0-9a-f]+>$', '>'
     ), 80);
 
 CREATE MACRO _predict_text(run, flags) AS 'Predict the gain: tracelake whatif --run ' || run || ' ' || flags;

@@ -55,6 +55,16 @@ traits AS MATERIALIZED (
     GROUP BY trace_id
 ),
 
+-- With create_graph=True, autograd records the gradients too. After a recomputation it does not.
+recorded_nodes AS (
+    SELECT c.trace_id AS origin_trace, c.backward_id, true AS is_differentiable
+    FROM _host_context AS c
+    LEFT JOIN _numbered_operators AS numbered USING (trace_id, event_id)
+    WHERE c.backward_id IS NOT NULL AND c.event_id = c.call_id AND c.event_id <> c.backward_id
+    GROUP BY ALL
+    HAVING count(numbered.event_id) = count(*)
+),
+
 placed AS (
     SELECT
         w.*, c.module_id, has_modules,
@@ -64,7 +74,11 @@ placed AS (
         numbered.event_id IS NOT NULL AS is_recorded,
         CASE
             WHEN c.backward_id IS NOT NULL
-                THEN if(is_recorded OR c.module_id IS DISTINCT FROM node.module_id, 'recompute', 'backward')
+                THEN if(
+                    (is_recorded AND NOT coalesce(is_differentiable AND _is_built_in_node(node.name), false))
+                    OR c.module_id IS DISTINCT FROM node.module_id,
+                    'recompute', 'backward'
+                )
             WHEN is_update OR _is_optimizer_label(c.annotation) OR _clears_gradients(c.annotation) THEN 'optimizer'
             WHEN p.phase IS NOT NULL THEN 'forward'
             WHEN is_apart OR is_unseen THEN 'other'
@@ -77,6 +91,7 @@ placed AS (
     LEFT JOIN (FROM _host_context WHERE event_id = backward_id) AS node
         ON w.origin_trace = node.trace_id AND c.backward_id = node.event_id
     LEFT JOIN _numbered_operators AS numbered ON w.origin_trace = numbered.trace_id AND c.call_id = numbered.event_id
+    LEFT JOIN recorded_nodes AS r ON w.origin_trace = r.origin_trace AND c.backward_id = r.backward_id
     LEFT JOIN _step_phases AS p ON w.trace_id = p.trace_id AND w.step = p.step
 )
 

@@ -18,19 +18,27 @@ WITH found AS (
 
 step_spans AS (SELECT * FROM _step_spans),
 
+numbered AS (
+    SELECT trace_id, step, max(version) = 0 AS is_all_new, bool_or(is_recurring) AS is_recompiling
+    FROM _compile_rounds
+    GROUP BY ALL
+),
+
 stepped AS (
     SELECT
         *,
         step > 1 + coalesce(lag(step) OVER (PARTITION BY trace_id, name ORDER BY step), first_step)
-        AND (trace_id, event_id) IN (SELECT trace_id, event_id FROM _preparations) AS is_comeback
+        AND is_named AND is_all_new IS NOT true AS is_comeback
     FROM _with_step('found', 'step_spans')
     INNER JOIN (
         SELECT trace_id, min(step) AS first_step, count(*) AS steps FROM step_spans GROUP BY ALL
     ) USING (trace_id)
+    LEFT JOIN (SELECT trace_id, event_id, true AS is_named FROM _preparations) USING (trace_id, event_id)
+    LEFT JOIN numbered USING (trace_id, step)
 ),
 
 -- What is in most of the later steps is part of the step. So is compiling that twice comes back after
--- steps without it.
+-- steps without it, or that makes ever more versions of a function.
 once AS (
     SELECT *
     FROM stepped
@@ -38,6 +46,7 @@ once AS (
     QUALIFY NOT can_recur OR (
         2 * count(DISTINCT step) FILTER (step > first_step) OVER alike <= steps - 1
         AND count(*) FILTER (is_comeback) OVER alike < 2
+        AND (is_named AND is_recompiling) IS NOT true
     )
 )
 

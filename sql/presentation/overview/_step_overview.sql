@@ -13,6 +13,7 @@ own_numbers AS (SELECT run, list(DISTINCT step ORDER BY step) AS numbers FROM _c
 
 SELECT
     run, marked.ranks, source, chosen.phase,
+    run IN (SELECT run FROM _gpu_work) AS has_gpu,
     count(DISTINCT capture) AS captures,
     count(*) AS steps,
     median(duration_ns) FILTER (is_typical) AS median_ns,
@@ -22,14 +23,12 @@ SELECT
     avg(warm_up_ns) FILTER (is_typical) AS warm_up_ns,
     max(backlog_ns) AS backlog_ns,
     list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out,
-    -- Every first step is left out, which is news only when it is long.
-    if(max(duration_ns) FILTER (j.left_out = 'first') > 1.5 * max_ns, max(duration_ns) FILTER (j.left_out = 'first'), NULL)
-        AS long_first_ns,
+    list_filter(list(duration_ns) FILTER (j.left_out = 'first'), lambda ns: _is_long_first(ns, max_ns)) AS long_firsts_ns,
     -- Where what is left out would show in sums over the recording, they keep to these steps. Asking for a
     -- phase leaves a backlog out already.
     if(
         10 * (
-            coalesce(sum(duration_ns) FILTER (j.left_out <> 'first'), 0) + coalesce(long_first_ns, 0)
+            coalesce(sum(duration_ns) FILTER (j.left_out <> 'first'), 0) + coalesce(list_sum(long_firsts_ns), 0)
             + if(chosen.phase IS NULL, sum(j.backlog_ns), 0)
         ) > sum(duration_ns),
         any_value(numbers), NULL

@@ -134,3 +134,12 @@ def test_flop_utilisation(tmp_path):
 def test_without_operators_no_pass_is_guessed(tmp_path):
     passes = load_ranks(tmp_path, work(10)).analysis("gpu_time_by_pass")
     assert passes.select("pass").fetchall() == [("other",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "pass_"), [("MmBackward0", "backward"), ("CheckpointFunctionBackward", "recompute")]
+)
+def test_gradients_that_are_recorded_themselves_are_no_recomputation(name, pass_, tmp_path):
+    events = [step(1, 0, 9000), *node(name, 3000, 3900, 2), numbered("aten::mm", 3020, 3100, 4)]
+    wh = load_ranks(tmp_path, [*events, *work(3030, 32)])
+    assert wh.analysis("gpu_time_by_pass").select("pass, total_ns").fetchall() == [(pass_, 32)]

@@ -15,7 +15,7 @@ def job(*steps, held_bytes=()):
         began = now
         events.append(step(number, now, now + sum(ms for _, ms in parts) * MS))
         for name, ms in parts:
-            category = "cpu_op" if name == COMPILING else "user_annotation"
+            category = "cpu_op" if "compile" in name.lower() else "user_annotation"
             events.append(span(category, name, now, now := now + ms * MS))
         for total in held_bytes[number : number + 1]:
             stated = {"Device Type": 1, "Device Id": 0, "Bytes": 512, "Total Allocated": total}
@@ -35,6 +35,53 @@ def test_compiling_is_warm_up_until_it_comes_back_twice(compiling_steps, code, c
     steps = [[("forward", 10), *[(COMPILING, 45)] * (n in compiling_steps)] for n in range(10)]
     found = by_code(load_ranks(tmp_path, job(*steps)))
     assert {name: row["cost_ns"] for name, row in found.items()} == {code: cost_ns}
+
+
+def compiling(function, version):
+    record = f"entire_frame_compile_data: fn_name=compile_inner, compile_id={function}/{version}"
+    return [(record, 1), (COMPILING, 45)]
+
+
+@pytest.mark.parametrize(
+    ("compiled", "runs_until", "said"),
+    [
+        ({1: (0, 5), 6: (0, 6)}, 10, "torch.compile compiles again and again"),
+        ({4: (1, 0), 7: (2, 0)}, 10, None),
+        ({0: (0, 0), 1: (0, 1), 2: (0, 2)}, 10, None),
+        ({0: (0, 5), 1: (0, 6), 2: (0, 7)}, 10, None),
+        ({0: (0, 5), 1: (0, 6), 2: (0, 7)}, 3, "torch.compile has probably hit its limit"),
+    ],
+)
+def test_numbered_versions_tell_recompiling_from_warm_up(compiled, runs_until, said, tmp_path):
+    steps = [
+        [
+            *(compiling(*compiled[n]) if n in compiled else []),
+            ("Torch-Compiled Region: 0/0" if n < runs_until else "forward", 10),
+        ]
+        for n in range(10)
+    ]
+    found = by_code(load_ranks(tmp_path, job(*steps)))
+    assert found["recompilation"]["title"].startswith(said) if said else list(found) == ["warm_up"]
+
+
+def test_a_long_step_is_put_down_to_its_own_label_also_when_it_is_left_out(tmp_path):
+    extra = {0: {"validation": 200}, 3: {"log": 80}, 6: {"save": 60}}
+    steps = [list(({"forward": 20, "log": 1} | extra.get(n, {})).items()) for n in range(10)]
+    outliers, note = records(load_ranks(tmp_path, job(*steps)).findings())
+    assert outliers["advice"].endswith("It spends that mostly in log, and others in save.")
+    assert note["title"].endswith("took up to 200 ms longer, mostly in validation")
+
+
+def test_a_first_step_that_is_slow_in_its_usual_work_gets_no_note(tmp_path):
+    assert not by_code(load_ranks(tmp_path, job([("forward", 90)], *[[("forward", 20)]] * 4)))
+
+
+def test_a_cpu_job_is_told_what_runs_outside_its_operators(tmp_path):
+    events = [step(1, 0, 10 * MS), span("cpu_op", "aten::mm", 0, 4 * MS)]
+    events.append(span("python_function", "train.py(7): tokenise", 4 * MS, 10 * MS))
+    summary = load_ranks(tmp_path, events).summary()
+    assert "outside operators: tokenise (train.py:7) 60.0%" in summary
+    assert "Nothing stands out" not in summary
 
 
 def test_steps_that_grow_are_noted_with_the_label_that_does(tmp_path):

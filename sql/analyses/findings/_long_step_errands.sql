@@ -1,0 +1,44 @@
+-- summary: What a long step does that the usual ones hardly do: a label, or else a span outside
+--   all operators, with half its excess.
+-- scope: run
+-- requires: rows of _long_steps
+-- stored: yes
+-- grain: run, capture, step
+-- column: run VARCHAR Run name.
+-- column: capture INTEGER Capture.
+-- column: step BIGINT Step number.
+-- column: errand VARCHAR The label or span.
+-- column: is_label BOOLEAN Whether it is a label.
+WITH parts AS (
+    SELECT run, capture, step, errand, is_label, sum(duration_ns) AS part_ns
+    FROM (
+        SELECT
+            *, unnest([true, false]) AS is_label,
+            unnest([annotation, if(bound_by = 'host' AND op_name IS NULL, name, NULL)]) AS errand
+        FROM _path_segments
+    )
+    WHERE errand IS NOT NULL AND (is_label OR _is_built_in_frame(errand) OR NOT _is_plumbing_frame(errand))
+    GROUP BY ALL
+),
+
+usual_steps AS (
+    SELECT run, capture, step, count(*) OVER (PARTITION BY run) AS steps
+    FROM _chosen_steps
+    ANTI JOIN _long_steps USING (run, capture, step)
+),
+
+usual AS (
+    SELECT run, errand, is_label, sum(part_ns) / any_value(steps) AS usual_ns
+    FROM parts
+    INNER JOIN usual_steps USING (run, capture, step)
+    GROUP BY ALL
+)
+
+SELECT DISTINCT ON (run, capture, step) run, capture, step, errand, is_label
+FROM parts
+INNER JOIN _long_steps USING (run, capture, step)
+LEFT JOIN usual USING (run, errand, is_label)
+-- Another finding has these.
+ANTI JOIN (SELECT run, label AS errand FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, errand)
+WHERE 2 * (part_ns - coalesce(usual_ns, 0)) >= excess_ns AND part_ns >= 10 * coalesce(usual_ns, 0)
+ORDER BY run, capture, step, is_label DESC, part_ns DESC, errand;
