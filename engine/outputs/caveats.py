@@ -24,6 +24,8 @@ _NO_CAUSE = (
     ("step_drift", "No cause found, but the job slows down."),
     ("outlier_steps", "No cause found in the typical steps."),
 )
+#: On a CPU, a span outside all operators stands out from this share of the path on.
+_LARGE_SPAN_FRAC = 0.25
 NOTHING = "Nothing stands out."
 WITHOUT_GPU = (
     "Without GPU work, the host's own code is not judged. "
@@ -33,7 +35,10 @@ WITHOUT_GPU = (
 
 def no_cause(rows: Rows) -> str:
     noted = {row["code"] for row in rows["findings"]}
-    otherwise = "No cause found, of those that need no GPU." if lacks_gpu(rows) else NOTHING
+    spans = [row for row in rows.get("_host_overview", []) if row["kind"] == "span"]
+    otherwise = NOTHING
+    if spans and (share := spans[0]["path_frac"]) >= _LARGE_SPAN_FRAC:
+        otherwise = f"No cause found, but {share:.0%} of the step is in {spans[0]['name']}."
     return next((text for code, text in _NO_CAUSE if code in noted), otherwise)
 
 

@@ -25,6 +25,7 @@ def fetch(
 
     `sums` are more names, which add up the recording but must not count what is left out.
     """
+    # Little is left out of most runs, and to find that out first would leave cores idle.
     rows = _fetch(queries, run, [*names, *sums, *(["_step_overview"] if sums else [])], phase=phase)
     if sums and (steps := summed_steps(rows)):
         rows |= _fetch(queries, run, sums, phase=phase, steps=steps)

@@ -233,4 +233,5 @@ def test_a_server_is_exported_by_phase(tmp_path):
     assert "warning" not in one.err
     assert [row["phase"] for row in read(tmp_path / "one", "run_summary")] == ["decode"]
     caveats = {row["name"]: row["caveats"] for row in read(tmp_path / "one", "data_dictionary")}
+    assert caveats["run_summary"].startswith("Last exported for the phase decode only.")
     assert "sum to 1" in caveats["run_summary"]

@@ -292,8 +292,13 @@ def test_sums_do_not_count_what_is_said_to_be_left_out(first_ms, kernels, tmp_pa
     assert set(warehouse.plot("kernels").layout.yaxis.ticktext) == kernels
     assert {row["kernel"] for row in records(warehouse.sql(sql_of(page, "kernels")))} == kernels
     assert set(re.findall(r"k\d+", summary)) == kernels
-    for text in (page.lower(), summary):
-        assert ("in the typical steps" in text) == (first_ms == 500)
+    is_said = ["In the typical steps only" in page, "in the typical steps" in summary]
+    assert is_said == [first_ms == 500] * 2
+
+
+def test_a_typical_steps_gpu_time_has_the_wait_before_its_first_kernel(tmp_path):
+    rows = load_ranks(tmp_path, steps_of(500, 10)).analysis("_report_gpu_time")
+    assert rows.select("compute_frac, idle_frac").fetchall() == [(0.5, 0.5)]
 
 
 def test_a_page_that_cannot_tell_is_not_green(tmp_path):

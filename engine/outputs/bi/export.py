@@ -91,7 +91,7 @@ def _doubts(
     if len(phases) > 1 and "phase" in queries.catalog.parameters(entries.values()):
         doubts.append(
             f"Run {run} has several phases. Its findings and critical path are of {phases[0]}, "
-            "and its sums are over all. Export each with --phase to a folder of its own."
+            "and its sums are over all. Export each to its own folder with --run and --phase."
         )
     return doubts
 
@@ -191,7 +191,7 @@ class _Export:
                 self._target.add(cursor, name, run, f"{query} WHERE run = {duck.literal(run)}")
         else:
             self._target.replace(cursor, name, query)
-        self._described[name] = _describe(name, entry, columns)
+        self._described[name] = _describe(name, entry, columns, values)
 
     def _fit_to_earlier(
         self, cursor: duck.Connection, name: str, entry: Entry, columns: list[FlatColumn]
@@ -227,7 +227,13 @@ class _Export:
         self._target.replace(self._cursor, DICTIONARY, query)
 
 
-def _describe(name: str, entry: Entry, columns: list[FlatColumn]) -> list[duck.Row]:
+def _describe(
+    name: str, entry: Entry, columns: list[FlatColumn], values: duck.Row
+) -> list[duck.Row]:
+    caveats = [
+        *(f"Last exported for the {key} {value} only." for key, value in values.items()),
+        *entry.caveats,
+    ]
     meanings = {column.name: column.meaning for column in entry.columns}
     return [
         {
@@ -242,7 +248,7 @@ def _describe(name: str, entry: Entry, columns: list[FlatColumn]) -> list[duck.R
             "version": entry.version,
             "fingerprint": None if entry.table else entry.fingerprint,
             "tracelake_version": VERSION,
-            "caveats": " ".join(entry.caveats) or None,
+            "caveats": " ".join(caveats) or None,
         }
         for position, column in enumerate(columns, 1)
     ]

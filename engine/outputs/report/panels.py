@@ -99,11 +99,10 @@ PANELS = (
         "gpu_time",
         "GPU time",
         "Where each GPU's time goes",
-        "From each GPU's first event to its last. "
+        "From each GPU's first event to its last or, if much is left out, in the typical steps. "
         "Communication is exposed when no compute overlaps it, and includes waiting for peers. "
         "Above 16 ranks: the extremes and the median.",
         figures.gpu_time,
-        is_sum=True,
     ),
     Panel(
         "path",

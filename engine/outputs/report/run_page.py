@@ -18,7 +18,7 @@ _MOST_FINDINGS = 50
 _MOST_VERDICTS = 8
 #: What the top of the page reads for each kind of input.
 _OVERVIEWS = {
-    "trace": ["findings", "_step_overview", "critical_path_by_cause"],
+    "trace": ["findings", "_step_overview", "critical_path_by_cause", "_host_overview"],
     "dump": ["findings", "hang_verdicts", "dump_ranks"],
     "snapshot": ["findings", "_memory_overview"],
 }

@@ -19,6 +19,7 @@ from . import screen
 
 _COLUMNS = ["name", "baseline_ns", "candidate_ns", "change_ns", "note"]
 _MOST_HOLDERS = 8
+_MOST_OPPOSITE = 2
 # Changes below this share of the step are left to --format csv.
 _WORTH_SHOWING = 0.002
 
@@ -66,9 +67,13 @@ def _blocks(rows: list[duck.Row], baseline: str, candidate: str) -> list[str]:
 
 
 def _worth_showing(rows: list[duck.Row], floor_ns: float, most: int) -> list[duck.Row]:
-    """The largest either way, in their order, and any change of rank alone."""
-    largest = sorted(rows, key=lambda row: -abs(row["change_ns"]))[:most]
-    shown = [row for row in rows if row in largest and abs(row["change_ns"]) > floor_ns]
+    """The first, and what the step's change hides: large opposite ones, or one of rank alone."""
+    large = [row for row in rows if abs(row["change_ns"]) > floor_ns]
+    shown = large[:most]
+    # The critical path is in order of its signed changes, so the greatest opposite ones are last.
+    if large and rows[0]["section"] == "critical_path" and rows[0]["status"] not in MOVED:
+        opposite = [row for row in large if row["change_ns"] * large[0]["change_ns"] < 0]
+        shown = [row for row in shown if row not in opposite] + opposite[::-1][:_MOST_OPPOSITE]
     return shown + [row for row in rows if row["detail"] and row not in shown]
 
 

@@ -14,8 +14,9 @@ from .memory import MEMORY_NAMES, memory_section
 from .xla import XLA_NAMES, xla_section
 
 _OTHER_KINDS = {"execution": "execution_coverage", "memory": "memory_categories"}
-_OF_STEPS = ("findings", "_step_overview", "critical_path_by_cause")
-_OF_GPUS = ("_gpu_overview", "_idle_overview", "_kernel_overview", "_family_overview")
+_OF_STEPS = ("findings", "_step_overview", "critical_path_by_cause", "_host_overview")
+_OF_GPUS = ("_gpu_overview",)
+_GPU_SUMS = ("_idle_overview", "_kernel_overview", "_family_overview")
 _PHASE_COLUMNS = (
     "phase",
     "steps",
@@ -37,13 +38,14 @@ def summary(queries: Queries, run: str, phase: str | None = None) -> str:
     if "trace" in kinds and phases != [None]:
         sections += _by_phase(queries, run, phases)
     elif "trace" in kinds:
-        # Compilation and warm-up would swamp the GPU totals of an nsys-jax archive.
-        of_gpus = () if "nsys_jax" in formats else _OF_GPUS
-        rows = fetch(queries, run, [*_OF_STEPS, *(XLA_NAMES if is_jax else ())], sums=of_gpus)
+        # The XLA section says more of an nsys-jax archive than its GPU totals would.
+        of_gpus = "nsys_jax" not in formats
+        names = [*_OF_STEPS, *(XLA_NAMES if is_jax else ()), *(_OF_GPUS if of_gpus else ())]
+        rows = fetch(queries, run, names, sums=_GPU_SUMS if of_gpus else ())
         sections += [_steps(rows, _title(rows, run), is_jax), _findings(rows)]
         sections += [xla_section(rows)] if is_jax else []
         gpu = _gpu(rows, "\n\n".join(sections)) if of_gpus else ""
-        sections += [gpu or _without_gpu(queries, run, is_jax)] if of_gpus else []
+        sections += [gpu or _without_gpu(queries, rows, is_jax)] if of_gpus else []
     if "snapshot" in kinds:
         rows = fetch(queries, run, [*MEMORY_NAMES, "findings"], phases[0])
         memory = [memory_section(rows, run)]
@@ -68,7 +70,9 @@ def _table(rows: list[duck.Row]) -> str:
 def _by_phase(queries: Queries, run: str, phases: list[str | None]) -> list[str]:
     """A table of all phases, then each one's steps and findings. A lone one has GPU time too."""
     totals = phases_of(queries, run)
-    by_phase = {phase: fetch(queries, run, _OF_STEPS, phase, _OF_GPUS) for phase in phases}
+    by_phase = {
+        phase: fetch(queries, run, [*_OF_STEPS, *_OF_GPUS], phase, _GPU_SUMS) for phase in phases
+    }
     ranks = numbered("rank", by_phase[phases[0]]["_step_overview"][0]["ranks"])
     title = f"Run {run}: {ranks}, {counted(sum(row['steps'] for row in totals), 'step')}"
     table = _table([{column: row[column] for column in _PHASE_COLUMNS} for row in totals])
@@ -139,10 +143,9 @@ def _families(rows: Rows) -> list[str]:
     return [screen.paragraph(f"By family: {shares}", "  ", "    ")] if shares else []
 
 
-def _without_gpu(queries: Queries, run: str, is_jax: bool) -> str:
+def _without_gpu(queries: Queries, rows: Rows, is_jax: bool) -> str:
     """No rule knows which of a CPU job's own work is needed, so its largest parts are listed."""
-    [parts] = fetch(queries, run, ["_host_overview"]).values()
-    lines = []
+    parts, lines = rows["_host_overview"], []
     for kind, title in (("label", "by label"), ("span", "outside operators")):
         shares = [f"{r['name']} {percent(r['path_frac'])}" for r in parts if r["kind"] == kind]
         lines += [f"Critical path {title}: {', '.join(shares)}"] if shares else []

@@ -1,7 +1,7 @@
 -- summary: What to try on each family of kernels.
 CREATE MACRO _family_advice(family) AS
     CASE family
-        WHEN 'gemm' THEN 'Try the next lower precision (bf16, then FP8), tuned products, or a larger batch.'
+        WHEN 'gemm' THEN 'Try a lower precision (bf16, then FP8), tuned products, or a larger batch.'
         WHEN 'attention' THEN 'Try a newer attention backend, a shorter context or an FP8 cache.'
         WHEN 'moe' THEN 'Tune the expert kernels for these shapes, quantise the experts, or batch more tokens.'
         WHEN 'convolution' THEN 'Try mixed precision, channels_last and cudnn.benchmark = True.'

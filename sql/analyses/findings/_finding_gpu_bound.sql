@@ -36,13 +36,19 @@ totals AS (
     GROUP BY run, step_ns
 ),
 
+-- The shares above are of what other findings leave, which has to be said where that is much less.
 on_gpu AS (
     SELECT
-        run, sum(time_ns) AS all_ns,
-        -- The shares here are of what other findings leave, which then has to be said.
-        sum(if(cause = 'gpu_bound', 0, time_ns) + blamed_ns) >= 0.05 * any_value(step_ns) AS is_rest
-    FROM _path_costs
-    WHERE family IS NOT NULL
+        run, sum(left_ns) AS all_ns, arg_max(family, (whole_ns, family)) AS whole_top_family,
+        sum(whole_ns - own_ns) >= 0.05 * any_value(step_ns) AS is_rest
+    FROM (
+        SELECT
+            run, family, step_ns, sum(time_ns) AS left_ns, sum(time_ns + blamed_ns) AS whole_ns,
+            sum(if(cause = 'gpu_bound', time_ns, 0)) AS own_ns
+        FROM _path_costs
+        WHERE family IS NOT NULL
+        GROUP BY ALL
+    )
     GROUP BY run
 )
 
@@ -51,7 +57,7 @@ SELECT
     if(is_one_kernel, 'dominant_kernel', 'gpu_bound') AS code,
     -- However little a tenth is, it is the answer to what bounds the step.
     if(gpu_ns < step_ns, 'low', NULL) AS severity,
-    'The step is GPU-bound' || if(is_rest AND NOT is_one_kernel, '; other findings aside, ', ', ') || CASE
+    'The step is GPU-bound' || if(top_family <> whole_top_family AND NOT is_one_kernel, '; other findings aside, ', ', ') || CASE
         WHEN is_one_kernel THEN 'mostly in one ' || replace(top_family || ' ', 'other ', '') || 'kernel, '
             || _short_text(top_name)
         WHEN is_scattered THEN 'spread over many kernels'
@@ -61,7 +67,7 @@ SELECT
     END AS title,
     if(is_one_kernel, top_ns, gpu_ns) / 10 AS cost_ns,
     ranks,
-    if(is_rest, 'Of the step, without what other findings take: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || if(
+    if(is_rest, 'Left of the step: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || if(
         is_scattered, 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.', _family_advice(top_family)
     )
     || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')

@@ -8,7 +8,7 @@ SELECT
     'medium' AS severity,
     if(
         bool_or(is_given_up),
-        'torch.compile has probably hit its limit on recompiling a function, which now runs uncompiled',
+        'torch.compile has probably hit its limit on recompiling a function, and runs its new cases uncompiled',
         'torch.compile compiles again and again, though little in the typical steps'
     ) AS title,
     _sorted_set(list(rank)) AS ranks,

@@ -5,11 +5,15 @@
 WITH floors AS (
     SELECT
         run, rank, trace_id, device, step, max(allocated_bytes) AS peak_bytes,
-        min(allocated_bytes) - lag(min(allocated_bytes)) OVER (PARTITION BY trace_id, device ORDER BY step) AS rise_bytes
+        min(at_ns) AS began_ns, min(allocated_bytes) AS floor_bytes,
+        floor_bytes - lag(floor_bytes) OVER (PARTITION BY trace_id, device ORDER BY step) AS rise_bytes,
+        trace_id <> lag(trace_id) OVER in_time AND (device IS NULL OR floor_bytes <= lag(floor_bytes) OVER in_time)
+            AS starts_anew
     FROM _allocations
     SEMI JOIN _chosen_spans USING (trace_id, step)
     ANTI JOIN (FROM sources WHERE kind = 'snapshot') USING (run)
     GROUP BY run, rank, trace_id, device, step
+    WINDOW in_time AS (PARTITION BY run, rank, device ORDER BY min(at_ns))
 ),
 
 -- Less is a list of losses, or takes a thousand steps to matter.
@@ -17,6 +21,8 @@ judged AS (
     SELECT
         *,
         greatest(1e6, max(peak_bytes) OVER (PARTITION BY trace_id, device) / 1e3) AS least_bytes,
+        -- Captures are judged together while each begins above the last. The host's frees between them are unseen.
+        sum(coalesce(starts_anew, false)::INTEGER) OVER (PARTITION BY run, rank, device ORDER BY began_ns) AS series,
         lag(rise_bytes) OVER (PARTITION BY trace_id, device ORDER BY step) AS last_rise_bytes
     FROM floors
 ),
@@ -27,7 +33,7 @@ growing AS (
         count(*) FILTER (rise_bytes >= least_bytes) AS rises,
         median(rise_bytes) FILTER (rise_bytes >= least_bytes) * rises / steps AS step_bytes
     FROM judged
-    GROUP BY run, rank, device
+    GROUP BY run, rank, device, series
     -- Caches, and buffers that grow to the longest batch, rise at odd times and then stay flat.
     HAVING rises >= if(rises = steps, 3, 4) AND min(rise_bytes / least_bytes) > -1
         AND NOT bool_or(rise_bytes < least_bytes AND last_rise_bytes < least_bytes)

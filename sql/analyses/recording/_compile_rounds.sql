@@ -10,8 +10,7 @@
 -- column: function INTEGER torch.compile's number for it.
 -- column: version INTEGER The last that this step made, from 0.
 -- column: is_recurring BOOLEAN Whether the function is compiled again and again, to the end of the recording.
--- column: is_given_up BOOLEAN Whether it has as many versions as are allowed by default, and most later steps
---   run none of them.
+-- column: is_given_up BOOLEAN Whether it has reached the limit on versions, which is eight or more.
 WITH names AS (
     FROM _span_names WHERE (_is_compile_record(name) OR _is_compiled_region(name)) AND _compiled_version(name) IS NOT NULL
 ),
@@ -19,7 +18,7 @@ WITH names AS (
 marks AS (
     SELECT
         run, rank, trace_id, _is_compile_record(name) AS is_compile, _compiled_function(name) AS function,
-        _compiled_version(name) AS version, start_ns AS step_at_ns
+        _compiled_version(name) AS version, start_ns, start_ns AS step_at_ns
     FROM events
     SEMI JOIN names USING (category, name)
     WHERE NOT _is_on_device(category)
@@ -27,51 +26,38 @@ marks AS (
 
 step_spans AS (SELECT * FROM _step_spans),
 
--- Versions go on from one capture to the next.
-places AS (
+-- The clock is how often a function has run, which needs no steps and goes on from one capture to the next.
+timed AS MATERIALIZED (
     SELECT
-        trace_id, step, source = 'whole_trace' AS is_unmarked,
-        row_number() OVER (PARTITION BY run, rank ORDER BY start_ns, trace_id) AS place,
-        count(*) OVER (PARTITION BY run, rank) AS places
-    FROM step_spans
+        m.*, source = 'whole_trace' AS is_unmarked,
+        sum((NOT is_compile)::INTEGER) OVER (own ORDER BY start_ns ROWS UNBOUNDED PRECEDING) AS runs_before,
+        sum((NOT is_compile)::INTEGER) OVER own AS all_runs,
+        max(version) FILTER (NOT is_compile) OVER own AS last_run_version
+    FROM _with_step('marks', 'step_spans') AS m
+    INNER JOIN (SELECT trace_id, step, source FROM step_spans) USING (trace_id, step)
+    WINDOW own AS (PARTITION BY run, rank, function)
+    QUALIFY is_compile
 ),
 
-stepped AS MATERIALIZED (FROM _with_step('marks', 'step_spans') INNER JOIN places USING (trace_id, step)),
-
-rounds AS (
-    SELECT
-        run, rank, trace_id, step, function, is_unmarked, place, places,
-        min(version) AS first_version, max(version) AS last_version, count(*) AS compiles,
-        place - lag(place) OVER (PARTITION BY run, rank, function ORDER BY place) AS gap
-    FROM stepped
-    WHERE is_compile
-    GROUP BY run, rank, trace_id, step, function, is_unmarked, place, places
-),
-
--- One step may make a version for each layer, the next ones for dynamic shapes: three rounds are warm-up.
+-- One step may make a version for each layer, and the next ones for dynamic shapes: three rounds are warm-up.
 functions AS (
     SELECT
-        run, rank, function, max(place) AS last_place, any_value(places) - last_place AS steps_after,
-        max(last_version) + 1 AS versions,
-        sum(if(is_unmarked AND first_version > 0, compiles, 1)) AS seen,
-        seen >= 2 AND seen + least(min(first_version), 2) > 3 AND steps_after <= 2 * coalesce(max(gap), 1) AS is_recurring
-    FROM rounds
+        run, rank, function,
+        if(bool_and(is_unmarked) AND min(version) > 0, count(*), count(DISTINCT (trace_id, step))) AS rounds,
+        -- The attempt that is refused has a record, but never runs.
+        coalesce(max(version) >= 8 AND max(version) > any_value(last_run_version), false) AS is_given_up,
+        coalesce(
+            rounds >= 2 AND rounds + least(min(version), 2) > 3 AND NOT is_given_up
+            AND min(all_runs - runs_before) <= 2 * nullif(max(runs_between), 0), false
+        ) AS is_recurring
+    FROM (
+        SELECT *, runs_before - lag(runs_before) OVER (PARTITION BY run, rank, function ORDER BY start_ns) AS runs_between
+        FROM timed
+    )
     GROUP BY run, rank, function
-),
-
-later_runs AS (
-    SELECT run, rank, function, count(DISTINCT place) AS steps_run
-    FROM stepped
-    INNER JOIN functions USING (run, rank, function)
-    WHERE place > last_place
-    GROUP BY ALL
 )
 
-SELECT
-    run, rank, trace_id, step, function, last_version AS version, is_recurring,
-    versions >= 8 AND steps_after >= 2 AND 2 * coalesce(steps_run, 0) < steps_after
-    -- A function with nothing to compile has no region at any time.
-    AND (run, rank, function) IN (SELECT run, rank, function FROM stepped WHERE NOT is_compile) AS is_given_up
-FROM rounds
+SELECT run, rank, trace_id, step, function, max(version) AS version, is_recurring, is_given_up
+FROM timed
 INNER JOIN functions USING (run, rank, function)
-LEFT JOIN later_runs USING (run, rank, function);
+GROUP BY ALL;

@@ -28,7 +28,7 @@ stepped AS (
     SELECT
         *,
         step > 1 + coalesce(lag(step) OVER (PARTITION BY trace_id, name ORDER BY step), first_step)
-        AND is_named AND is_all_new IS NOT true AS is_comeback
+        AND is_named AS is_comeback
     FROM _with_step('found', 'step_spans')
     INNER JOIN (
         SELECT trace_id, min(step) AS first_step, count(*) AS steps FROM step_spans GROUP BY ALL
@@ -38,14 +38,15 @@ stepped AS (
 ),
 
 -- What is in most of the later steps is part of the step. So is compiling that twice comes back after
--- steps without it, or that makes ever more versions of a function.
+-- steps without it, or four times with new functions, or that makes ever more versions of a function.
 once AS (
     SELECT *
     FROM stepped
     WINDOW alike AS (PARTITION BY trace_id, name)
     QUALIFY NOT can_recur OR (
         2 * count(DISTINCT step) FILTER (step > first_step) OVER alike <= steps - 1
-        AND count(*) FILTER (is_comeback) OVER alike < 2
+        AND count(*) FILTER (is_comeback AND is_all_new IS NOT true) OVER alike < 2
+        AND count(*) FILTER (is_comeback) OVER alike < 4
         AND (is_named AND is_recompiling) IS NOT true
     )
 )

@@ -2,15 +2,12 @@
 -- scope: run
 WITH by_rank AS (
     SELECT
-        run,
-        rank,
-        sum(span_ns) AS span_ns,
-        sum(compute_ns) / nullif(sum(span_ns), 0) AS compute_frac,
-        sum(exposed_comm_ns) / nullif(sum(span_ns), 0) AS exposed_comm_frac,
-        sum(idle_ns) / nullif(sum(span_ns), 0) AS idle_frac,
-        1 - sum(exposed_comm_ns) / nullif(sum(comm_ns), 0) AS overlap_frac
-    FROM temporal_breakdown_v1
-    GROUP BY run, rank
+        run, rank, span_ns,
+        compute_ns / nullif(span_ns, 0) AS compute_frac,
+        exposed_comm_ns / nullif(span_ns, 0) AS exposed_comm_frac,
+        (span_ns - busy_ns) / nullif(span_ns, 0) AS idle_frac,
+        1 - exposed_comm_ns / nullif(comm_ns, 0) AS overlap_frac
+    FROM _shown_gpu_time
 ),
 
 ordered AS (

@@ -1,14 +1,17 @@
 -- summary: For a job without a GPU: the largest labels on its path, and the largest spans under no operator.
 -- scope: run
+-- requires: rows of _step_overview WHERE NOT has_gpu
 -- grain: run, kind, name
+-- column: run VARCHAR Run name.
+-- column: kind VARCHAR `label` or `span`.
+-- column: name VARCHAR In short.
+-- column: path_frac DOUBLE Its share of the path.
 WITH parts AS (
     SELECT
         run, total_ns, all_ns, unnest(['label', 'span']) AS kind,
-        unnest([
-            annotation,
-            if(op_name IS NULL AND bound_by = 'host' AND name IS DISTINCT FROM annotation, name, NULL)
-        ]) AS part
+        unnest([annotation, if(op_name IS NULL AND bound_by = 'host', name, NULL)]) AS part
     FROM _path_totals
+    SEMI JOIN (FROM _step_overview WHERE NOT has_gpu) USING (run)
 )
 
 SELECT run, kind, _span_text(part) AS name, sum(total_ns) / any_value(all_ns) AS path_frac

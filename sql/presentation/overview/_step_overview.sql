@@ -9,7 +9,18 @@ WITH marked AS (
 
 chosen AS (SELECT run, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
 
-own_numbers AS (SELECT run, list(DISTINCT step ORDER BY step) AS numbers FROM _chosen_spans GROUP BY run)
+-- A number may be that of a typical step in one trace, and of one that is left out in another.
+own_numbers AS (
+    SELECT run, list(step ORDER BY step) AS numbers
+    FROM (
+        SELECT s.run, step
+        FROM _step_spans AS s
+        LEFT JOIN _chosen_spans AS c USING (trace_id, step)
+        GROUP BY ALL
+        HAVING count(c.run) = count(*)
+    )
+    GROUP BY run
+)
 
 SELECT
     run, marked.ranks, source, chosen.phase,

@@ -4,13 +4,12 @@
 WITH by_rank AS (
     SELECT
         run, rank,
-        sum(compute_ns) / sum(span_ns) AS compute_frac,
-        sum(exposed_comm_ns) / sum(span_ns) AS exposed_comm_frac,
-        sum(busy_ns - compute_ns - exposed_comm_ns) / sum(span_ns) AS memory_frac,
-        sum(idle_ns) / sum(span_ns) AS idle_frac
-    FROM temporal_breakdown_v1
-    GROUP BY run, rank
-    HAVING sum(span_ns) > 0
+        compute_ns / span_ns AS compute_frac,
+        exposed_comm_ns / span_ns AS exposed_comm_frac,
+        (busy_ns - compute_ns - exposed_comm_ns) / span_ns AS memory_frac,
+        (span_ns - busy_ns) / span_ns AS idle_frac
+    FROM _shown_gpu_time
+    WHERE span_ns > 0
 ),
 
 placed AS (

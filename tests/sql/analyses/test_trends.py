@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import cli, load_ranks, records, span, step
+from tests.support import cli, load, load_ranks, records, span, step, write_trace
 
 MS = 1_000_000
 COMPILING = "_compile.compile_inner (dynamo_timed)"
@@ -49,7 +49,9 @@ def compiling(function, version):
         ({4: (1, 0), 7: (2, 0)}, 10, None),
         ({0: (0, 0), 1: (0, 1), 2: (0, 2)}, 10, None),
         ({0: (0, 5), 1: (0, 6), 2: (0, 7)}, 10, None),
-        ({0: (0, 5), 1: (0, 6), 2: (0, 7)}, 3, "torch.compile has probably hit its limit"),
+        ({2: (1, 0), 4: (2, 0), 6: (3, 0), 8: (4, 0)}, 10, "torch.compile compiles again"),
+        ({0: (0, 5), 1: (0, 6), 2: (0, 7)}, 3, None),
+        ({0: (0, 6), 1: (0, 7), 2: (0, 8)}, 2, "torch.compile has probably hit its limit"),
     ],
 )
 def test_numbered_versions_tell_recompiling_from_warm_up(compiled, runs_until, said, tmp_path):
@@ -81,7 +83,7 @@ def test_a_cpu_job_is_told_what_runs_outside_its_operators(tmp_path):
     events.append(span("python_function", "train.py(7): tokenise", 4 * MS, 10 * MS))
     summary = load_ranks(tmp_path, events).summary()
     assert "outside operators: tokenise (train.py:7) 60.0%" in summary
-    assert "Nothing stands out" not in summary
+    assert "No cause found, but 60% of the step is in tokenise" in summary
 
 
 def test_steps_that_grow_are_noted_with_the_label_that_does(tmp_path):
@@ -120,6 +122,15 @@ def test_a_jump_a_slight_rise_and_a_fall_are_no_drift(lengths, tmp_path):
 def test_memory_must_go_on_rising_and_by_enough_to_matter(megabytes, title, tmp_path):
     events = job(*[[("forward", 10)]] * len(megabytes), held_bytes=[mb * 10**6 for mb in megabytes])
     assert by_code(load_ranks(tmp_path, events)).get("memory_growth", {}).get("title") == title
+
+
+@pytest.mark.parametrize(("jump_mb", "grows"), [(400, True), (0, False)])
+def test_short_captures_count_together_unless_memory_fell_between_them(jump_mb, grows, tmp_path):
+    for n in range(3):
+        held = [(mb + n * jump_mb) * 10**6 for mb in (1000, 1100, 1200)]
+        events = job(*[[("forward", 10)]] * 3, held_bytes=held)
+        write_trace(tmp_path / "job" / f"{n}.json", [e | {"ts": e["ts"] + n * 1e6} for e in events])
+    assert ("memory_growth" in by_code(load(tmp_path / "job", tmp_path))) == grows
 
 
 WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
