@@ -11,6 +11,8 @@ CREATE MACRO _is_backward(name) AS
 -- The nodes of a torch.autograd.Function, such as a checkpoint's, have no number.
 CREATE MACRO _is_built_in_node(name) AS regexp_matches(name, 'Backward\d+$');
 
+CREATE MACRO _accumulates(node) AS ends_with(node, 'AccumulateGrad');
+
 -- The operator that hands a collective to its backend.
 CREATE MACRO _is_comm_request(name) AS starts_with(name, 'c10d::');
 

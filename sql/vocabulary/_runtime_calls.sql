@@ -13,6 +13,8 @@ CREATE MACRO _waits_for(name) AS
         WHEN _awaits_array(name) THEN 'event'
         WHEN regexp_matches(name, '^(urQueueFinish|zeCommand(Queue|ListHost)Synchronize)') THEN 'stream'
         WHEN regexp_matches(name, '(?i)Stream_?Synchronize|synchronizeStream') THEN 'stream'
+        -- MTIA repeats each wait under this name, on a track of the device.
+        WHEN name = 'synchronize' THEN NULL
         WHEN regexp_matches(name, '(?i)Synchronize|^(cuda|hip)Free(Host)?$') THEN 'device'
     END;
 

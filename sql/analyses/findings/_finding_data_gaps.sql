@@ -51,6 +51,25 @@ gaps AS (
     HAVING bool_or(source = 'whole_trace')
     UNION ALL
     SELECT
+        run, 'No step was found, so nothing is judged', [],
+        'No span is named like the `step_annotation` that was set.', _evidence('traces', run, '')
+    FROM sources
+    ANTI JOIN _step_spans USING (run)
+    WHERE kind = 'trace' AND getvariable('step_annotation') IS NOT NULL
+    GROUP BY run
+    UNION ALL
+    SELECT
+        run,
+        'The captures are of ' || max(processes) || ' different processes for one rank, so this may blend several jobs',
+        list(rank), 'Unless it is one job that was restarted, ingest each with a --run of its own, and use `tracelake diff`.',
+        _evidence('sources', run, 'ORDER BY rank, start_ns')
+    FROM (
+        SELECT run, rank, count(DISTINCT pid) AS processes FROM sources SEMI JOIN _chosen_spans USING (trace_id) GROUP BY ALL
+    )
+    WHERE processes > 1
+    GROUP BY run
+    UNION ALL
+    SELECT
         run,
         _percent_text(sum(total_ns) / any_value(all_ns)) || ' of the path is ' || what,
         list(rank), remedy,

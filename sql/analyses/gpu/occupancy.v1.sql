@@ -4,13 +4,14 @@
 -- grain: run, rank, name
 -- caveat: The profiler estimates occupancy from the launch's configuration; it measures nothing.
 --   Means are weighted by duration.
--- empty: No kernel carries an occupancy estimate. Only CUDA traces do (ProfilerActivity.CUDA).
+-- empty: No kernel carries an occupancy estimate. Only the PyTorch profiler's CUDA traces do.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: name VARCHAR Full name.
 -- column: calls BIGINT Executions.
 -- column: total_ns BIGINT Sum of their durations.
--- column: occupancy_frac DOUBLE Estimated share of the warps that a multiprocessor can hold.
+-- column: occupancy_frac DOUBLE Estimated share of the warps that a multiprocessor can hold; NULL where
+--   the profiler gave up and wrote 0, as it does above 48 KiB of shared memory.
 -- column: blocks_per_sm DOUBLE Blocks for each multiprocessor; below 1, some have no work.
 -- column: warps_per_sm DOUBLE Warps for each multiprocessor.
 -- column: registers_per_thread INTEGER The most in any launch.
@@ -33,7 +34,11 @@ SELECT
     run, rank, name,
     count(*) AS calls,
     sum(duration_ns)::BIGINT AS total_ns,
-    weighted_avg(config."est. achieved occupancy %", weight) / 100 AS occupancy_frac,
+    weighted_avg(
+        -- A block that does run fills some of a multiprocessor.
+        if(config."est. achieved occupancy %" = 0 AND config."shared memory" > 48 * 1024, NULL, config."est. achieved occupancy %"),
+        weight
+    ) / 100 AS occupancy_frac,
     weighted_avg(config."blocks per SM", weight) AS blocks_per_sm,
     weighted_avg(config."warps per SM", weight) AS warps_per_sm,
     max(config."registers per thread") AS registers_per_thread,

@@ -4,7 +4,7 @@
 -- grain: run, rank, name, op_name, outer_op_name, annotation
 -- caveat: Covers the synchronising calls of CUDA, HIP and MTIA, frees, and copies that hold
 --   their caller, as those of pageable memory do.
--- empty: No blocking call was recorded. It takes both ProfilerActivity.CPU and CUDA.
+-- empty: No blocking call was recorded. The job made none, or ProfilerActivity.CPU or CUDA was off.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: name VARCHAR The API call.

@@ -14,7 +14,7 @@
 -- column: mean_length DOUBLE Mean over time, from the first launch to the last start.
 -- column: median_length INTEGER The length that it stayed at or below for half that time.
 -- column: max_length INTEGER The greatest length.
--- column: empty_frac DOUBLE Share of the time with nothing queued: the GPU waits for the host.
+-- column: empty_frac DOUBLE Share of the time with nothing queued; the last kernel may still run.
 -- column: full_ns BIGINT Time with the queue full, in which launches block the host.
 -- column: full_frac DOUBLE Its share of the time.
 -- column: is_capacity_inferred BOOLEAN Whether `full_ns` rests on the inference.

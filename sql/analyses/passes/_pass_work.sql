@@ -49,7 +49,7 @@ traits AS MATERIALIZED (
     SELECT
         trace_id AS origin_trace,
         bool_or(category = 'cpu_op' AND _is_backward(name)) AS trains,
-        bool_or(category = 'cpu_op') AS has_operators,
+        bool_or(category = 'cpu_op' AND _is_aten(name)) AS has_operators,
         bool_or(_is_module_frame(name)) AS has_modules
     FROM _span_names
     GROUP BY trace_id
@@ -75,7 +75,10 @@ placed AS (
         CASE
             WHEN c.backward_id IS NOT NULL
                 THEN if(
-                    (is_recorded AND NOT coalesce(is_differentiable AND _is_built_in_node(node.name), false))
+                    (
+                        is_recorded AND NOT _accumulates(node.name)
+                        AND NOT coalesce(is_differentiable AND _is_built_in_node(node.name), false)
+                    )
                     OR c.module_id IS DISTINCT FROM node.module_id,
                     'recompute', 'backward'
                 )

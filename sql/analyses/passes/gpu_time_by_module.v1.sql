@@ -9,7 +9,8 @@
 --   Accumulating gradients and reducing them across ranks have none, and torch.compile hides the
 --   modules that it traces.
 -- caveat: A trace without GPU work gives its operators' own time on the host.
--- empty: No module's frame was recorded. Profile with `with_stack=True`.
+-- empty: No work was launched under a module's frame. It takes PyTorch's `with_stack=True` and, for work
+--   in a graph's replay, a trace of its capture.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: module VARCHAR The classes from the model down, such as `GPT/Block/MLP/Linear`; else

@@ -3,7 +3,7 @@
 -- grain: run, rank, pass
 -- caveat: Passes are inferred from the operators above each launch. A forward operator inside a
 --   backward node is recomputation, which a compiled backward graph hides. Where no operator trains, all
---   is forward, and without operators all is `other`.
+--   is forward, and without PyTorch's operators, as in JAX, all is `other`.
 -- caveat: Communication belongs to the pass that launched it, and includes waiting.
 -- caveat: A trace without GPU work gives its operators' own time on the host.
 -- empty: No GPU activity and no operators were recorded.

@@ -26,15 +26,24 @@ marks AS (
 
 step_spans AS (SELECT * FROM _step_spans),
 
--- The clock is how often a function has run, which needs no steps and goes on from one capture to the next.
+-- Versions go on from one capture to the next.
+places AS (
+    SELECT
+        trace_id, step, source = 'whole_trace' AS is_unmarked,
+        row_number() OVER (PARTITION BY run, rank ORDER BY start_ns DESC, trace_id) - 1 AS steps_after
+    FROM step_spans
+),
+
+-- Where no steps are marked, the only clock is how often a function has run.
 timed AS MATERIALIZED (
     SELECT
-        m.*, source = 'whole_trace' AS is_unmarked,
-        sum((NOT is_compile)::INTEGER) OVER (own ORDER BY start_ns ROWS UNBOUNDED PRECEDING) AS runs_before,
-        sum((NOT is_compile)::INTEGER) OVER own AS all_runs,
+        m.*, is_unmarked,
+        if(
+            is_unmarked, sum((NOT is_compile)::INTEGER) OVER (own ORDER BY start_ns DESC ROWS UNBOUNDED PRECEDING), steps_after
+        ) AS ticks_after,
         max(version) FILTER (NOT is_compile) OVER own AS last_run_version
     FROM _with_step('marks', 'step_spans') AS m
-    INNER JOIN (SELECT trace_id, step, source FROM step_spans) USING (trace_id, step)
+    INNER JOIN places USING (trace_id, step)
     WINDOW own AS (PARTITION BY run, rank, function)
     QUALIFY is_compile
 ),
@@ -48,10 +57,10 @@ functions AS (
         coalesce(max(version) >= 8 AND max(version) > any_value(last_run_version), false) AS is_given_up,
         coalesce(
             rounds >= 2 AND rounds + least(min(version), 2) > 3 AND NOT is_given_up
-            AND min(all_runs - runs_before) <= 2 * nullif(max(runs_between), 0), false
+            AND min(ticks_after) <= 2 * nullif(max(gap), 0), false
         ) AS is_recurring
     FROM (
-        SELECT *, runs_before - lag(runs_before) OVER (PARTITION BY run, rank, function ORDER BY start_ns) AS runs_between
+        SELECT *, lag(ticks_after) OVER (PARTITION BY run, rank, function ORDER BY start_ns) - ticks_after AS gap
         FROM timed
     )
     GROUP BY run, rank, function

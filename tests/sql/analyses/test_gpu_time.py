@@ -8,7 +8,7 @@ import pytest
 from tests.sql.analyses.test_host import SCENES as HOST_SCENES
 from tests.sql.analyses.test_launches import SCENES as LAUNCH_SCENES
 from tests.sql.scenes import KINDS, covered, grouped, in_scenes, length, random_ranks
-from tests.support import kernel, launch, span, step, write_trace
+from tests.support import kernel, launch, load_ranks, span, step, write_trace
 
 
 def frame(name, start_ns, end_ns):
@@ -253,3 +253,10 @@ def test_occupancy(cases):
             each = [w.occupancy for w in work for _ in range(max(length([w]), 1))]
             expected[name] = sum(each) / len(each) / 100
         assert {row.name: row.occupancy_frac for row in found} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("shared_bytes", "occupancy"), [(200_000, None), (0, 0)])
+def test_an_estimate_that_the_profiler_gave_up_on_is_unknown(shared_bytes, occupancy, tmp_path):
+    stated = {"est. achieved occupancy %": 0, "shared memory": shared_bytes}
+    found = load_ranks(tmp_path, [kernel("gemm", 0, 9, **stated)]).analysis("occupancy")
+    assert found.select("occupancy_frac").fetchall() == [(occupancy,)]

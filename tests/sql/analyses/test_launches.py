@@ -6,7 +6,7 @@ from statistics import mean, median, median_low
 import pytest
 
 from tests.sql.scenes import grouped, in_scenes, length, random_ranks
-from tests.support import BASE_NS, kernel, launch, span
+from tests.support import BASE_NS, kernel, launch, load_ranks, span
 
 
 def queue(depth, refills):
@@ -229,3 +229,10 @@ def test_host_syncs(cases):
         for row in found:
             ours[row.op_name, row.outer_op_name] += row.total_ns
         assert ours == expected
+
+
+def test_mtias_second_record_of_a_wait_is_not_counted(tmp_path):
+    events = [span("mtia_runtime", "synchronizeStream", 0, 90)]
+    events.append(span("mtia_runtime", "synchronize", 5, 85, pid=17, tid=3))
+    found = load_ranks(tmp_path, events).analysis("host_syncs")
+    assert found.select("name, calls").fetchall() == [("synchronizeStream", 1)]

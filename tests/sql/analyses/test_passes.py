@@ -137,9 +137,20 @@ def test_without_operators_no_pass_is_guessed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "pass_"), [("MmBackward0", "backward"), ("CheckpointFunctionBackward", "recompute")]
+    ("name", "pass_"),
+    [
+        ("MmBackward0", "backward"),
+        ("torch::autograd::AccumulateGrad", "backward"),
+        ("CheckpointFunctionBackward", "recompute"),
+    ],
 )
 def test_gradients_that_are_recorded_themselves_are_no_recomputation(name, pass_, tmp_path):
     events = [step(1, 0, 9000), *node(name, 3000, 3900, 2), numbered("aten::mm", 3020, 3100, 4)]
     wh = load_ranks(tmp_path, [*events, *work(3030, 32)])
     assert wh.analysis("gpu_time_by_pass").select("pass, total_ns").fetchall() == [(pass_, 32)]
+
+
+@pytest.mark.parametrize(("operator", "pass_"), [("aten::mm", "forward"), ("fusion.3", "other")])
+def test_only_pytorchs_operators_show_that_a_job_does_not_train(operator, pass_, tmp_path):
+    wh = load_ranks(tmp_path, [span("cpu_op", operator, 0, 100), *work(10, 32)])
+    assert wh.analysis("gpu_time_by_pass").select("pass").fetchall() == [(pass_,)]

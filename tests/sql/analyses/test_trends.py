@@ -133,6 +133,20 @@ def test_short_captures_count_together_unless_memory_fell_between_them(jump_mb, 
     assert ("memory_growth" in by_code(load(tmp_path / "job", tmp_path))) == grows
 
 
+@pytest.mark.parametrize("second_pid", [100, 200])
+def test_captures_of_another_process_may_be_of_another_job(second_pid, tmp_path):
+    for n, pid in enumerate((100, second_pid)):
+        events = [e | {"ts": e["ts"] + n * 1e6, "pid": pid} for e in job(*[[("forward", 10)]] * 3)]
+        write_trace(tmp_path / "job" / f"{n}.json", events)
+    assert ("may blend several jobs" in load(tmp_path / "job", tmp_path).summary()) == (pid == 200)
+
+
+def test_a_marker_that_matches_nothing_is_no_all_clear(tmp_path):
+    warehouse = load_ranks(tmp_path, job([("forward", 10)]))
+    [found] = records(warehouse.analysis("findings", step_annotation="typo"))
+    assert found["title"] == "No step was found, so nothing is judged"
+
+
 WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
 
 
