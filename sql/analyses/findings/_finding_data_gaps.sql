@@ -1,6 +1,7 @@
 -- summary: What is missing from the recording, and so weakens the other findings.
 -- scope: run
 -- grain: run, code, title
+-- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.
 WITH unexplained (bound_by, least_frac, what, remedy) AS (
     VALUES
     (

@@ -16,6 +16,7 @@ WITH parts AS (
             *, unnest([true, false]) AS is_label,
             unnest([annotation, if(bound_by = 'host' AND op_name IS NULL, name, NULL)]) AS errand
         FROM _path_segments
+        SEMI JOIN _long_steps USING (run)
     )
     WHERE errand IS NOT NULL AND (is_label OR _is_built_in_frame(errand) OR NOT _is_plumbing_frame(errand))
     GROUP BY ALL

@@ -4,7 +4,7 @@
 -- grain: run, rank, name
 -- caveat: The profiler estimates occupancy from the launch's configuration; it measures nothing.
 --   Means are weighted by duration.
--- empty: No kernel carries an occupancy estimate. Only the PyTorch profiler's CUDA traces do.
+-- empty: No kernel carries an occupancy estimate. Only PyTorch's traces with ProfilerActivity.CUDA do.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: name VARCHAR Full name.
