@@ -25,7 +25,8 @@ holders AS (
     QUALIFY row_number() OVER (
         PARTITION BY run
         ORDER BY
-            holds_most DESC, holds_most AND launch_frac < 0.5 DESC, is_named AND launch_frac >= 0.5 DESC,
+            holds_most DESC, holds_most AND launch_frac < 0.5 DESC,
+            holds_most AND is_named AND launch_frac >= 0.5 DESC,
             if(holds_most, 0, time_frac) DESC,
             if(category = 'python_function' AND launch_frac >= 0.5 AND NOT is_named, -depth, depth), name
     ) = 1

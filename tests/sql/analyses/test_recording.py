@@ -170,3 +170,20 @@ def test_only_clocks_that_disagree_are_reported(cases):
         "early clock": [(True, 50)],
         "late clock": [(False, 200)],
     }
+
+
+@pytest.mark.parametrize(
+    ("launches", "typical"),
+    [((10, 5), [1]), ((10, 8), [2]), ((10, 10, 8), [2]), ((10, 20, 8), [2, 3]), ((5, 10), [2])],
+)
+def test_a_last_step_with_too_few_kernels_is_cut_short(launches, typical, tmp_path):
+    events = [e for n, k in enumerate(launches) for e in usual_step(n + 1, 2100 * n, launches=k)]
+    steps = load_ranks(tmp_path, events).analysis("job_steps").filter("is_typical")
+    assert [step for (step,) in steps.select("step").fetchall()] == typical
+
+
+def test_the_stub_after_a_loop_is_no_step_though_it_holds_a_fetch(tmp_path):
+    work = [marker(0, 900, 1), operator("aten::mm", 0, 900)]
+    stub = [marker(900, 910, 2), label("enumerate(DataLoader)#next", 900, 910)]
+    steps = load_ranks(tmp_path, work + stub).analysis("job_steps")
+    assert steps.select("left_out").fetchall() == [(None,), ("profiler_stopping",)]
