@@ -9,6 +9,7 @@
 -- column: trace_id VARCHAR The recording.
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: lost BIGINT Launches with no GPU record.
+-- column: is_cut_off BOOLEAN Whether over four, and a tenth, were still queued when the recording stopped.
 -- column: launches BIGINT All of the step's launches.
 WITH placed AS (
     SELECT
@@ -48,7 +49,11 @@ judged AS (
 
 step_spans AS (SELECT * FROM _step_spans)
 
-SELECT run, rank, trace_id, step, count(*) FILTER (is_lost) AS lost, count(*) AS launches
+SELECT
+    run, rank, trace_id, step, count(*) FILTER (is_lost) AS lost,
+    coalesce(sum(weight) FILTER (part = 'tail' AND NOT has_work AND NOT is_lost) > greatest(4, sum(weight) / 10), false)
+        AS is_cut_off,
+    count(*) AS launches
 FROM _with_step('judged', 'step_spans')
-GROUP BY ALL
-HAVING lost > 0;
+GROUP BY run, rank, trace_id, step
+HAVING lost > 0 OR is_cut_off;

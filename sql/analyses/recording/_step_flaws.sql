@@ -8,7 +8,7 @@
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: warm_up_ns BIGINT Warm-up in it.
 -- column: is_lost BOOLEAN Whether a tenth or more of its launches have no GPU record.
--- column: is_stopping BOOLEAN Whether it is the last, and is cut short or ends in the profiler's own untraced time.
+-- column: is_stopping BOOLEAN Whether it is cut short, or is the last and ends in the profiler's own untraced time.
 WITH gpu_ends AS (SELECT trace_id, step, max(end_ns) AS gpu_end_ns, count(*) AS kernels FROM _gpu_work GROUP BY ALL),
 
 step_spans AS (SELECT * FROM _step_spans),
@@ -39,15 +39,16 @@ warm_ups AS (
     GROUP BY ALL
 ),
 
--- The more alike the earlier steps are, the smaller the shortfall that tells. Tuning runs kernels of its own.
+-- The more alike the earlier steps are, the smaller the shortfall that tells; a handful tells nothing.
+-- Tuning runs kernels of its own.
 shortfalls AS (
     SELECT
         trace_id, step,
-        items < min(usual_items) OVER earlier * CASE
+        min(items) OVER earlier >= 10 AND (items = 0 OR items < min(usual_items) OVER earlier * CASE
             WHEN count(usual_items) OVER earlier = 1 THEN 0.7
             WHEN max(usual_items) OVER earlier <= 1.1 * min(usual_items) OVER earlier THEN 0.9
             ELSE 0.5
-        END OR (items = 0 AND min(items) OVER earlier > 0) AS is_short
+        END) AS is_short
     FROM (
         SELECT *, if(10 * warm_up_ns > duration_ns, NULL, items) AS usual_items
         FROM tails
@@ -66,7 +67,9 @@ SELECT
             -- Where the other steps are mostly untraced too, a tail says nothing.
             2 * sum(tail_ns) OVER others < sum(duration_ns) OVER others
             AND (tail_ns = duration_ns OR tail_ns > max(tail_ns) OVER others + avg(duration_ns) OVER others / 10)
-        )),
+        ))
+        -- A GPU may lag by several steps. Of those, the first has the most.
+        OR (is_cut_off AND count(*) OVER others > 0),
         false
     ) AS is_stopping
 FROM tails AS t

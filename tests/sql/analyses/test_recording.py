@@ -183,7 +183,28 @@ def test_a_last_step_with_too_few_kernels_is_cut_short(launches, typical, tmp_pa
 
 
 def test_the_stub_after_a_loop_is_no_step_though_it_holds_a_fetch(tmp_path):
-    work = [marker(0, 900, 1), operator("aten::mm", 0, 900)]
+    work = [marker(0, 900, 1), *(operator("aten::mm", 90 * n, 90 * n + 90) for n in range(10))]
     stub = [marker(900, 910, 2), label("enumerate(DataLoader)#next", 900, 910)]
     steps = load_ranks(tmp_path, work + stub).analysis("job_steps")
     assert steps.select("left_out").fetchall() == [(None,), ("profiler_stopping",)]
+
+
+@pytest.mark.parametrize(("recorded", "typical", "is_noted"), [(50, [2], False), (10, [1], True)])
+def test_a_gpu_that_lags_leaves_several_steps_cut_off(recorded, typical, is_noted, tmp_path):
+    events = [marker(100 * n, 100 * n + 100, n + 1) for n in range(4)]
+    events += [call(LAUNCH, 5 * n, 5 * n + 1, n + 1) for n in range(80)]
+    each = 390 / recorded
+    events += [
+        gpu("gemm", 10 + n * each, 10 + (n + 1) * each, correlation=n + 1) for n in range(recorded)
+    ]
+    warehouse = load_ranks(tmp_path, events)
+    steps = warehouse.analysis("job_steps").filter("is_typical")
+    assert [step for (step,) in steps.select("step").fetchall()] == typical
+    assert ("still queued" in warehouse.summary()) == is_noted
+
+
+def test_without_a_majority_the_largest_part_of_host_time_is_named(tmp_path):
+    parts = [label("backward", 0, 3000), label("log", 3000, 7500), label("other", 7500, 10_000)]
+    events = [marker(0, 10_000), *parts, call(LAUNCH, 10, 15, 1), gpu("k", 20, 30, correlation=1)]
+    [found] = load_ranks(tmp_path, events).findings().select("title").fetchall()
+    assert found[0].endswith("45% of that in log")
