@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..runtime.duck import SQL_ROOT
@@ -112,6 +112,13 @@ class Catalog:
     def parameters(self, entries: Iterable[Entry]) -> dict[str, Parameter]:
         """Their own parameters and those of all that they read."""
         return {p.name: p for entry in self.closure(entries) for p in entry.parameters}
+
+    def taken_by(
+        self, entries: Iterable[Entry], offered: Mapping[str, object]
+    ) -> dict[str, object]:
+        """Those of the values that these have a parameter for."""
+        taken = self.parameters(entries)
+        return {name: value for name, value in offered.items() if name in taken}
 
 
 @functools.cache

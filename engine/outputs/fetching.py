@@ -39,8 +39,7 @@ def summed_steps(rows: Rows) -> list[int] | None:
 
 def _fetch(queries: Queries, run: str, names: Iterable[str], **offered: object) -> Rows:
     entries = {name: queries.catalog.get(name) for name in names}
-    taken = queries.catalog.parameters(entries.values())
-    values = {name: value for name, value in offered.items() if name in taken}
+    values = queries.catalog.taken_by(entries.values(), offered)
     cursor = queries.cursor(
         {entry.view: entry for entry in entries.values()}, [Shard(run)], values, use=Use.OVERVIEW
     )

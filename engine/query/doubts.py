@@ -14,7 +14,6 @@ def doubts_about(
 ) -> list[str]:
     if not (source := queries.catalog.get(name).doubts):
         return []
-    taken = queries.catalog.parameters([queries.catalog.get(source)])
-    own = {key: value for key, value in {"steps": steps, **values}.items() if key in taken}
+    own = queries.catalog.taken_by([queries.catalog.get(source)], {"steps": steps, **values})
     rows = queries.analysis(source, run, values=own).select("doubt").order("doubt")
     return [doubt for (doubt,) in rows.fetchall()]

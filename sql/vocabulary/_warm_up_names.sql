@@ -11,10 +11,6 @@ CREATE MACRO _compiled_function(name) AS try_cast(regexp_extract(name, '[= ](\d+
 
 CREATE MACRO _compiled_version(name) AS try_cast(regexp_extract(name, '[= ]\d+/(\d+)', 1) AS INTEGER);
 
-CREATE MACRO _recompiling_advice() AS
-    'Keep shapes and the Python values that compiled code reads the same from step to step, or compile '
-    || 'with dynamic=True. TORCH_LOGS=recompiles says which guard failed.';
-
 CREATE MACRO _is_preparation(category, name) AS
     CASE
         -- CUPTI's other overheads are its own buffers, and a full launch queue.

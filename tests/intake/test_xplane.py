@@ -89,7 +89,14 @@ def test_a_hosts_compilation_counts_once(tmp_path):
 def test_every_piece_of_advice_has_words_for_jax():
     rules = ROOT.glob("sql/analyses/findings/*.sql")
     # Only PyTorch's files give these.
-    others = ("no_history", "memory", "graph_replays", "hang", "recompiled")
+    others = (
+        "no_history",
+        "memory",
+        "graph_replays",
+        "hang",
+        "recompiled_frames",
+        "recompiled_unpriced",
+    )
     text = "".join(
         file.read_text() for file in rules if not any(word in file.name for word in others)
     )

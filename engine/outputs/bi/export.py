@@ -176,8 +176,7 @@ class _Export:
     def _write_table(self, name: str, entry: Entry) -> None:
         runs = self._queries.catalog.get("runs")
         shards = [Shard(self._run)] if self._run and entry.scope != "runs" else None
-        taken = self._queries.catalog.parameters([entry])
-        values = {key: value for key, value in self._values.items() if key in taken}
+        values = self._queries.catalog.taken_by([entry], self._values)
         cursor = self._queries.cursor({name: entry, "runs": runs}, shards, values)
         columns = flat_columns(cursor, name, entry is runs)
         is_added = any(column.name == "run" for column in columns) and (

@@ -55,11 +55,13 @@ traits AS MATERIALIZED (
     GROUP BY trace_id
 ),
 
+numbered AS MATERIALIZED (SELECT trace_id, event_id FROM _numbered_operators),
+
 -- With create_graph=True, autograd records the gradients too. After a recomputation it does not.
 recorded_nodes AS (
     SELECT c.trace_id AS origin_trace, c.backward_id, true AS is_differentiable
     FROM _host_context AS c
-    LEFT JOIN _numbered_operators AS numbered USING (trace_id, event_id)
+    LEFT JOIN numbered USING (trace_id, event_id)
     WHERE c.backward_id IS NOT NULL AND c.event_id = c.call_id AND c.event_id <> c.backward_id
     GROUP BY ALL
     HAVING count(numbered.event_id) = count(*)
@@ -93,7 +95,7 @@ placed AS (
     LEFT JOIN _host_context AS c ON w.origin_trace = c.trace_id AND w.origin_id = c.event_id
     LEFT JOIN (FROM _host_context WHERE event_id = backward_id) AS node
         ON w.origin_trace = node.trace_id AND c.backward_id = node.event_id
-    LEFT JOIN _numbered_operators AS numbered ON w.origin_trace = numbered.trace_id AND c.call_id = numbered.event_id
+    LEFT JOIN numbered ON w.origin_trace = numbered.trace_id AND c.call_id = numbered.event_id
     LEFT JOIN recorded_nodes AS r ON w.origin_trace = r.origin_trace AND c.backward_id = r.backward_id
     LEFT JOIN _step_phases AS p ON w.trace_id = p.trace_id AND w.step = p.step
 )
