@@ -50,7 +50,7 @@ class Entry:
     #: The graph step that turns the query's rows into those that the header declares.
     solver: str | None = None
     #: The result whose `doubt` column says why this one may mislead for a run.
-    doubts: str | None = None
+    doubts: tuple[str, ...] = ()
     #: Why there may be no rows, and what to record so that there are.
     when_empty: str = ""
     parameters: list[Parameter] = field(default_factory=list)
@@ -119,7 +119,7 @@ class Entry:
         elif key == "solver" and self.is_built_in:
             self.solver, self.is_stored = value, True
         elif key == "doubts" and self.is_built_in:
-            self.doubts = value
+            self.doubts = tuple(value.split(", "))
         elif key == "requires" and value.startswith("rows of "):
             self.requires_rows = value.removeprefix("rows of ")
         elif key == "requires":

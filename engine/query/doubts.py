@@ -12,8 +12,9 @@ def doubts_about(
     steps: Collection[int] | None,
     values: Mapping[str, object],
 ) -> list[str]:
-    if not (source := queries.catalog.get(name).doubts):
-        return []
-    own = queries.catalog.taken_by([queries.catalog.get(source)], {"steps": steps, **values})
-    rows = queries.analysis(source, run, values=own).select("doubt").order("doubt")
-    return [doubt for (doubt,) in rows.fetchall()]
+    doubts: list[str] = []
+    for source in queries.catalog.get(name).doubts:
+        own = queries.catalog.taken_by([queries.catalog.get(source)], {"steps": steps, **values})
+        rows = queries.analysis(source, run, values=own).select("doubt").order("doubt")
+        doubts += [doubt for (doubt,) in rows.fetchall()]
+    return doubts

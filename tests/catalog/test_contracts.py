@@ -59,8 +59,9 @@ def text_breaches(entry, catalog):
     for name, need in catalog.needs(entry).items():
         if name != need.view:
             yield f"pin: reads {name}, not {need.view}"
-    if entry.doubts and "doubt" not in catalog.get(entry.doubts).types:
-        yield f"doubts: {entry.doubts} has no such column"
+    for source in entry.doubts:
+        if "doubt" not in catalog.get(source).types:
+            yield f"doubts: {source} has no such column"
     yield from parameter_breaches(entry, catalog)
 
 

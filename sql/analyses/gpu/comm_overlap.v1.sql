@@ -1,6 +1,7 @@
 -- summary: How much of each GPU's communication is hidden behind computation.
 -- scope: rank
 -- grain: run, trace_id, device
+-- doubts: _long_start_doubts
 -- caveat: A collective that waits for its peers counts as communication.
 -- empty: No GPU activity was recorded. For a GPU job, profile with ProfilerActivity.CUDA.
 -- column: run VARCHAR Run name.

@@ -2,7 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, device, stream, cause
--- doubts: _backlog_doubts
+-- doubts: _backlog_doubts, _long_start_doubts
 -- caveat: Each gap is split at the next event's launch. The part before it is `host_wait`. The
 --   rest is `kernel_wait` when shorter than `short_gap_ns`; else `stream_wait`, inferred when
 --   another stream's event ended just before; else `other`, or `unknown` when no launch was

@@ -2,6 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, device, stream
+-- doubts: _long_start_doubts
 -- empty: No GPU activity was recorded. For a GPU job, profile with ProfilerActivity.CUDA.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

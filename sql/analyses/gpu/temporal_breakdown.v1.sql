@@ -2,7 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, device
--- doubts: _backlog_doubts
+-- doubts: _backlog_doubts, _long_start_doubts
 -- caveat: The span runs from the first to the last GPU event (of each stretch of chosen steps), so idle time
 --   outside it is unseen. A collective that waits for its peers counts as busy.
 -- caveat: With `phase`, the time in which the GPU ran work from before the recording is left out.

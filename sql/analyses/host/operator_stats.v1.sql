@@ -2,6 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, rank, name, category
+-- doubts: _long_start_doubts
 -- empty: No operators were recorded. Profile with ProfilerActivity.CPU.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

@@ -2,6 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, rank, name, op_name, outer_op_name, annotation
+-- doubts: _long_start_doubts
 -- caveat: Covers the synchronising calls of CUDA, HIP and MTIA, frees, and copies that hold
 --   their caller, as those of pageable memory do.
 -- empty: No blocking call was recorded. The job made none, or ProfilerActivity.CPU or CUDA was off.

@@ -2,6 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, rank, launch_name
+-- doubts: _long_start_doubts
 -- caveat: A call that launches several events counts once, with the delay of its first.
 -- empty: No launches were recorded. Profile with both ProfilerActivity.CPU and CUDA.
 -- column: run VARCHAR Run name.

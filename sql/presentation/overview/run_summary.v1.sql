@@ -1,6 +1,7 @@
 -- summary: One row for each run, for dashboards: step time, where it goes, and the top finding.
 -- scope: run
 -- grain: run
+-- doubts: _long_start_doubts
 -- caveat: The seven `path_` shares divide the critical path of the typical steps, and sum to 1.
 --   The `gpu_` shares are of all GPUs' time, on the path or not. A run with no steps, or no GPU
 --   activity, has NULL for them.

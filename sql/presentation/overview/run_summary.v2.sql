@@ -2,6 +2,7 @@
 -- scope: run
 -- stored: yes
 -- grain: run
+-- doubts: _long_start_doubts
 -- caveat: The seven `path_` shares divide the critical path of the typical steps, and sum to 1.
 --   The `gpu_` shares are of all GPUs' time, on the path or not, with warm-up, and of all phases unless
 --   one is asked for. A run with no steps, or no GPU activity, has NULL for them.

@@ -214,6 +214,28 @@ def test_idle_time_that_is_a_backlog_is_doubted(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
+    ("lengths", "words"),
+    [
+        ([90, 10, 10, 10], "Step 0 takes 90.0 ms on the host, where later ones take 10.0 ms"),
+        ([50, 90, 10, 10, 10], "sums with --steps 2-4 leave it out"),
+        ([90, 10], "sums with --steps 1 leave it out"),
+        ([19, 10, 10, 10], ""),
+        ([10, 90, 10, 10, 10], ""),
+        ([25, *[10] * 20], ""),
+    ],
+)
+def test_sums_over_a_long_start_are_doubted(tmp_path, capsys, lengths, words):
+    ends = [sum(lengths[:count]) * MS for count in range(len(lengths) + 1)]
+    events = [step(number, *ends[number : number + 2]) for number in range(len(lengths))]
+    warehouse = load_ranks(tmp_path, events)
+    warehouse.analysis("operator_stats", steps=[0, 1])
+    assert capsys.readouterr().err == ""
+    warehouse.analysis("operator_stats")
+    said = capsys.readouterr().err
+    assert words in said and bool(said) == bool(words)
+
+
+@pytest.mark.parametrize(
     ("model", "words"),
     [("NVIDIA Z9", "No peaks are known for the NVIDIA Z9"), (None, "does not name its GPU")],
 )
