@@ -115,11 +115,33 @@ judged AS (
             ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER
         ]) AS merit
     FROM tiled
+),
+
+best AS (
+    SELECT
+        *,
+        merit = max(merit) OVER own AS is_best,
+        merit[:-2] = max(merit[:-2]) OVER own AS is_flawless
+    FROM judged
+    WINDOW own AS (PARTITION BY run, capture, phase)
+),
+
+-- Of two unlike steps either may be the odd one. A first step as quick as the shorter settles it.
+settled AS (
+    SELECT
+        *,
+        min(end_ns - start_ns) FILTER (is_best) OVER own AS shorter_ns,
+        coalesce(is_best OR (
+            is_flawless AND phase IS NULL AND count(*) FILTER (is_best) OVER own = 2
+            AND max(end_ns - start_ns) FILTER (is_best) OVER own > 1.25 * greatest(shorter_ns, end_ns - start_ns)
+            AND 10 * abs(end_ns - start_ns - shorter_ns) <= shorter_ns
+        ), false) AS is_typical
+    FROM best
+    WINDOW own AS (PARTITION BY run, capture, phase)
 )
 
 SELECT
-    run, capture, step, start_ns, end_ns, is_first,
-    coalesce(merit = max(merit) OVER own, false) AS is_typical,
+    run, capture, step, start_ns, end_ns, is_first, is_typical,
     ranks, last_node,
     -- An id for the end of the step, apart from those of events and collectives.
     row_number() OVER (PARTITION BY run ORDER BY capture, step) AS node,
@@ -135,5 +157,5 @@ SELECT
         ELSE 'first'
     END AS left_out,
     phase, batch_size, tokens
-FROM judged
+FROM settled
 WINDOW own AS (PARTITION BY run, capture, phase);

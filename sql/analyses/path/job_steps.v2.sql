@@ -16,6 +16,7 @@
 -- column: is_typical BOOLEAN Whether it counts towards typical step time: the steps that the
 --   most ranks recorded, without the capture's first and those with warm-up, lost records or the
 --   profiler stopping, if there are others of its phase. Steps that only evaluate are left out too.
+--   A first step stays if it is like the shorter of only two others, which differ by a quarter.
 -- column: rank_count INTEGER Ranks that recorded it.
 -- column: backlog_ns BIGINT Time before its start in which the GPU still ran work from before the
 --   recording.

@@ -1,5 +1,6 @@
 """Recordings that invite a confident wrong answer."""
 
+import itertools
 import json
 
 import pytest
@@ -94,6 +95,27 @@ def test_steps_of_two_lengths_have_no_typical_one(tmp_path):
     edges = [0, 1, 2, 3, 33, 63]
     steps = [step(n, edges[n] * MS, edges[n + 1] * MS) for n in range(5)]
     assert "from 1.00 ms to 30.0 ms, so none is typical" in titles(load_ranks(tmp_path, steps))
+
+
+@pytest.mark.parametrize(
+    ("lengths", "typical"),
+    [
+        ([100, 100, 180], [0, 1, 2]),
+        ([105, 180, 100], [0, 1, 2]),
+        ([100, 100, 120], [1, 2]),
+        ([180, 100, 180], [1, 2]),
+        ([50, 100, 180], [1, 2]),
+        ([100, 100, 180, 100], [1, 2, 3]),
+    ],
+)
+def test_a_first_step_tells_which_of_two_is_the_odd_one(tmp_path, lengths, typical):
+    ends = [sum(lengths[:count]) * MS for count in range(len(lengths) + 1)]
+    events = [step(number, *ends[number : number + 2]) for number in range(len(lengths))]
+    events += [span("cpu_op", "aten::mm", *pair) for pair in itertools.pairwise(ends)]
+    warehouse = load_ranks(tmp_path, events)
+    steps = records(warehouse.analysis("job_steps"))
+    assert [row["step"] for row in steps if row["is_typical"]] == typical
+    assert ("1 of 3 steps took far longer" in titles(warehouse)) == (len(typical) == 3)
 
 
 @pytest.mark.parametrize(("first_ms", "is_said"), [(11, False), (40, True)])
