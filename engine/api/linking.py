@@ -18,10 +18,10 @@ def link(
 ) -> duck.Row:
     """Join an execution trace to its profiler trace, and write the JSON that Chakra converts.
 
-    Returns the pair's row of `execution_coverage`, with the `warnings` of reading the files.
+    Returns the pair's row of `execution_coverage`, with the `warnings` about the files.
     Raises `TracelakeError` when the two do not belong together.
     """
-    from ..outputs.chakra.linked_graph import linked_graphs
+    from ..outputs.chakra.linked_graph import doubts, linked_graphs
     from ..outputs.chakra.linked_json import write_linked_json
 
     given = {"execution": Path(host_trace).expanduser(), "trace": Path(device_trace).expanduser()}
@@ -45,4 +45,5 @@ def link(
             "SELECT path || ': ' || message FROM problems "
             "WHERE path IS NOT NULL AND code NOT IN ('no_gpu_events', 'rank_from_name')"
         )
-        return graph.coverage | {"warnings": [warning for (warning,) in problems.fetchall()]}
+        warnings = [warning for (warning,) in problems.fetchall()]
+        return graph.coverage | {"warnings": warnings + doubts([graph], "_link_doubts")}

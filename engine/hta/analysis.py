@@ -8,6 +8,7 @@ from ..api import PathLike
 from ..outputs.perfetto import trace_writer
 from ..outputs.terminal.screen import tell
 from ..runtime.errors import TracelakeError, suggest
+from ..runtime.text import numbered
 from . import critical_path, figures, overlays, series
 from .critical_path import CPGraph
 from .internals import WithoutInternals
@@ -254,7 +255,13 @@ class TraceAnalysis(WithoutInternals):
                 "straggler_identification_impl works on HTA's internals. Leave it out, or write "
                 "your rule in SQL over `collectives`, with `.warehouse.sql(...)`."
             )
-        table = self._job.frame("_hta_stragglers", steps=listed(profiler_steps) or self._job.steps)
+        recorded = self._job.step_numbers()
+        if (steps := listed(profiler_steps)) and set(steps).isdisjoint(recorded):
+            raise TracelakeError(
+                f"There is no {numbered('step', steps)}. "
+                f"These traces have {numbered('step', recorded)}."
+            )
+        table = self._job.frame("_hta_stragglers", steps=steps or self._job.steps)
         if visualize:
             figures.show(figures.bars(table, "Excess in a step (µs)", "rank", "excess"))
         return listed(table.loc[table["is_straggler"], "rank"])[:num_candidates]

@@ -198,15 +198,69 @@ def test_a_real_gloo_job(tmp_path):
     for path in written:
         nodes, graph = checked(path)
         assert len(nodes) == 305
-        # Gloo's node is filed under whatever its caller is doing when the worker starts.
         for reduce in (n for n in nodes if n.type == COLLECTIVE):
-            assert "c10d::allreduce_" in [nodes[before].name for before in reduce.data_deps]
+            assert [nodes[before].name for before in reduce.data_deps] == ["c10d::allreduce_"]
             assert graph.out_degree(reduce.id)
         reduces = [n.attrs for n in nodes if n.type == COLLECTIVE]
         assert [(a["comm_type"], a["comm_size"]) for a in reduces] == [(ALL_REDUCE, 2704)] * 2
         # ASTRA-sim reads the groups by dropping two characters from each end.
         [values] = [fields(n.inputs)[1][0].decode() for n in nodes if n.type == METADATA]
         assert json.loads(values[2:-2])[0]["group_size"] == 2
+
+
+def over_gloo(operation, peer, *tagged_sizes):
+    nodes, events = [], []
+    for n, (tag, size) in enumerate(tagged_sizes):
+        at, asked, done = 10_000 * n, f"c10d::{operation}", f"gloo:{operation.rstrip('_')}"
+        nodes += [node(3 + 2 * n, asked), node(4 + 2 * n, done, inputs=[tensor(20, size)])]
+        inputs = {"Concrete Inputs": ["", "", str(peer), str(tag)]}
+        events += [
+            op(asked, at, at + 3_000, rf_id=3 + 2 * n, **inputs),
+            op(done, at + 1_000, at + 9_000, rf_id=4 + 2 * n, cat="user_annotation"),
+        ]
+    return nodes, events
+
+
+def test_messages_that_gloo_received_out_of_order_are_paired_by_their_tags(tmp_path):
+    write_pair(tmp_path / "job", 0, *over_gloo("send", 1, (1, 10), (2, 500), (1, 20)))
+    write_pair(tmp_path / "job", 1, *over_gloo("recv_", 0, (2, 500), (1, 10), (1, 20)))
+    for path in load(tmp_path / "job", tmp_path).chakra(tmp_path / "out"):
+        sent = [n.attrs for n in checked(path)[0] if n.type in (SEND, RECEIVE)]
+        assert {a["comm_tag"]: a["comm_size"] for a in sent} == {0: 40, 1: 2000, 2: 80}
+
+
+def test_a_gloo_call_does_not_wait_for_the_work_that_it_ran_beside(tmp_path):
+    nodes = [node(3, "c10d::allreduce_"), node(4, "aten::mm"), node(5, "gloo:all_reduce", 4)]
+    events = [op("c10d::allreduce_", 0, 1_000, rf_id=3), op("aten::mm", 1_000, 90_000, rf_id=4)]
+    events.append(op("gloo:all_reduce", 2_000, 80_000, rf_id=5, cat="user_annotation", tid=101))
+    [path] = load(write_pair(tmp_path / "job", 0, nodes, events), tmp_path).chakra(tmp_path / "out")
+    written, _ = checked(path)
+    [reduce] = [n for n in written if n.type == COLLECTIVE]
+    assert [written[n].name for n in reduce.data_deps] == ["c10d::allreduce_"]
+
+
+def products(*spans, nodes=2, **more):
+    return (
+        [node(3 + n, "aten::mm", inputs=[tensor(20, 4)]) for n in range(nodes)],
+        [op("aten::mm", *s, rf_id=None if more else 3 + n, **more) for n, s in enumerate(spans)],
+    )
+
+
+@pytest.mark.parametrize(
+    ("pair", "words"),
+    [
+        (products((0, 100), (110, 200)), ""),
+        (products((0, 100), (500, 600)), "recorded time lies between operators"),
+        (products((0, 100), (110, 200), nodes=4), "operators are not in the linked"),
+        (products((0, 100), (110, 200), **{"Input Dims": [[4]]}), ""),
+        (products((0, 100), (110, 200), **{"Input Dims": [[4096]]}), "inputs differ in shape"),
+        (over_gloo("send", "", (0, 10)), "whose peer the trace does not give"),
+    ],
+)
+def test_what_would_be_replayed_wrongly_is_warned_of(tmp_path, capsys, pair, words):
+    load(write_pair(tmp_path / "job", 0, *pair), tmp_path).chakra(tmp_path / "out")
+    said = capsys.readouterr().err
+    assert words in said and said.count("On rank 0: ") == bool(words)
 
 
 def link(host, device, output, *more):

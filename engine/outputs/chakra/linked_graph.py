@@ -9,6 +9,7 @@ from typing import Any
 from ...query.queries import Queries
 from ...runtime import duck
 from ...runtime.errors import TracelakeError
+from ...runtime.text import numbered
 
 PAGE_NODES = 25_000
 #: The attributes that Chakra requires of every node, beside `op_schema`.
@@ -46,6 +47,16 @@ class LinkedGraph:
     def _rows(self, name: str, id_column: str, **values: int) -> duck.Relation:
         rows = self.queries.analysis(name, self.run, [self.coverage["rank"]], values=values)
         return rows.filter(f"{id_column} = {duck.literal(self.coverage['execution_id'])}")
+
+
+def doubts(graphs: list[LinkedGraph], name: str) -> list[str]:
+    """Each of the doubts that the result `name` has about these graphs, once, with its ranks."""
+    written = {graph.coverage["execution_id"] for graph in graphs}
+    ranks: dict[str, set[int]] = {}
+    for row in duck.records(graphs[0].queries.analysis(name, graphs[0].run).order("doubt")):
+        if row["execution_id"] in written:
+            ranks.setdefault(row["doubt"], set()).add(row["rank"])
+    return [f"On {numbered('rank', own)}: {doubt}" for doubt, own in ranks.items()]
 
 
 def linked_graphs(queries: Queries, run: str) -> tuple[list[LinkedGraph], list[str]]:

@@ -14,7 +14,7 @@ from ...runtime.errors import TracelakeError, writing
 from ...runtime.protos import message_classes
 from ...runtime.text import numbered
 from ...warehouse.layout import atomically
-from .linked_graph import NUMBER_ATTRIBUTES, LinkedGraph, linked_graphs
+from .linked_graph import NUMBER_ATTRIBUTES, LinkedGraph, doubts, linked_graphs
 
 _MESSAGES = message_classes(
     "chakra",
@@ -49,7 +49,7 @@ def write_run(
     linked = {graph.coverage["rank"] for graph in graphs}
     if absent := set(queries.layout.read().run(run).ranks()) - linked:
         left_out.append(f"No file for {numbered('rank', absent)}; a simulator needs them all.")
-    for reason in left_out:
+    for reason in left_out + doubts(graphs, "_link_doubts") + doubts(graphs, "_simulation_doubts"):
         warn(reason)
     return [write_chakra(graph, folder, prefix) for graph in graphs]
 

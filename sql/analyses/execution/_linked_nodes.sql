@@ -61,16 +61,20 @@ input_sizes AS (
     GROUP BY ALL
 ),
 
--- Tags count the messages between two ranks, so that both ends agree without being recorded.
+-- Tags count the messages between two ranks, so that both ends agree without being recorded. Only those with
+-- the same tag of gloo's keep their order.
 comm AS (
     SELECT
         execution_id, id, op, process_group, size_bytes,
         CASE op WHEN 'send' THEN if(peer IS NULL, NULL, c.rank) WHEN 'recv' THEN peer END AS comm_src,
         CASE op WHEN 'send' THEN peer WHEN 'recv' THEN c.rank END AS comm_dst,
-        row_number() OVER (PARTITION BY execution_id, op, peer ORDER BY c.start_ns) - 1 AS comm_tag
-    FROM _comm_events AS c
-    INNER JOIN execution_graph_v1 USING (trace_id, event_id)
-    WHERE c.place = 1
+        row_number() OVER (PARTITION BY execution_id, op, peer ORDER BY nth, tag) - 1 AS comm_tag
+    FROM (
+        SELECT c.*, execution_id, id, row_number() OVER (PARTITION BY execution_id, op, peer, tag ORDER BY c.start_ns) AS nth
+        FROM _comm_events AS c
+        INNER JOIN execution_graph_v1 USING (trace_id, event_id)
+        WHERE c.place = 1
+    ) AS c
 )
 
 SELECT

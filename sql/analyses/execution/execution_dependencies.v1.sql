@@ -18,7 +18,7 @@
 WITH described AS (
     SELECT
         g.run, g.rank, g.execution_id, g.trace_id, g.event_id, g.id, g.parent_id, g.start_ns,
-        n.tid, t.thread, a.launch_id, a.is_on_host,
+        n.tid, t.thread, a.is_on_host,
         -- Gloo's nodes sit among their caller's, but run beside it like GPU work.
         g.is_gpu OR a.event_id IS NOT NULL AS is_activity,
         coalesce(a.launch_start_ns, g.start_ns) AS asked_ns
@@ -75,16 +75,12 @@ from_streams AS MATERIALIZED (
 ),
 
 edges AS MATERIALIZED (
-    SELECT execution_id, parent_id AS from_id, id AS to_id, if(is_activity, 'launch', 'control') AS kind, false AS is_inferred
+    SELECT
+        execution_id, parent_id AS from_id, id AS to_id, if(is_activity, 'launch', 'control') AS kind,
+        coalesce(is_on_host, false) AS is_inferred
     FROM nodes
     UNION ALL
     SELECT execution_id, previous_id, id, 'order', false FROM nodes WHERE NOT is_activity
-    UNION ALL
-    -- Gloo's parent is whatever its caller was doing when the worker began, not the request.
-    SELECT g.execution_id, request.id, g.id, 'launch', true
-    FROM nodes AS g
-    INNER JOIN nodes AS request ON g.execution_id = request.execution_id AND g.launch_id = request.event_id
-    WHERE g.is_on_host
     UNION ALL
     SELECT execution_id, from_id, id, kind, is_inferred
     FROM from_streams

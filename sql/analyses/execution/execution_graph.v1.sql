@@ -36,13 +36,22 @@ hosts AS (
     ANTI JOIN (FROM recorded WHERE ends_with(name, '|process]')) USING (execution_id)
 ),
 
+-- Gloo's recorded parent is whatever its caller was doing when the worker began, not the request.
+requests AS (
+    SELECT own.execution_id, own.node_id, request.node_id AS request_id
+    FROM execution_links_v1 AS own
+    INNER JOIN (FROM _activities WHERE is_on_host) AS a USING (trace_id, event_id)
+    INNER JOIN execution_links_v1 AS request ON own.execution_id = request.execution_id AND a.launch_id = request.event_id
+),
+
 timed AS (
     SELECT
-        pairs.*, h.node_id, h.parent_id AS parent_node_id, h.name, false AS is_gpu, l.event_id,
+        pairs.*, h.node_id, coalesce(request_id, h.parent_id) AS parent_node_id, h.name, false AS is_gpu, l.event_id,
         t.thread, t.start_ns, t.end_ns
     FROM hosts AS h
     INNER JOIN pairs USING (execution_id)
     LEFT JOIN execution_links_v1 AS l USING (execution_id, node_id)
+    LEFT JOIN requests USING (execution_id, node_id)
     LEFT JOIN _host_tree AS t ON l.trace_id = t.trace_id AND l.event_id = t.event_id
 ),
 

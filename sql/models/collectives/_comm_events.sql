@@ -25,6 +25,7 @@
 -- column: stated_peer INTEGER The peer, where the trace names it.
 -- column: peer INTEGER The other rank of a send or receive.
 -- column: peer_place INTEGER Its place in the group, where the call gives that.
+-- column: tag INTEGER The tag of a send or receive over gloo. NCCL ignores tags.
 -- column: size_bytes BIGINT The whole buffer.
 -- column: activity_id BIGINT The kernel or gloo span, which the calls of a batch share.
 -- column: place BIGINT Its place in its batch, from 1.
@@ -60,7 +61,8 @@ described AS (
         coalesce(_labelled_peer(label.name), CASE
             WHEN _is_comm_request(request.name) AND NOT contains(request.name, 'any_source')
                 THEN try_cast(request.args ->> '$."Concrete Inputs"[2]' AS INTEGER)
-        END) AS peer_place
+        END) AS peer_place,
+        if(comm.is_on_host, try_cast(request.args ->> '$."Concrete Inputs"[3]' AS INTEGER), NULL) AS tag
     FROM comm
     INNER JOIN related AS own ON comm.trace_id = own.trace_id AND comm.activity_id = own.event_id
     LEFT JOIN related AS op ON comm.trace_id = op.trace_id AND comm.record_id = op.event_id
@@ -133,6 +135,7 @@ calls AS MATERIALIZED (
                 THEN coalesce(members[peer_place + 1], if(is_on_host, peer_place, NULL))
         END) AS peer,
         peer_place,
+        if(operation IN ('send', 'recv'), tag, NULL) AS tag,
         -- The whole buffer, as nccl-tests counts it.
         coalesce(facts."Message bytes", element_bytes * CASE
             WHEN operation IN ('all_gather', 'gather') THEN coalesce(facts."Out msg nelems", elements_in * group_size)

@@ -1,12 +1,23 @@
 -- summary: `critical_path` within a window, in HTA's classes, with each event's track.
 -- param: hta_window_ns BIGINT[] The window's start and end.
 -- param: hta_loading VARCHAR[] Regular expressions for the spans that load data.
-WITH clipped AS (
+-- HTA tells a delay's kind by what came before it: a launch, or other GPU work.
+WITH delays AS (
+    SELECT * REPLACE (CASE
+        WHEN bound_by NOT IN ('launch', 'gap') THEN bound_by
+        WHEN last_value(if(bound_by IN ('launch', 'gap'), NULL, bound_by) IGNORE NULLS) OVER so_far IN ('host', 'untraced') THEN 'launch'
+        ELSE 'gap'
+    END AS bound_by)
+    FROM critical_path_v1
+    WINDOW so_far AS (PARTITION BY run, capture ORDER BY start_ns ROWS UNBOUNDED PRECEDING)
+),
+
+clipped AS (
     SELECT * REPLACE (
         greatest(start_ns, (getvariable('hta_window_ns')::BIGINT[])[1]) AS start_ns,
         least(end_ns, (getvariable('hta_window_ns')::BIGINT[])[2]) AS end_ns
     )
-    FROM critical_path_v1
+    FROM delays
 )
 
 SELECT
