@@ -33,8 +33,8 @@ CREATE MACRO _before_parameters(parts) AS
 -- stay: they are all that tells one elementwise kernel from the next.
 CREATE MACRO _short_name(name) AS
     CASE
-        -- No signature has a word between two brackets.
-        WHEN contains(name, '.py') OR regexp_matches(name, '^\w+\(\w*\)\w+\(') THEN name
+        -- No signature has a word between two brackets, and JAX's calls differ only within them.
+        WHEN contains(name, '.py') OR regexp_matches(name, '^(\w+\(\w*\)\w+|PjitFunction)\(') THEN name
         WHEN regexp_matches(name, '^(void |std::|[\w:]+(<.*>)?\(.*[\w*&>]\)$)') THEN coalesce(nullif(
             regexp_replace(
                 _before_parameters(split(

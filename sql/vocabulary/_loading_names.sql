@@ -1,8 +1,9 @@
 -- summary: Which spans are the input pipeline.
 -- param: loader_pattern VARCHAR A regular expression for spans that load data. By default PyTorch's
---   DataLoader, and labels such as `data_load` or `get_batch`.
+--   DataLoader, labels such as `data_load`, and labels or functions such as `get_batch`.
 CREATE MACRO _is_loading(name) AS
     regexp_matches(name, coalesce(
         getvariable('loader_pattern'),
-        '(?i)^enumerate\((DataLoader|DataPipe)\)|^[#\s]*(data[ _-]?load|load[ _-]?(data|batch)|(get|next|fetch)[ _-]?batch)|dataloader\.py\(\d+\): __next__'
+        '(?i)^enumerate\((DataLoader|DataPipe)\)|^[#\s]*(data[ _-]?load|load[ _-]?(data|batch)|(get|next|fetch)[ _-]?batch)'
+        || '|dataloader\.py\(\d+\): __next__|\.py\(\d+\): _?(load|get|next|fetch)_batch$'
     ));

@@ -7,6 +7,8 @@ CREATE MACRO _launched_program(name) AS nullif(regexp_extract(name, '^(.*):XLA G
 
 CREATE MACRO _is_jitted_call(name) AS starts_with(name, 'PjitFunction(');
 
+CREATE MACRO _jitted_program(name) AS 'jit_' || nullif(regexp_extract(name, '^PjitFunction\((.*)\)$', 1), '');
+
 -- The calling thread waits in these while a thread for each device launches the program.
 CREATE MACRO _is_dispatch(name) AS name = 'PJRT_LoadedExecutable_Execute' OR _is_jitted_call(name);
 
@@ -16,9 +18,10 @@ CREATE MACRO _is_xla_compilation(name) AS starts_with(name, 'backend_compile');
 CREATE MACRO _is_jax_span(name) AS
     regexp_matches(name, concat_ws(
         '|',
-        '::|^PJRT_|^Xla|^Memory(De)?[aA]llocation|^Wait for \w+ holds|^Handle input|^ParseArguments|^DevicePut',
+        '::|^PJRT_|^Xla|^Memory(De)?[aA]llocation|^Wait for \w+ (holds|completion)|^Handle input|^ParseArguments|^DevicePut',
         '^RecordUsage|^ThenExecute|^ComputeSemaphore|^MakeOutputBuffers|^AllocateOutputBuffers|^Resolve constant',
-        '^Build buffer|shard_arg|^(batched_)?device_put|^trace_to_jaxpr|^lower_|^compile_or_get|^Transfer\w+(Device|Literal)'
+        '^Build buffer|shard_arg|^(batched_)?device_put|^trace_to_jaxpr|^lower_|^compile_or_get|^Transfer\w+(Device|Literal)',
+        '^end: |^ExecuteReplicated'
     ));
 
 CREATE MACRO _hlo_collective(hlo_op) AS

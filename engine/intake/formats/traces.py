@@ -4,7 +4,7 @@ from functools import cache
 from itertools import count
 
 from ...runtime import duck
-from ...runtime.text import format_ranges
+from ...runtime.text import format_ranges, numbered
 from ...warehouse.manifest import Problem, Recording, Run, Source
 from ..file_names import Evidence
 from .copies import MERGED, drop_copies
@@ -47,7 +47,11 @@ def _number_processes(sources: list[Source], run: Run) -> None:
 def _numbered(source: Source) -> Problem:
     given = format_ranges(r.rank or 0 for r in source.recordings)
     if source.recordings[0].format == "xplane":
-        message = f"Each GPU is a rank, numbered by host name, then GPU: this holds ranks {given}."
+        held = numbered("rank", [r.rank or 0 for r in source.recordings])
+        message = (
+            "Each GPU, or each process without one, is a rank. They are numbered by host name, "
+            f"then GPU or pid, which may not be JAX's order: this holds {held}."
+        )
         return Problem("note", "rank_assigned", message)
     remedy = (
         f"is rank {given}. Put rank<N> in the file names to choose."

@@ -75,8 +75,9 @@ ranks AS (
         run, rank, host, role, device, last_arrival_frac, w.kind, w.label, w.is_stage,
         w.excess_ns AS cause_excess_ns,
         w.excess_ns > j.excess_ns / 10 AS has_cause,
-        coalesce(NOT _is_mostly_seen(matched_frac), false) AND w.rank IS NULL AS is_unseen,
+        coalesce(is_unmatched OR NOT _is_mostly_seen(matched_frac), false) AND w.rank IS NULL AS is_unseen,
         CASE
+            WHEN is_unseen AND is_unmatched THEN 'cannot tell: the collectives of JAX on a CPU are not matched'
             WHEN is_unseen THEN 'cannot tell: an untraced rank or the network'
             WHEN w.rank IS NOT NULL THEN NULL
             WHEN may_be_skew THEN 'cannot tell from start-up skew: record more steps'
@@ -90,6 +91,7 @@ ranks AS (
     LEFT JOIN _slow_ranks USING (run, rank)
     LEFT JOIN _slower_work AS w USING (run, rank)
     LEFT JOIN arrivals USING (run, rank)
+    LEFT JOIN (SELECT run, count(DISTINCT rank) > 1 AS is_unmatched FROM _xla_host_work WHERE is_collective GROUP BY run) USING (run)
 )
 
 SELECT

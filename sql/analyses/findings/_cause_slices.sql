@@ -2,22 +2,25 @@
 --   pieces for `_with_cover`.
 -- scope: rank
 -- grain: run, trace_id, position
-WITH spans AS MATERIALIZED (
+WITH xla_work AS (FROM _xla_host_work),
+
+spans AS MATERIALIZED (
     -- Where they overlap, the lowest precedence wins.
     SELECT run, rank, trace_id, name, start_ns, end_ns, 1 AS precedence, 'warm_up' AS cause
     FROM _warm_ups
     UNION ALL
-    SELECT run, rank, trace_id, name, start_ns, end_ns, 2, 'input_starvation' FROM _loading_spans
+    -- Like a GPU's work, this hides what the host does meanwhile.
+    SELECT run, rank, trace_id, NULL, start_ns, end_ns, 2, 'host_bound' FROM _as_pieces('xla_work') WHERE end_ns > start_ns
     UNION ALL
-    SELECT run, rank, trace_id, program, start_ns, end_ns, 3, 'recompilation'
-    FROM xla_compilation_v1
-    WHERE parent_id IS NULL
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 3, 'input_starvation' FROM _loading_spans
     UNION ALL
-    SELECT run, rank, trace_id, name, start_ns, end_ns, 3, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
+    SELECT run, rank, trace_id, program, start_ns, end_ns, 4, 'recompilation' FROM _xla_cache_misses
+    UNION ALL
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 4, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
     UNION ALL
     SELECT
         run, rank, trace_id, name, unnest([start_ns, own_end_ns]), unnest([own_end_ns, end_ns]),
-        unnest([4, 5]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
+        unnest([5, 6]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
     FROM _sync_shadows
 ),
 

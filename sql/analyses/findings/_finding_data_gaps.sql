@@ -106,13 +106,6 @@ gaps AS (
         OR (count(*) = 2 AND max(duration_ns) > 2 * min(duration_ns))
     UNION ALL
     SELECT
-        run,
-        'XLA ran for ' || _duration(overrun_ns) || ' after the last step, so the steps time only the dispatch; cannot tell '
-        || 'how long one takes',
-        [], 'On a CPU, call jax.block_until_ready inside each step.', _evidence('steps', run, '')
-    FROM _dispatch_only
-    UNION ALL
-    SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',
         list(rank), 'The critical path and predictions depend on that inference.',
         _evidence('collective_coverage', run, '')

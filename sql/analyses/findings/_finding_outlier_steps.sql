@@ -40,7 +40,7 @@ SELECT
             )[1]), ''
         ) || '.' || if(
             -- Without a record of its own, a collection is charged to the code that sets it off.
-            bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand)),
+            bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand) OR _awaits_array(errand)),
             '', ' A garbage collection there would look the same.'
         ),
         CASE any_value(cause)

@@ -1,29 +1,47 @@
--- summary: JAX jobs on a CPU whose steps ended long before XLA had run what they dispatched. No record
---   ties that work to a step, so the steps' times say nothing of it.
+-- summary: JAX jobs on a CPU whose steps end long before XLA has run what they dispatched: it goes on
+--   after the last, or it runs on through most, and a few wait for all of that. Their times say nothing of its work.
 -- scope: run
--- requires: xplane
+-- requires: rows of _xla_host_work
 -- grain: run
 -- column: run VARCHAR Run name.
--- column: overrun_ns BIGINT How long XLA went on after the last step, before anything else was dispatched.
-WITH steps AS (
-    SELECT trace_id, max(end_ns) AS last_ns, max(end_ns) - min(start_ns) AS all_ns
-    FROM _step_spans
-    ANTI JOIN _gpu_work USING (run)
+-- column: work_ns BIGINT How long XLA ran, for each step.
+WITH step_spans AS MATERIALIZED (FROM _step_spans SEMI JOIN _xla_host_work USING (trace_id)),
+
+xla_work AS (FROM _xla_host_work),
+
+work AS MATERIALIZED (FROM _as_pieces('xla_work')),
+
+step_ends AS (SELECT trace_id, end_ns - start_ns AS duration_ns, end_ns AS start_ns, end_ns + 1 AS end_ns FROM step_spans),
+
+steps AS (
+    SELECT trace_id, count(*) AS steps, median(duration_ns) AS usual_ns, avg(within_ns) AS unfinished_frac
+    FROM _with_cover('step_ends', 'work')
     GROUP BY trace_id
 ),
 
-overruns AS (
-    SELECT
-        run, all_ns,
-        least(
-            max(end_ns) FILTER (category = 'xla_runtime'),
-            min(start_ns) FILTER (category = 'cpu_op' AND start_ns >= last_ns)
-        ) - last_ns AS overrun_ns
+bounds AS (SELECT trace_id, min(start_ns) AS first_ns, max(end_ns) AS last_ns FROM step_spans GROUP BY trace_id),
+
+-- What is dispatched after the last step is not its work.
+later_calls AS (
+    SELECT trace_id, min(start_ns) AS until_ns
     FROM events
+    INNER JOIN bounds USING (trace_id)
+    WHERE category = 'cpu_op' AND start_ns >= last_ns
+    GROUP BY trace_id
+),
+
+judged AS (
+    SELECT
+        run,
+        sum(greatest(least(end_ns, until_ns) - greatest(start_ns, first_ns), 0)) / steps AS work_ns
+    FROM work
     INNER JOIN steps USING (trace_id)
-    WHERE end_ns > last_ns
-    GROUP BY run, trace_id, last_ns, all_ns
-    HAVING bool_or(category = 'xla_runtime')
+    INNER JOIN bounds USING (trace_id)
+    LEFT JOIN later_calls USING (trace_id)
+    GROUP BY run, trace_id, steps, usual_ns, unfinished_frac, first_ns, last_ns, until_ns
+    HAVING
+        4 * (least(max(end_ns), until_ns) - last_ns) > last_ns - first_ns
+        OR (unfinished_frac >= 1 / 3 AND work_ns > 1.5 * usual_ns)
 )
 
-SELECT run, max(overrun_ns)::BIGINT AS overrun_ns FROM overruns WHERE 4 * overrun_ns > all_ns GROUP BY run;
+SELECT run, max(work_ns)::BIGINT AS work_ns FROM judged GROUP BY run;

@@ -1,7 +1,7 @@
 -- summary: The steps of a training job that are labelled as evaluation and compute no gradients.
 --   Lightning's profiler counts each validation batch as a step.
 -- scope: run
--- requires: rows of _span_names WHERE category = 'user_annotation' AND _is_evaluation_label(name)
+-- requires: rows of _span_names WHERE category IN ('user_annotation', 'step_marker') AND _is_evaluation_label(name)
 -- grain: run, trace_id, step
 -- column: run VARCHAR Run name.
 -- column: trace_id VARCHAR The recording.
@@ -26,4 +26,9 @@ SELECT run, trace_id, step
 FROM _with_step('spans', 'step_spans')
 WHERE step IS NOT NULL
 GROUP BY ALL
-HAVING NOT bool_or(is_backward);
+HAVING NOT bool_or(is_backward)
+UNION
+-- JAX records no backward pass, but its steps have names.
+SELECT run, trace_id, step
+FROM step_spans
+SEMI JOIN (FROM _span_names WHERE category = 'step_marker' AND _is_evaluation_label(name)) USING (trace_id, name);

@@ -45,6 +45,12 @@ SELECT
 FROM coverage
 WHERE inferred > 0
 UNION ALL
+SELECT DISTINCT
+    run,
+    'XLA''s work on a CPU is not replayed. Waits for it, and for other processes, keep their length, and host time that it '
+    || 'hides counts as gained. So this holds only for one process that waits for XLA before it goes on.'
+FROM _xla_host_work
+UNION ALL
 SELECT
     run,
     format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)

@@ -1,0 +1,34 @@
+-- summary: Each whole compilation by XLA, from the start of the call that traced and lowered its program
+--   where that is recorded. They do not overlap.
+-- scope: rank
+-- requires: nsys_jax or xplane
+-- stored: yes
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The compilation's row in `events`.
+-- column: program VARCHAR Name of the program; NULL if unknown.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+WITH wholes AS MATERIALIZED (
+    SELECT c.*, tid FROM xla_compilation_v1 AS c INNER JOIN events USING (trace_id, event_id) WHERE parent_id IS NULL
+),
+
+calls AS MATERIALIZED (
+    SELECT trace_id, tid, name, start_ns, end_ns
+    FROM events
+    WHERE category = 'cpu_op' AND _is_jitted_call(name) AND duration_ns >= (SELECT min(duration_ns) FROM wholes)
+),
+
+misses AS (
+    SELECT
+        w.run, w.rank, w.trace_id, event_id,
+        coalesce(w.program, _jitted_program(arg_max(c.name, c.start_ns))) AS program,
+        coalesce(max(c.start_ns), w.start_ns) AS start_ns, w.end_ns
+    FROM wholes AS w
+    LEFT JOIN calls AS c ON w.trace_id = c.trace_id AND w.tid = c.tid AND c.start_ns <= w.start_ns AND w.end_ns <= c.end_ns
+    GROUP BY w.run, w.rank, w.trace_id, event_id, w.program, w.start_ns, w.end_ns
+)
+
+FROM _outermost('misses', event_id);
