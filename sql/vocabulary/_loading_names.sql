@@ -7,3 +7,6 @@ CREATE MACRO _is_loading(name) AS
         '(?i)^enumerate\((DataLoader|DataPipe)\)|^[#\s]*(data[ _-]?load|load[ _-]?(data|batch)|(get|next|fetch)[ _-]?batch)'
         || '|dataloader\.py\(\d+\): __next__|\.py\(\d+\): _?(load|get|next|fetch)_batch$'
     ));
+
+-- In a recorded stack: where a queue, a future or a pipe blocks until another thread or process delivers.
+CREATE MACRO _awaits_producer(name) AS regexp_matches(name, '^<built-in method (acquire of _thread\.lock|poll of select\.poll) ');

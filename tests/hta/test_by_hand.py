@@ -130,6 +130,15 @@ def test_the_path_sums_to_its_instances(first_step):
     assert first_step.critical_path_analysis(0, "load[1]", 0) is None
 
 
+def test_a_delay_between_queued_kernels_is_no_launch_overhead(tmp_path):
+    events = [step(1, 0, 4000), launch(1, 0, 1000), launch(2, 1000, 2000)]
+    events += [kernel("a", 6000, 20_000, correlation=1), kernel("b", 23_000, 50_000, correlation=2)]
+    write_trace(tmp_path / "0.json", events)
+    path, _ = TraceAnalysis(trace_dir=tmp_path).critical_path_analysis(0, "Step#", 0)
+    delays = path.get_critical_path_breakdown().groupby("bound_by")["duration"].sum()
+    assert delays["gpu_kernel_kernel_overhead"] == 3 and delays["gpu_kernel_launch_overhead"] > 0
+
+
 def test_two_steps_compare_by_short_name(everything):
     before, after = LabeledTrace("before", everything), LabeledTrace("after", everything)
     steps = {"control_iteration": 1, "test_iteration": 2, "device_type": DeviceType.GPU}
@@ -153,6 +162,7 @@ def test_mistakes_get_a_remedy(everything, folder):
         (lambda: everything.get_memory_bw_summary([0]), "have rank 3"),
         (lambda: everything.generate_trace_with_counters(output_suffix=""), "would overwrite"),
         (lambda: everything.get_potential_stragglers(None, 2, False, len), "`collectives`"),
+        (lambda: everything.get_potential_stragglers([9]), "have steps 1-2"),
         (lambda: TraceAnalysis(trace_dir=folder / "absent"), "trace_dir"),
         (lambda: TraceAnalysis({0: "absent.json"}, folder), "Correct trace_files"),
     ):

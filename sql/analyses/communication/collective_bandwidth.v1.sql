@@ -12,7 +12,7 @@
 -- column: process_group VARCHAR The group's name; NULL if not recorded.
 -- column: op VARCHAR Operation; `send` stands for a send and its receive.
 -- column: size_bytes BIGINT The whole buffer.
--- column: group_size INTEGER Members.
+-- column: group_size INTEGER Members; NULL if neither they nor other ranks are known.
 -- column: calls BIGINT Collectives, each counted once.
 -- column: total_ns BIGINT Sum of their transfers.
 -- column: median_ns DOUBLE The median transfer.
@@ -26,7 +26,7 @@ WITH transfers AS (
         coalesce(a.process_group, c.process_group) AS process_group,
         if(c.op = 'recv', 'send', c.op) AS op,
         c.size_bytes,
-        coalesce(a.group_size, if(c.op IN ('send', 'recv'), 2, c.group_size), t.world_size)
+        coalesce(a.group_size, if(c.op IN ('send', 'recv'), 2, c.group_size), nullif(t.world_size, 1))
             AS group_size,
         coalesce(a.end_ns - a.released_ns, c.end_ns - c.start_ns) AS transfer_ns,
         coalesce(a.members_seen < a.group_size, true) AS is_lower_bound

@@ -82,4 +82,15 @@ FROM _worker_waits
 SEMI JOIN (FROM gains WHERE gain_frac >= 0.02) USING (run)
 ANTI JOIN _scale_rules USING (trace_id, event_id)
 WHERE NOT coalesce(list_contains(getvariable('fix_ranks')::INTEGER[], rank), false)
-GROUP BY run;
+GROUP BY run
+UNION ALL
+SELECT
+    run,
+    _percent_text(sum(total_ns) / any_value(all_ns)) || ' of the path waits for another thread or process, and is replayed as '
+    || 'recorded. If that one works without pause, the wait grows by what this saves, and nothing is gained.'
+FROM _path_totals
+SEMI JOIN (FROM gains WHERE gain_frac >= 0.02) USING (run)
+ANTI JOIN _worker_waits USING (run)
+WHERE _awaits_producer(name)
+GROUP BY run
+HAVING 10 * sum(total_ns) >= any_value(all_ns);

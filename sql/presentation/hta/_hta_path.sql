@@ -5,8 +5,8 @@
 WITH delays AS (
     SELECT * REPLACE (CASE
         WHEN bound_by NOT IN ('launch', 'gap') THEN bound_by
-        WHEN last_value(if(bound_by IN ('launch', 'gap'), NULL, bound_by) IGNORE NULLS) OVER so_far IN ('host', 'untraced') THEN 'launch'
-        ELSE 'gap'
+        WHEN last_value(if(bound_by IN ('launch', 'gap'), NULL, bound_by) IGNORE NULLS) OVER so_far NOT IN ('host', 'untraced') THEN 'gap'
+        ELSE 'launch'
     END AS bound_by)
     FROM critical_path_v1
     WINDOW so_far AS (PARTITION BY run, capture ORDER BY start_ns ROWS UNBOUNDED PRECEDING)

@@ -126,6 +126,25 @@ def test_a_long_first_step_is_not_dropped_in_silence(tmp_path, first_ms, is_said
     assert (f"a first step of {first_ms}.0 ms" in summary) == is_said
 
 
+@pytest.mark.parametrize(("waited_ms", "is_said"), [(4, True), (0.5, False)])
+def test_a_gain_beside_a_wait_for_another_thread_is_doubted(tmp_path, capsys, waited_ms, is_said):
+    lock = "<built-in method acquire of _thread.lock object at 0x7f00>"
+
+    def make(t, _):
+        yield span("python_function", lock, t, t + int(waited_ms * MS))
+        yield span("cpu_op", "aten::mm", t + int(waited_ms * MS), t + 10 * MS)
+
+    load_ranks(tmp_path, steps_of(make)).whatif(scale={"aten::mm": 0.5})
+    assert ("waits for another thread or process" in capsys.readouterr().err) == is_said
+
+
+def test_a_lone_trace_without_groups_has_no_group_size(tmp_path):
+    warehouse = load_ranks(tmp_path, steps_of(gpu_bound(["ncclDevKernel_Generic"])))
+    assert [row["group_size"] for row in records(warehouse.analysis("collective_bandwidth"))] == [
+        None
+    ]
+
+
 def test_a_gain_is_bounded_by_the_pace_of_a_host_that_runs_ahead(tmp_path, capsys):
     """The host issues a step in 8 ms, and the GPU takes 10."""
     events = []
