@@ -54,6 +54,8 @@ def left_out(overview: Row) -> str:
     if overview["backlog_ns"] * 1000 > overview["median_ns"]:
         waited = duration(overview["backlog_ns"])
         parts.append(f"{waited} of GPU work from before the recording (inferred)")
+    if overview["idle_ns"] * 10 > overview["median_ns"]:
+        parts.append(f"{duration(overview['idle_ns'])} of pauses, taken for an idle server's")
     if firsts := overview["long_firsts_ns"]:
         which = "a first step of" if len(firsts) == 1 else f"{len(firsts)} first steps of up to"
         parts.append(f"{which} {duration(max(firsts))}")

@@ -14,6 +14,6 @@ CREATE MACRO _in_serving_terms(advice) AS
             'Remove this synchronisation, or prepare the next work before it',
             'If it waits for the sampled tokens, schedule the next step meanwhile (vLLM''s --async-scheduling, SGLang''s overlap scheduler)'
         ],
-        ['checkpoints, evaluation, recompilation or an unusual batch', 'preemption, a size with no captured graph, or long contexts'],
+        ['checkpoints, evaluation, recompilation or an unusual batch', 'preemption, a size with no captured graph, long contexts, or a server without requests'],
         ['DataLoader workers, another thread or the GPU', 'another thread or process']
     ]);

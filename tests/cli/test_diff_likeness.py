@@ -78,6 +78,7 @@ RUNS = {
     "spread": job([(name, 10, 0) for name in "abcdef"] + [("z", 12, 0)]),
     "offset": job([(name, 12, 0) for name in "abcdef"] + [("z", 2, 0)]),
     "gpu": on_gpu(5, 20),
+    "gpu_bare": [event for event in on_gpu(5, 20) if event["cat"] != "cpu_op"],
     "gpu_lost": on_gpu(5, 10),
     "gpu_short_lost": on_gpu(1, 10),
 }
@@ -143,6 +144,7 @@ def test_random_labels_over_the_same_work_change_nothing(tmp_path):
         ("rows16 rows8", 0, "Not like for like: matrix products do 0.5 times the arithmetic"),
         ("rows16 rows8", 0, "For the work that it does, the step grew by 100%"),
         ("usual rows8", 0, "Only run rows8 recorded shapes"),
+        ("gpu gpu_bare", 0, "Only run gpu recorded operators"),
         ("stacks bare", 0, "Only run stacks recorded stacks"),
         ("usual renamed", 1, "for work that both seem to do: forward, fwd."),
         ("usual long_start", 0, "The first step of run long_start took 121 ms"),

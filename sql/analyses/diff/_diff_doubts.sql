@@ -30,6 +30,7 @@ sides AS MATERIALIZED (
         run IN (SELECT run FROM problems WHERE code = 'truncated' AND rank IS NOT NULL) AS is_cut,
         run IN (SELECT run FROM _dispatch_only) AS is_dispatch_only,
         run IN (SELECT run FROM _gpu_work) AS has_gpu,
+        run IN (SELECT run FROM _span_names WHERE category = 'cpu_op') AS has_operators,
         run NOT IN (SELECT run FROM _step_spans WHERE source <> 'whole_trace') AS is_unmarked,
         run IN (SELECT run FROM graph_replays_v1 WHERE replays > 0) AS has_replays,
         run IN (SELECT run FROM _replayed_work) AS is_aligned
@@ -80,6 +81,11 @@ judged AS (
             if(
                 has_other_names,
                 'Only run ' || min(run) FILTER (is_aligned) || ' has a capture of its graphs, so GPU work is compared by kernel alone.',
+                NULL
+            ),
+            if(
+                min(has_operators) <> max(has_operators),
+                'Only run ' || min(run) FILTER (has_operators) || ' recorded operators, so the same work has other names in the two.',
                 NULL
             ),
             if(bool_or(evaluates), 'Steps that only evaluate are left out, so their time is not compared.', NULL),

@@ -15,6 +15,8 @@ WITH masses AS MATERIALIZED (
         run, trace_id, start_ns AS at_ns, if(cause = 'blocking_sync', 0, c.time_ns) AS time_ns,
         if(cause = 'blocking_sync', c.time_ns, 0) AS exposed_ns, 0 AS launches
     FROM _host_causes AS c
+    -- One stall would name a span that is short in the usual steps.
+    ANTI JOIN (FROM _outlier_claims WHERE claimed_frac > 0.5) USING (run, capture, step, cause)
     WHERE cause IN ('host_bound', 'launch_bound', 'blocking_sync')
 ),
 

@@ -27,8 +27,12 @@ judged AS (
         run, capture, step,
         duration_ns - median(duration_ns) OVER whole AS excess_ns,
         excess_ns > greatest(median(duration_ns) OVER whole / 4, 5 * mad(duration_ns::DOUBLE) OVER whole)
-        -- A step that serves more tokens is expected to be longer, and so may one of unknown size be.
-        AND coalesce(tokens <= 1.25 * median(tokens) OVER whole, phase IS NULL) AS is_outlier
+        -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
+        AND coalesce(
+            tokens <= 1.25 * median(tokens) OVER whole
+            OR duration_ns > 2 * median(duration_ns) OVER whole * pow(tokens / median(tokens) OVER whole, if(phase = 'decode', 1, 2)),
+            phase IS NULL
+        ) AS is_outlier
     FROM unblamed
     WHERE steps >= 3
     WINDOW whole AS (PARTITION BY run)

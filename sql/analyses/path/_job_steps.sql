@@ -65,16 +65,27 @@ ends AS (
     GROUP BY ALL
 ),
 
--- Between two decode steps, the second has more requests than were admitted only if some ran on.
+-- After prefill steps, more requests decode than were admitted only if some ran on. A prompt that is cut
+-- into chunks is in several steps, all but the last of them full.
 admissions AS (
     SELECT
         run, capture, min(step) AS step,
-        arg_max(next_size, step) > sum(batch_size) AS had_requests
+        arg_max_null(next_size, step) AS resumed,
+        sum(batch_size) AS most_admitted,
+        most_admitted - count(*) FILTER (is_full AND next_phase = 'prefill') AS least_admitted,
+        CASE arg_max_null(next_phase, step)
+            WHEN 'decode' THEN resumed > most_admitted
+                OR coalesce(resumed = arg_min_null(running, step) + least_admitted, false)
+            WHEN 'mixed' THEN nullif(resumed - 1 > most_admitted, true)
+        END AS had_requests
     FROM (
         SELECT
             *,
             count(*) FILTER (phase <> 'prefill') OVER in_order AS bout,
-            lead(if(phase = 'decode', batch_size, NULL)) OVER in_order AS next_size
+            lead(phase) OVER in_order AS next_phase,
+            lead(batch_size) OVER in_order AS next_size,
+            lag(if(phase = 'decode', batch_size, NULL)) OVER in_order AS running,
+            tokens = max(tokens) OVER (PARTITION BY run) AS is_full
         FROM starts
         WHERE phase IS NOT NULL
         WINDOW in_order AS (PARTITION BY run, capture ORDER BY step)

@@ -20,7 +20,7 @@
 -- column: role INTEGER As in `rank_roles`.
 -- column: is_slow BOOLEAN Whether the rank is a straggler.
 -- column: peers_ns DOUBLE The median of its peers.
--- column: slowness DOUBLE How many times as long a straggler usually takes; 1 for other ranks.
+-- column: slowness DOUBLE How many times as long a straggler usually takes, in the chosen steps or in the others; 1 for other ranks.
 WITH ranks AS (
     SELECT
         run, rank, role, coalesce(is_certain, false) AS is_slow,
@@ -84,6 +84,6 @@ compared AS (
 
 SELECT
     *,
-    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id), 1)
+    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id, is_chosen), 1)
         AS slowness
 FROM compared;

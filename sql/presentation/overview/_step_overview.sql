@@ -33,6 +33,7 @@ SELECT
     max(duration_ns) FILTER (is_typical) AS max_ns,
     avg(warm_up_ns) FILTER (is_typical) AS warm_up_ns,
     max(backlog_ns) AS backlog_ns,
+    coalesce(sum(pause_ns) FILTER (j.phase = 'prefill'), 0)::BIGINT AS idle_ns,
     list({'step': step, 'why': left_out} ORDER BY capture, step) FILTER (left_out <> 'first') AS left_out,
     list_filter(list(duration_ns) FILTER (j.left_out = 'first'), lambda ns: _is_long_first(ns, max_ns)) AS long_firsts_ns,
     -- Where what is left out would show in sums over the recording, they keep to these steps. Asking for a
@@ -44,7 +45,7 @@ SELECT
         ) > sum(duration_ns),
         any_value(numbers), NULL
     ) AS summed_steps
-FROM job_steps_v2 AS j
+FROM (SELECT *, start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns FROM job_steps_v2) AS j
 INNER JOIN marked USING (run)
 INNER JOIN chosen USING (run)
 LEFT JOIN own_numbers USING (run)

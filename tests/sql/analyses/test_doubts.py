@@ -82,6 +82,18 @@ def test_a_wait_beside_an_idle_gpu_is_unexplained(tmp_path):
     assert "while the GPU is idle; cannot tell" in titles(load_ranks(tmp_path, steps_of(make)))
 
 
+def test_one_stall_does_not_name_what_holds_the_host_in_other_steps(tmp_path):
+    events, at = [], 0
+    for n in range(6):
+        stall = 100 * MS * (n == 3)
+        events += [step(n, at, at + 10 * MS + stall), span("cpu_op", "usual", at, at + 8 * MS)]
+        events += [span("cpu_op", "stalled", at + 8 * MS, at + 9 * MS + stall)]
+        at += 10 * MS + stall
+        events += [launch(n + 1, at - MS, at - MS + 1000)]
+        events += [kernel("k", at - MS + 5000, at, correlation=n + 1)]
+    assert "waits for the host, mostly in usual" in titles(load_ranks(tmp_path, events))
+
+
 def test_compiled_code_is_not_told_to_compile(tmp_path):
     def make(t, c):
         yield span("cpu_op", "CompiledFunction", t, t + 9000)

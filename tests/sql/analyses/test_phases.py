@@ -119,6 +119,63 @@ def test_a_pause_is_idleness_only_if_no_request_ran_on(pause, next_batch, expect
     assert durations(tmp_path, events) == [100, expected, 100]
 
 
+def in_turn(*names, pause=0):
+    """Markers of 100 ns each, with a pause after the first."""
+    starts = [100 * n + pause * (n > 0) for n in range(len(names))]
+    return [marker(name, at, at + 100) for name, at in zip(names, starts, strict=True)]
+
+
+@pytest.mark.parametrize(("running", "expected"), [(2, 600), (3, 100)])
+def test_a_prompt_in_chunks_is_one_request(running, expected, tmp_path):
+    chunks = [f"step[EXTEND bs=1 toks={tokens}]" for tokens in (64, 64, 10)]
+    events = in_turn(f"step[DECODE bs={running}]", *chunks, "step[DECODE bs=3]", pause=500)
+    assert durations(tmp_path, events)[1] == expected
+
+
+def test_a_mixed_step_can_show_that_the_server_was_idle(tmp_path):
+    names = [f"execute_context_{new}_generation_{old}" for new, old in ((0, 8), (1, 0), (1, 1))]
+    warehouse = load_ranks(tmp_path, in_turn(*names, pause=50))
+    assert "50 ns of pauses, taken for an idle server's" in warehouse.summary(phase="prefill")
+
+
+@pytest.mark.parametrize(("length", "is_outlier"), [(300, False), (900, True)])
+def test_more_tokens_explain_only_so_much(length, is_outlier, tmp_path):
+    events = [*in_turn(*["step[DECODE bs=8]"] * 5), marker("step[DECODE bs=16]", 500, 500 + length)]
+    codes = load_ranks(tmp_path, events).findings().select("code").fetchall()
+    assert (("outlier_steps",) in codes) == is_outlier
+
+
+@pytest.mark.parametrize("ahead", [0, 1])
+def test_step_numbers_that_do_not_line_up_are_noted(ahead, tmp_path):
+    markers = in_turn("step[DECODE bs=8]", "step[EXTEND bs=1 toks=64]", "step[DECODE bs=9]")
+    ranks = [
+        [*(step(n + more, 100 * n, 100 * n + 100) for n in range(3)), *markers]
+        for more in (0, ahead)
+    ]
+    assert ("disagree on the phase of 2 steps" in load_ranks(tmp_path, *ranks).summary()) == ahead
+
+
+def test_a_rank_that_is_slow_in_one_phase_is_priced_in_it(tmp_path):
+    def rank(prefill_ms):
+        events, at, ms = [], 0, 1_000_000
+        for n, name in enumerate((["step[DECODE bs=8]"] * 4 + ["step[EXTEND bs=1 toks=64]"]) * 4):
+            own, slowest = (prefill_ms * ms, 30 * ms) if "EXTEND" in name else (5 * ms, 5 * ms)
+            facts = {"Collective name": "allreduce", "Group size": 2, "Process Group Name": "0"}
+            events += [marker(name, at, at + 3000), launch(2 * n + 1, at, at + 1000)]
+            events += [launch(2 * n + 2, at + 1000, at + 2000)]
+            events.append(kernel("gemm", at + 1000, at + own, correlation=2 * n + 1))
+            reduced = at + own, at + slowest + ms
+            events.append(
+                kernel("ncclDevKernel_AllReduce", *reduced, correlation=2 * n + 2, **facts)
+            )
+            at += slowest + ms
+        return events
+
+    first = records(load_ranks(tmp_path, rank(20), rank(30)).findings(phase="prefill"))[0]
+    assert (first["code"], first["ranks"]) == ("straggler", [1])
+    assert first["cost_ns"] == pytest.approx(10e6, rel=0.02)
+
+
 def test_a_draft_models_pass_is_part_of_a_step(tmp_path):
     events = [marker("step[TARGET_VERIFY bs=4]", 100 * n, 100 * n + 60) for n in range(3)]
     events += [marker("step[DRAFT_EXTEND bs=4]", 100 * n + 70, 100 * n + 90) for n in range(2)]
