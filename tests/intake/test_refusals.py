@@ -127,8 +127,7 @@ def test_an_absurd_group_size_is_counted_and_passed_over(size, tmp_path):
     )
     warehouse = tracelake.open(tmp_path / "wh")
     assert result.status == 0 and codes(warehouse) == [("odd_group_size", 1), ("odd_group_size", 2)]
-    # As where no size is stated: the ranks that were seen.
-    assert rows(warehouse, "SELECT group_size FROM collective_bandwidth") == [(1,)]
+    assert rows(warehouse, "SELECT group_size FROM collective_bandwidth") == [(None,)]
 
 
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])

@@ -19,8 +19,9 @@
 -- column: work_ns BIGINT Time that it takes by itself, without waiting.
 -- column: role INTEGER As in `rank_roles`.
 -- column: is_slow BOOLEAN Whether the rank is a straggler.
+-- column: is_other_phase BOOLEAN Whether it is a server's step that is not chosen. A rank may be slow in one phase alone.
 -- column: peers_ns DOUBLE The median of its peers.
--- column: slowness DOUBLE How many times as long a straggler usually takes, in the chosen steps or in the others; 1 for other ranks.
+-- column: slowness DOUBLE How many times as long a straggler usually takes; 1 for other ranks.
 WITH ranks AS (
     SELECT
         run, rank, role, coalesce(is_certain, false) AS is_slow,
@@ -36,7 +37,8 @@ sorted AS (
         row_number() OVER (
             PARTITION BY run, rank, label_id, is_chosen ORDER BY work_ns DESC, capture, step
         ) AS place,
-        if(is_slow, NULL, work_ns) AS usual_ns
+        if(is_slow, NULL, work_ns) AS usual_ns,
+        NOT is_chosen AND run IN (SELECT run FROM _step_phases) AS is_other_phase
     FROM _step_work
     INNER JOIN ranks USING (run, rank)
 ),
@@ -84,6 +86,6 @@ compared AS (
 
 SELECT
     *,
-    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id, is_chosen), 1)
+    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id, is_other_phase), 1)
         AS slowness
 FROM compared;

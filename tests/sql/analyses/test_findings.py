@@ -439,15 +439,18 @@ def rule_over(name, **tables):
 def test_only_compiling_in_a_typical_step_is_recompilation():
     [found] = rule_over(
         "_finding_recompilation",
-        xla_compilation_v1="""
-            SELECT 'r' AS run, 0 AS rank, 't' AS trace_id, 'step' AS program, NULL AS parent_id, *
-            FROM (VALUES (1, 0, 90), (2, 210, 290)) AS t(event_id, start_ns, end_ns)""",
+        _xla_cache_misses="""
+            SELECT 'r' AS run, 0 AS rank, 't' AS trace_id, *
+            FROM (VALUES (1, 'step', 0, 90), (2, 'step', 210, 290), (3, 'add', 300, 310))
+                AS t(event_id, program, start_ns, end_ns)""",
+        _warm_ups="SELECT 't' AS trace_id, 1 AS event_id",
         _aligned_traces="SELECT 'r' AS run, 't' AS trace_id, 0 AS capture, 10 AS offset_ns",
         _chosen_steps="""
             SELECT 'r' AS run, 0 AS capture, 2 AS steps, *
             FROM (VALUES (100, 200), (200, 400)) AS t(start_ns, end_ns)""",
     )
-    assert (found["code"], found["cost_ns"], found["ranks"]) == ("recompilation", 40, [0])
+    assert (found["code"], found["cost_ns"], found["ranks"]) == ("recompilation", 45, [0])
+    assert found["title"].startswith("step was") and "besides 1 other program" in found["title"]
 
 
 def test_an_inefficient_operator_costs_only_its_time_on_the_path():

@@ -1,5 +1,5 @@
 -- summary: Each whole compilation by XLA, from the start of the call that traced and lowered its program
---   where that is recorded. They do not overlap.
+--   where that is recorded. None lies inside another.
 -- scope: rank
 -- requires: nsys_jax or xplane
 -- stored: yes
@@ -12,7 +12,9 @@
 -- column: start_ns BIGINT Start.
 -- column: end_ns BIGINT End.
 WITH wholes AS MATERIALIZED (
-    SELECT c.*, tid FROM xla_compilation_v1 AS c INNER JOIN events USING (trace_id, event_id) WHERE parent_id IS NULL
+    SELECT run, rank, trace_id, event_id, tid, start_ns, end_ns, duration_ns, args ->> 'program' AS program
+    FROM events
+    WHERE category = 'xla_compile' AND (args ->> 'parent') IS NULL
 ),
 
 calls AS MATERIALIZED (
