@@ -11,7 +11,7 @@ _REASONS = {
     "evaluation": "evaluation, with no backward pass",
     "ranks_missing": "not recorded on every rank",
     "records_lost": "GPU records lost",
-    "profiler_stopping": "cut short, or the profiler stopping",
+    "profiler_stopping": "less work than the others, or the profiler stopping",
     "warm_up": "warm-up",
 }
 _STEP_SOURCES = {

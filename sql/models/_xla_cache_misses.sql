@@ -11,6 +11,7 @@
 -- column: program VARCHAR Name of the program; NULL if unknown.
 -- column: start_ns BIGINT Start.
 -- column: end_ns BIGINT End.
+-- column: has_run BOOLEAN Whether a call of the program had returned before.
 WITH wholes AS MATERIALIZED (
     SELECT run, rank, trace_id, event_id, tid, start_ns, end_ns, duration_ns, args ->> 'program' AS program
     FROM events
@@ -23,6 +24,13 @@ calls AS MATERIALIZED (
     WHERE category = 'cpu_op' AND _is_jitted_call(name) AND duration_ns >= (SELECT min(duration_ns) FROM wholes)
 ),
 
+first_returns AS (
+    SELECT trace_id, _jitted_program(name) AS program, min(end_ns) AS returned_ns
+    FROM events
+    WHERE category = 'cpu_op' AND _is_jitted_call(name)
+    GROUP BY trace_id, name
+),
+
 misses AS (
     SELECT
         w.run, w.rank, w.trace_id, event_id,
@@ -33,4 +41,6 @@ misses AS (
     GROUP BY w.run, w.rank, w.trace_id, event_id, w.program, w.start_ns, w.end_ns
 )
 
-FROM _outermost('misses', event_id);
+SELECT * EXCLUDE (returned_ns), coalesce(returned_ns <= start_ns, false) AS has_run
+FROM _outermost('misses', event_id)
+LEFT JOIN first_returns USING (trace_id, program);

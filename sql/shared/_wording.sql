@@ -12,6 +12,8 @@ CREATE MACRO _ranges(numbers) AS
 
 CREATE MACRO _ranks_text(ranks) AS if(len(ranks) = 1, 'rank ', 'ranks ') || _ranges(ranks);
 
+CREATE MACRO _percent_text(share) AS format('{:.0f}%', 100 * share::DOUBLE);
+
 CREATE MACRO _counted(number, noun) AS number || ' ' || noun || if(number = 1, '', 's');
 
 CREATE MACRO _capitalised(text) AS upper(text[1]) || text[2:];

@@ -4,23 +4,34 @@
 -- grain: run, trace_id, position
 WITH xla_work AS (FROM _xla_host_work),
 
+-- A loader that waits for XLA runs programs of its own, which hide nothing.
+waiting_loads AS (
+    SELECT DISTINCT l.trace_id, l.event_id, true AS awaits_xla
+    FROM _xla_host_waits AS w
+    ASOF INNER JOIN _loading_spans AS l ON w.trace_id = l.trace_id AND w.start_ns >= l.start_ns
+    WHERE w.end_ns <= l.end_ns
+    QUALIFY 2 * sum(w.end_ns - w.start_ns) OVER (PARTITION BY l.trace_id, l.event_id) > l.end_ns - l.start_ns
+),
+
 spans AS MATERIALIZED (
     -- Where they overlap, the lowest precedence wins.
     SELECT run, rank, trace_id, name, start_ns, end_ns, 1 AS precedence, 'warm_up' AS cause
     FROM _warm_ups
     UNION ALL
     -- Like a GPU's work, this hides what the host does meanwhile.
-    SELECT run, rank, trace_id, NULL, start_ns, end_ns, 2, 'host_bound' FROM _as_pieces('xla_work') WHERE end_ns > start_ns
+    SELECT run, rank, trace_id, NULL, start_ns, end_ns, 3, 'host_bound' FROM _as_pieces('xla_work') WHERE end_ns > start_ns
     UNION ALL
-    SELECT run, rank, trace_id, name, start_ns, end_ns, 3, 'input_starvation' FROM _loading_spans
+    SELECT run, rank, trace_id, name, start_ns, end_ns, if(awaits_xla, 2, 4), 'input_starvation'
+    FROM _loading_spans
+    LEFT JOIN waiting_loads USING (trace_id, event_id)
     UNION ALL
-    SELECT run, rank, trace_id, program, start_ns, end_ns, 4, 'recompilation' FROM _xla_cache_misses
+    SELECT run, rank, trace_id, program, start_ns, end_ns, 5, 'recompilation' FROM _xla_cache_misses
     UNION ALL
-    SELECT run, rank, trace_id, name, start_ns, end_ns, 4, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
     UNION ALL
     SELECT
         run, rank, trace_id, name, unnest([start_ns, own_end_ns]), unnest([own_end_ns, end_ns]),
-        unnest([5, 6]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
+        unnest([6, 7]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
     FROM _sync_shadows
 ),
 

@@ -18,7 +18,7 @@ calls AS (
 ),
 
 dispatches AS (
-    SELECT s.run, count(c.event_id) AS programs
+    SELECT s.run, count(c.event_id) AS programs, sum(c.end_ns - c.start_ns) / any_value(s.end_ns - s.start_ns) AS step_frac
     FROM step_spans AS s
     LEFT JOIN (FROM _outermost('calls', event_id)) AS c ON s.trace_id = c.trace_id AND c.start_ns BETWEEN s.start_ns AND s.end_ns
     WHERE source <> 'whole_trace'
@@ -60,4 +60,4 @@ SELECT
     'Put jax.jit around the whole step, so that XLA runs it as one.', _evidence('operator_stats', run, '')
 FROM dispatches
 GROUP BY run
-HAVING median(programs) >= 30;
+HAVING median(programs) >= 30 AND median(step_frac) >= 0.1;

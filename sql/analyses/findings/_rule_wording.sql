@@ -1,6 +1,4 @@
 -- summary: Wording that the rules share.
-CREATE MACRO _percent_text(share) AS format('{:.0f}%', 100 * share::DOUBLE);
-
 CREATE MACRO _short_text(name) AS left(_short_name(name), 60);
 
 -- A query of one analysis for one run. Run names hold no quotes.

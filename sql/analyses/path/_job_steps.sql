@@ -66,13 +66,13 @@ ends AS (
 ),
 
 -- After prefill steps, more requests decode than were admitted only if some ran on. A prompt that is cut
--- into chunks is in several steps, all but the last of them full.
+-- into chunks is in several steps, all but the last of them full; prompts of one length all are.
 admissions AS (
     SELECT
         run, capture, min(step) AS step,
         arg_max_null(next_size, step) AS resumed,
         sum(batch_size) AS most_admitted,
-        most_admitted - count(*) FILTER (is_full AND next_phase = 'prefill') AS least_admitted,
+        most_admitted - if(arg_max(is_full, step), 0, count(*) FILTER (is_full)) AS least_admitted,
         CASE arg_max_null(next_phase, step)
             WHEN 'decode' THEN resumed > most_admitted
                 OR coalesce(resumed = arg_min_null(running, step) + least_admitted, false)

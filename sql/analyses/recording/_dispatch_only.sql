@@ -11,10 +11,20 @@ xla_work AS (FROM _xla_host_work),
 
 work AS MATERIALIZED (FROM _as_pieces('xla_work')),
 
-step_ends AS (SELECT trace_id, end_ns - start_ns AS duration_ns, end_ns AS start_ns, end_ns + 1 AS end_ns FROM step_spans),
+xla_waits AS (FROM _xla_host_waits),
+
+waits AS MATERIALIZED (FROM _as_pieces('xla_waits')),
+
+step_ends AS (
+    SELECT trace_id, end_ns - start_ns AS duration_ns, within_ns AS waited_ns, end_ns AS start_ns, end_ns + 1 AS end_ns
+    FROM _with_cover('step_spans', 'waits')
+),
 
 steps AS (
-    SELECT trace_id, count(*) AS steps, median(duration_ns) AS usual_ns, avg(within_ns) AS unfinished_frac
+    SELECT
+        trace_id, count(*) AS steps, median(duration_ns) AS usual_ns,
+        -- A step that waits for the program before its own keeps pace with XLA.
+        avg(if(2 * waited_ns < duration_ns, within_ns, 0)) AS unfinished_frac
     FROM _with_cover('step_ends', 'work')
     GROUP BY trace_id
 ),

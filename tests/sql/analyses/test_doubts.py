@@ -271,7 +271,7 @@ def test_idle_time_that_is_a_backlog_is_doubted(tmp_path, capsys):
     [
         ([90, 10, 10, 10], "Step 0 takes 90.0 ms on the host, where later ones take 10.0 ms"),
         ([50, 90, 10, 10, 10], "sums with --steps 2-4 leave it out"),
-        ([90, 10], "sums with --steps 1 leave it out"),
+        ([90, 10], ""),
         ([19, 10, 10, 10], ""),
         ([10, 90, 10, 10, 10], ""),
         ([25, *[10] * 20], ""),

@@ -12,6 +12,9 @@ LOOPS = FIXTURES / "jax_loops"
     [
         ("logging", [], "XLA runs for about 30.0 ms a step, but the steps do not wait"),
         ("hidden_input", [], ""),
+        ("busy_loader", ["input_starvation"], "waits for its input"),
+        ("lagging", ["outlier_steps"], "2 of 7 steps took far longer"),
+        ("late_shape", ["recompilation"], "jit_train_step was compiled 1 time"),
         ("evaluation", [], ""),
         ("two_kinds", ["outlier_steps"], "Steps named sample and train are judged as if alike"),
         ("cold", ["warm_up"], "compiling jit_train_step"),
@@ -26,9 +29,12 @@ def test_each_loop_has_its_cause_and_no_other(tmp_path, loop, causes, words):
     assert words in " ".join(row["title"] for row in found) and bool(found) == bool(words)
 
 
-def test_steps_named_as_evaluation_are_not_typical(tmp_path):
+def test_steps_named_as_evaluation_are_not_typical(tmp_path, capsys):
+    warehouse = load(LOOPS / "evaluation", tmp_path)
     typical = "SELECT step FROM job_steps WHERE is_typical ORDER BY step"
-    assert rows(load(LOOPS / "evaluation", tmp_path), typical) == [(1,), (2,), (3,)]
+    assert rows(warehouse, typical) == [(1,), (2,), (3,)]
+    warehouse.analysis("operator_stats")
+    assert "warm-up" not in capsys.readouterr().err
 
 
 def test_processes_that_cannot_be_matched_are_not_cleared(tmp_path):

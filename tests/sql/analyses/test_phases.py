@@ -125,9 +125,11 @@ def in_turn(*names, pause=0):
     return [marker(name, at, at + 100) for name, at in zip(names, starts, strict=True)]
 
 
-@pytest.mark.parametrize(("running", "expected"), [(2, 600), (3, 100)])
-def test_a_prompt_in_chunks_is_one_request(running, expected, tmp_path):
-    chunks = [f"step[EXTEND bs=1 toks={tokens}]" for tokens in (64, 64, 10)]
+@pytest.mark.parametrize(
+    ("running", "last", "expected"), [(2, 10, 600), (3, 10, 100), (2, 64, 100)]
+)
+def test_a_prompt_in_chunks_is_one_request(running, last, expected, tmp_path):
+    chunks = [f"step[EXTEND bs=1 toks={tokens}]" for tokens in (64, 64, last)]
     events = in_turn(f"step[DECODE bs={running}]", *chunks, "step[DECODE bs=3]", pause=500)
     assert durations(tmp_path, events)[1] == expected
 
