@@ -1,6 +1,7 @@
 """Commands that read files: `analyze` and `ingest`."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from .. import api
+from ..runtime.errors import TracelakeError
 from . import app as shared
 from .app import app
 from .reporting import print_path
@@ -122,7 +124,8 @@ def _prepare_to_ask() -> None:
     from ..runtime.wording import duration
 
     duration(0)
-    api.Reference()
+    with suppress(TracelakeError):  # The command meets it too, and reports it.
+        api.Reference()
 
 
 def _prepare_to_report() -> None:

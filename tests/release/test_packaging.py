@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib.metadata import version
 
 import pytest
@@ -41,6 +42,10 @@ def clone(tmp_path):
 
 
 def wheel(clone, env):
+    # As after an install of an earlier version. The folder's name depends on the platform.
+    platform = f"{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
+    (stale := clone / f"build/lib.{platform}/tracelake/sql/moved").mkdir(parents=True)
+    (stale / "steps.v1.sql").write_text("SELECT 1 AS one")
     log = run(*PIP, "wheel", "--verbose", *BUILD, "--wheel-dir", clone / "dist", clone, env=env)
     assert "Warning" not in log
     return next((clone / "dist").glob("*.whl"))

@@ -106,6 +106,16 @@ gaps AS (
         OR (count(*) = 2 AND max(duration_ns) > 2 * min(duration_ns))
     UNION ALL
     SELECT
+        run,
+        'The one typical step takes ' || _duration(c.duration_ns) || ', and the first only ' || _duration(min(j.duration_ns))
+        || ', so what is found may happen only now and then',
+        [], 'Record more steps.', _evidence('job_steps', run, '')
+    FROM (FROM _chosen_steps WHERE steps = 1 AND phase IS NULL AND NOT _are_steps_asked()) AS c
+    INNER JOIN (FROM job_steps_v2 WHERE left_out = 'first') AS j USING (run)
+    GROUP BY run, c.duration_ns
+    HAVING c.duration_ns > 1.5 * min(j.duration_ns)
+    UNION ALL
+    SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',
         list(rank), 'The critical path and predictions depend on that inference.',
         _evidence('collective_coverage', run, '')

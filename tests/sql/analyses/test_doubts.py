@@ -130,6 +130,23 @@ def test_a_first_step_tells_which_of_two_is_the_odd_one(tmp_path, lengths, typic
     assert ("1 of 3 steps took far longer" in titles(warehouse)) == (len(typical) == 3)
 
 
+@pytest.mark.parametrize(("first_ms", "is_said"), [(10, True), (25, False)])
+def test_a_lone_step_is_held_against_the_first(tmp_path, first_ms, is_said):
+    steps = [step(0, 0, first_ms * MS), step(1, first_ms * MS, (first_ms + 30) * MS)]
+    assert ("only now and then" in titles(load_ranks(tmp_path, steps))) == is_said
+
+
+@pytest.mark.parametrize(("slow", "is_said"), [([2], True), ([1, 2], False)])
+def test_input_that_is_late_once_is_said_to_be(tmp_path, slow, is_said):
+    def make(t, _):
+        waited = 6 * MS if t // (10 * MS) in slow else 1000
+        yield span("user_annotation", "get_batch", t, t + waited)
+        yield span("cpu_op", "aten::mm", t + waited, t + 10 * MS)
+
+    found = titles(load_ranks(tmp_path, steps_of(make, 4)))
+    assert "waits for its input" in found and ("nearly all of it in step 2" in found) == is_said
+
+
 @pytest.mark.parametrize(("first_ms", "is_said"), [(11, False), (40, True)])
 def test_a_long_first_step_is_not_dropped_in_silence(tmp_path, first_ms, is_said):
     edges = [0, *range(first_ms, first_ms + 40, 10)]
