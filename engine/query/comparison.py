@@ -76,7 +76,7 @@ def _compare(
     if not phase and shared != [None] and (doubt := _left_out(queries, shards, shared)):
         for step in compared:
             step.update(doubt=doubt, is_comparable=False)
-    for doubt in dict.fromkeys(step["doubt"] for step in compared if step["doubt"]):
+    for doubt in dict.fromkeys(row["doubt"] for row in rows if row["doubt"]):
         warn(doubt)
     cursor = queries.cursor({})
     query = duck.hand_over(cursor, rows, entry.types)

@@ -20,6 +20,8 @@ def has_regressed(rows: list[duck.Row], percent: float, *, by_mean: bool) -> boo
 
 
 def _has_peak_grown(peak: duck.Row, percent: float) -> bool:
+    if not peak["is_comparable"]:
+        raise TracelakeError("Cannot tell whether the peak grew, for the reason above.")
     if not _exceeds(peak["change_bytes"], peak["baseline_bytes"], percent):
         return False
     tell(f"Peak memory grew by more than {percent:g}%.")

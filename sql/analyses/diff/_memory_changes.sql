@@ -1,10 +1,27 @@
 -- summary: The highest peak in the snapshots of two runs, whole and by call site.
 -- scope: runs
 WITH fullest AS (
-    SELECT DISTINCT ON (is_candidate) is_candidate, rank, trace_id, device, peak_allocated_bytes
+    SELECT DISTINCT ON (is_candidate) is_candidate, run, rank, trace_id, device, peak_allocated_bytes
     FROM _fullest_snapshots
     INNER JOIN _diff_sides USING (run)
     ORDER BY is_candidate, peak_allocated_bytes DESC, rank
+),
+
+sides AS (
+    SELECT
+        run,
+        run IN (SELECT run FROM _last_failures WHERE NOT was_caught) AS has_died,
+        trace_id IN (SELECT trace_id FROM _lifetimes WHERE born_id >= 0) AS has_history
+    FROM fullest
+),
+
+obstacles AS (
+    SELECT CASE
+        WHEN bool_or(has_died) THEN 'Run ' || max(run) FILTER (has_died) || ' ran out of memory, so its peak is less than it needs.'
+        WHEN min(has_history) <> max(has_history)
+            THEN 'The snapshot of run ' || min(run) FILTER (NOT has_history) || ' has no history, so its peak is unknown.'
+    END AS obstacle
+    FROM sides
 ),
 
 held AS (
@@ -35,4 +52,9 @@ changes AS (
     GROUP BY section, name
 )
 
-SELECT *, row_number() OVER (PARTITION BY section ORDER BY abs(change_bytes) DESC, name) AS position FROM changes;
+SELECT
+    changes.*,
+    row_number() OVER (PARTITION BY section ORDER BY abs(change_bytes) DESC, name) AS position,
+    if(section = 'memory', obstacle, NULL) AS doubt,
+    if(section = 'memory', obstacle IS NULL, NULL) AS is_comparable
+FROM changes, obstacles;

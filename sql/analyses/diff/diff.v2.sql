@@ -41,8 +41,8 @@
 -- column: mean_change_frac DOUBLE For `step`: the change of the mean, which long steps move too.
 -- column: work_ratio DOUBLE For `step`, where steps state no size and differ by over 15%: the arithmetic of the
 --   candidate's matrix products over the baseline's. It takes recorded shapes.
--- column: doubt VARCHAR For `step`: what makes the recordings differ, apart from the job.
--- column: is_comparable BOOLEAN For `step`: false if that leaves the change meaningless.
+-- column: doubt VARCHAR For `step` and `memory`: what makes the recordings differ, apart from the job.
+-- column: is_comparable BOOLEAN For those two: false if that leaves the change meaningless.
 -- column: baseline_bytes BIGINT For the sections on memory, what is held at the baseline's peak.
 -- column: candidate_bytes BIGINT Likewise for the candidate.
 -- column: change_bytes BIGINT Candidate minus baseline.

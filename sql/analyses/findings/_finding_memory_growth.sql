@@ -6,7 +6,8 @@ WITH growing AS (
     SELECT DISTINCT ON (run)
         g.*, peak_allocated_bytes,
         _sorted_set(list(rank) OVER (PARTITION BY run, call_site)) AS ranks,
-        count(DISTINCT call_site) OVER (PARTITION BY run) - 1 AS others
+        count(DISTINCT call_site) OVER (PARTITION BY run) - 1 AS others,
+        sum(point_growth_bytes) OVER (PARTITION BY run, rank, basis) AS all_growth_bytes
     FROM memory_growth_v1 AS g
     INNER JOIN _fullest_snapshots USING (run, rank)
     ORDER BY run, growth_bytes DESC, rank, call_site
@@ -24,8 +25,8 @@ SELECT
     'memory_growth' AS code,
     -- By how soon it would add as much as the whole peak.
     CASE
-        WHEN 1e3 * point_growth_bytes >= peak_allocated_bytes THEN 'high'
-        WHEN 1e5 * point_growth_bytes >= peak_allocated_bytes THEN 'medium'
+        WHEN 1e3 * all_growth_bytes >= peak_allocated_bytes THEN 'high'
+        WHEN 1e5 * all_growth_bytes >= peak_allocated_bytes THEN 'medium'
         ELSE 'low'
     END AS severity,
     'Memory from ' || _short_site(call_site) || ' grows by ' || _size(point_growth_bytes) || ' a ' || basis || ' on '
@@ -34,6 +35,7 @@ SELECT
     'It rose from ' || _size(first_bytes) || ' to ' || _size(last_bytes) || ' over ' || points || ' ' || basis || 's'
     || if(is_inferred, ', which are inferred from stacks. ', '. ')
     || if(others > 0, 'So did ' || _counted(others, 'other call site') || '. ', '')
+    || if(all_growth_bytes > 1.1 * point_growth_bytes, 'Together they add ' || _size(all_growth_bytes) || ' a ' || basis || '. ', '')
     || 'Unless that is a cache with a limit, look for what keeps these tensors: a list of outputs, or a '
     || 'loss summed without .item() or .detach().' AS advice,
     _evidence('memory_growth', run, '') AS evidence_sql

@@ -2,18 +2,7 @@
 -- scope: run
 -- requires: snapshot
 -- grain: run, code, title
-WITH last_failures AS (
-    -- A handler's first allocation can look like a step's, so one later step must be annotated.
-    SELECT *, later_steps >= 2 OR coalesce(stepped_ns > at_ns, false) AS was_caught
-    FROM oom_events_v1
-    INNER JOIN _snapshot_order USING (run, rank, trace_id)
-    LEFT JOIN (
-        SELECT trace_id, max(start_ns) AS stepped_ns FROM _snapshot_spans WHERE _is_optimizer_step(name) GROUP BY trace_id
-    ) USING (trace_id)
-    QUALIFY row_number() OVER (PARTITION BY run, rank, device ORDER BY snapshot DESC, event_id DESC) = 1
-),
-
-told AS (
+WITH told AS (
     SELECT DISTINCT ON (run)
         *,
         _sorted_set(list(rank) OVER (PARTITION BY run, was_caught)) AS ranks,
@@ -22,8 +11,10 @@ told AS (
         reserved_bytes::HUGEINT + free_bytes AS within_reach_bytes,
         -- The step would have asked for more after this, so a twentieth to spare is none.
         (allocated_bytes::HUGEINT + requested_bytes) / (reserved_bytes::HUGEINT + coalesce(free_bytes, 0)) AS filled_frac,
+        -- The allocator asks the device for up to 20 MiB more than a request.
+        free_bytes >= requested_bytes + 20 * 1024 * 1024 AS had_room,
         cause = 'fragmentation' AND filled_frac >= 0.95 AS is_nearly_full
-    FROM last_failures
+    FROM _last_failures
     ORDER BY run, was_caught, at_ns, rank, device
 ),
 
@@ -55,9 +46,16 @@ settings AS (
     GROUP BY trace_id
 ),
 
+-- What a site held before the history began has leaked only as far as its number of tensors can account for that.
 leaks AS (
-    SELECT run, rank, device, arg_max(call_site, growth_bytes) AS leak, max(last_bytes) AS leaked_bytes
-    FROM memory_growth_v1
+    SELECT run, rank, device, arg_max(call_site, (site_bytes, call_site)) AS leak, max(site_bytes) AS leaked_bytes
+    FROM (
+        SELECT *, least(last_bytes, greatest(growth_bytes, point_growth_bytes::HUGEINT * tensors)) AS site_bytes
+        FROM memory_growth_v1
+        LEFT JOIN (
+            SELECT trace_id, device, holder AS call_site, sum(allocations) AS tensors FROM _snapshot_holdings WHERE is_failure GROUP BY ALL
+        ) USING (trace_id, device, call_site)
+    )
     GROUP BY ALL
 )
 
@@ -65,7 +63,8 @@ SELECT
     run,
     'out_of_memory' AS code,
     if(was_caught, 'low', 'critical') AS severity,
-    'Rank ' || rank || ' ran out of memory (' || cause || if(is_nearly_full, ', but nearly full', '')
+    'Rank ' || rank || ' ran out of memory ('
+    || CASE WHEN had_room THEN 'though the device had room' WHEN is_nearly_full THEN cause || ', but nearly full' ELSE cause END
     || ') asking for ' || _size(requested_bytes) || ' at '
     || _short_site(call_site)
     || if(len(ranks) > 1, ', as did ' || _ranks_text(list_filter(ranks, lambda r: r <> rank)), '')
@@ -92,9 +91,7 @@ SELECT
             WHEN cause = 'capacity'
                 THEN 'No setting of the allocator can help. Shrink the largest holders: a smaller batch or checkpointing '
                 || 'for activations, sharding or lower precision for weights and optimizer state.'
-            -- The allocator asks the device for up to 20 MiB more than a request.
-            WHEN free_bytes >= requested_bytes + 20 * 1024 * 1024
-                THEN 'The device had room, so look for a limit from set_per_process_memory_fraction.'
+            WHEN had_room THEN 'The device had room, so look for a limit from set_per_process_memory_fraction.'
             WHEN 2 * pooled_bytes > unused_bytes
                 THEN 'Most of the unused memory is in private pools, such as those of CUDA graphs: let graphs share one, or capture fewer.'
             WHEN is_nearly_full

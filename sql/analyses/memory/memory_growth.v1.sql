@@ -41,9 +41,9 @@ stepped AS MATERIALIZED (
 ),
 
 -- A site can be replacing tensors from before the history, whose stacks are lost. If its sizes vary,
--- so did theirs.
+-- so did theirs. It must do so at the point at which it grows: the first steps free much that is older.
 replaced AS (
-    SELECT trace_id, device, call_site, sum(old.freed_bytes) AS freed_bytes
+    SELECT trace_id, device, call_site, point, sum(old.freed_bytes) AS freed_bytes
     FROM (
         SELECT
             trace_id, device, call_site, min(size_bytes) AS least_bytes, max(size_bytes) AS most_bytes,
@@ -53,7 +53,7 @@ replaced AS (
         GROUP BY trace_id, device, call_site
     )
     INNER JOIN (
-        SELECT trace_id, device, size_bytes, sum(size_bytes) AS freed_bytes
+        SELECT trace_id, device, point, size_bytes, sum(size_bytes) AS freed_bytes
         FROM stepped
         WHERE born_id < 0 AND point > 1
         GROUP BY ALL
@@ -97,8 +97,10 @@ trends AS (
     SELECT
         run, rank, trace_id, device, call_site, basis, points, is_inferred,
         coalesce(sum(change_bytes) FILTER (point = 1), 0) AS first_bytes,
-        sum(change_bytes) FILTER (point > 1) AS growth_bytes
+        sum(change_bytes) FILTER (point > 1) AS growth_bytes,
+        coalesce(sum(change_bytes) FILTER (change_bytes BETWEEN 0 AND 2 * freed_bytes), 0) AS replacing_bytes
     FROM changes
+    LEFT JOIN replaced USING (trace_id, device, call_site, point)
     GROUP BY run, rank, trace_id, device, call_site, basis, points, is_inferred
     HAVING
         growth_bytes > 0 AND (
@@ -127,8 +129,7 @@ trends AS (
 strongest AS (
     SELECT DISTINCT ON (run, rank, device, call_site) trends.*
     FROM trends
-    LEFT JOIN replaced USING (trace_id, device, call_site)
-    WHERE basis = 'snapshot' OR 2 * coalesce(freed_bytes, 0) < growth_bytes
+    WHERE basis = 'snapshot' OR 2 * replacing_bytes < growth_bytes
     ORDER BY run, rank, device, call_site, growth_bytes DESC, basis DESC, points DESC, trace_id
 )
 

@@ -372,6 +372,50 @@ def test_diff_compares_peaks_and_can_fail_on_them(tmp_path):
     ] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({"capacity": 150 * MIB}, "ran out of memory"), ({"ring": 0}, "no history")],
+)
+def test_a_peak_that_is_unknown_passes_no_gate(change, words, tmp_path):
+    for run, job in (("whole", Training()), ("other", Training(**change))):
+        warehouse = load(train(job).write(tmp_path / f"{run}.pickle"), tmp_path, run=run)
+    result = cli("diff", "whole", "other", "-w", warehouse.path, "--fail-over", 5)
+    assert result.status == 2 and words in result.err
+
+
+def test_a_leak_is_seen_though_older_tensors_of_its_size_are_freed_at_first(tmp_path):
+    memory = train(Training(steps=12, leak_bytes=24 * MIB // 16))
+    steps = 5 * len(memory.history) // 12
+    wrapped = train(Training(steps=12, leak_bytes=24 * MIB // 16, ring=steps))
+    warehouse = load(wrapped.write(tmp_path / "job/rank0.pickle"), tmp_path)
+    assert rows(warehouse, "SELECT call_site FROM memory_growth") == [(LEAK_SITE,)]
+
+
+def test_a_later_snapshot_shows_that_a_failure_was_caught(tmp_path):
+    def probe(memory, step):
+        if step == 1:
+            with pytest.raises(OutOfMemory):
+                memory.allocate(2**41, at(1))
+        if step in (1, 9):
+            memory.write(tmp_path / f"job/rank0_step{step}.pickle")
+
+    train(Training(steps=10, ring=200), probe)
+    [found] = records(load(tmp_path / "job", tmp_path).findings())
+    assert (found["code"], found["severity"]) == ("out_of_memory", "low")
+
+
+def test_a_site_that_grows_by_next_to_nothing_is_not_blamed_for_what_it_always_held(tmp_path):
+    def grow(memory, step):
+        memory.allocate(256 if step else 500 * MIB, at(7))
+
+    memory = train(Training(capacity=1000 * MIB, ring=600), grow)
+    with pytest.raises(OutOfMemory):
+        memory.allocate(499 * MIB, at(8))
+    found = records(load(memory.write(tmp_path / "job/rank0.pickle"), tmp_path).findings())
+    assert [row["code"] for row in found] == ["out_of_memory", "memory_growth"]
+    assert "keeps growing" not in found[0]["advice"]
+
+
 def test_holders_sum_to_the_peak_of_every_real_snapshot(corpus, tmp_path):
     files = sorted((CORPUS / "public/snapshots").glob("*/*.gz"))
     for rank, file in enumerate(files):
