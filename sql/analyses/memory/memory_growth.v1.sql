@@ -98,7 +98,9 @@ trends AS (
         run, rank, trace_id, device, call_site, basis, points, is_inferred,
         coalesce(sum(change_bytes) FILTER (point = 1), 0) AS first_bytes,
         sum(change_bytes) FILTER (point > 1) AS growth_bytes,
-        coalesce(sum(change_bytes) FILTER (change_bytes BETWEEN 0 AND 2 * freed_bytes), 0) AS replacing_bytes
+        coalesce(sum(change_bytes) FILTER (change_bytes BETWEEN 0 AND 2 * freed_bytes), 0) AS replacing_bytes,
+        max(point) FILTER (freed_bytes > 0) AS last_replaced,
+        list(point) FILTER (change_count > 0) AS rises
     FROM changes
     LEFT JOIN replaced USING (trace_id, device, call_site, point)
     GROUP BY run, rank, trace_id, device, call_site, basis, points, is_inferred
@@ -129,7 +131,7 @@ trends AS (
 strongest AS (
     SELECT DISTINCT ON (run, rank, device, call_site) trends.*
     FROM trends
-    WHERE basis = 'snapshot' OR 2 * replacing_bytes < growth_bytes
+    WHERE basis = 'snapshot' OR 2 * replacing_bytes < growth_bytes OR len(list_filter(rises, lambda p: p > last_replaced)) >= 2
     ORDER BY run, rank, device, call_site, growth_bytes DESC, basis DESC, points DESC, trace_id
 )
 

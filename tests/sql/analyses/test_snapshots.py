@@ -384,9 +384,7 @@ def test_a_peak_that_is_unknown_passes_no_gate(change, words, tmp_path):
 
 
 def test_a_leak_is_seen_though_older_tensors_of_its_size_are_freed_at_first(tmp_path):
-    memory = train(Training(steps=12, leak_bytes=24 * MIB // 16))
-    steps = 5 * len(memory.history) // 12
-    wrapped = train(Training(steps=12, leak_bytes=24 * MIB // 16, ring=steps))
+    wrapped = train(Training(steps=12, leak_bytes=24 * MIB // 16, ring=380))
     warehouse = load(wrapped.write(tmp_path / "job/rank0.pickle"), tmp_path)
     assert rows(warehouse, "SELECT call_site FROM memory_growth") == [(LEAK_SITE,)]
 
@@ -408,7 +406,7 @@ def test_a_site_that_grows_by_next_to_nothing_is_not_blamed_for_what_it_always_h
     def grow(memory, step):
         memory.allocate(256 if step else 500 * MIB, at(7))
 
-    memory = train(Training(capacity=1000 * MIB, ring=600), grow)
+    memory = train(Training(steps=20, capacity=1000 * MIB, ring=600), grow)
     with pytest.raises(OutOfMemory):
         memory.allocate(499 * MIB, at(8))
     found = records(load(memory.write(tmp_path / "job/rank0.pickle"), tmp_path).findings())
