@@ -65,35 +65,6 @@ ends AS (
     GROUP BY ALL
 ),
 
--- After prefill steps, more requests decode than were admitted only if some ran on. A prompt that is cut
--- into chunks is in several steps, all but the last of them full; prompts of one length all are.
-admissions AS (
-    SELECT
-        run, capture, min(step) AS step,
-        arg_max_null(next_size, step) AS resumed,
-        sum(batch_size) AS most_admitted,
-        most_admitted - if(arg_max(is_full, step), 0, count(*) FILTER (is_full)) AS least_admitted,
-        CASE arg_max_null(next_phase, step)
-            WHEN 'decode' THEN resumed > most_admitted
-                OR coalesce(resumed = arg_min_null(running, step) + least_admitted, false)
-            WHEN 'mixed' THEN nullif(resumed - 1 > most_admitted, true)
-        END AS had_requests
-    FROM (
-        SELECT
-            *,
-            count(*) FILTER (phase <> 'prefill') OVER in_order AS bout,
-            lead(phase) OVER in_order AS next_phase,
-            lead(batch_size) OVER in_order AS next_size,
-            lag(if(phase = 'decode', batch_size, NULL)) OVER in_order AS running,
-            tokens = max(tokens) OVER (PARTITION BY run) AS is_full
-        FROM starts
-        WHERE phase IS NOT NULL
-        WINDOW in_order AS (PARTITION BY run, capture ORDER BY step)
-    )
-    WHERE phase = 'prefill'
-    GROUP BY run, capture, bout
-),
-
 tiled AS (
     SELECT
         *,
@@ -110,7 +81,7 @@ tiled AS (
         ) AS start_ns
     FROM starts
     INNER JOIN ends USING (run, capture, step)
-    LEFT JOIN admissions USING (run, capture, step)
+    LEFT JOIN _admissions('starts') USING (run, capture, step)
     WINDOW in_order AS (PARTITION BY run, capture ORDER BY step)
 ),
 
