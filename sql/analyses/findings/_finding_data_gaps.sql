@@ -113,7 +113,8 @@ gaps AS (
     FROM (FROM _chosen_steps WHERE steps = 1 AND phase IS NULL AND NOT _are_steps_asked()) AS c
     INNER JOIN (FROM job_steps_v2 WHERE left_out = 'first') AS j USING (run)
     GROUP BY run, c.duration_ns
-    HAVING c.duration_ns > 1.5 * min(j.duration_ns)
+    -- A first step that is next to nothing is only the end of one.
+    HAVING c.duration_ns / min(j.duration_ns) BETWEEN 1.5 AND 50
     UNION ALL
     SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',

@@ -130,9 +130,10 @@ def test_a_first_step_tells_which_of_two_is_the_odd_one(tmp_path, lengths, typic
     assert ("1 of 3 steps took far longer" in titles(warehouse)) == (len(typical) == 3)
 
 
-@pytest.mark.parametrize(("first_ms", "is_said"), [(10, True), (25, False)])
+@pytest.mark.parametrize(("first_ms", "is_said"), [(10, True), (25, False), (0.125, False)])
 def test_a_lone_step_is_held_against_the_first(tmp_path, first_ms, is_said):
-    steps = [step(0, 0, first_ms * MS), step(1, first_ms * MS, (first_ms + 30) * MS)]
+    first_ns = int(first_ms * MS)
+    steps = [step(0, 0, first_ns), step(1, first_ns, first_ns + 30 * MS)]
     assert ("only now and then" in titles(load_ranks(tmp_path, steps))) == is_said
 
 
