@@ -46,11 +46,16 @@ settings AS (
     GROUP BY trace_id
 ),
 
--- What a site held before the history began has leaked only as far as its number of tensors can account for that.
+-- Where a site hardly grows, what it held before has leaked only as far as its number of tensors accounts for that.
 leaks AS (
     SELECT run, rank, device, arg_max(call_site, (site_bytes, call_site)) AS leak, max(site_bytes) AS leaked_bytes
     FROM (
-        SELECT *, least(last_bytes, greatest(growth_bytes, point_growth_bytes::HUGEINT * tensors)) AS site_bytes
+        SELECT
+            *,
+            if(
+                growth_bytes >= last_bytes / 1000, last_bytes,
+                least(last_bytes, greatest(growth_bytes, point_growth_bytes::HUGEINT * tensors))
+            ) AS site_bytes
         FROM memory_growth_v1
         LEFT JOIN (
             SELECT trace_id, device, holder AS call_site, sum(allocations) AS tensors FROM _snapshot_holdings WHERE is_failure GROUP BY ALL

@@ -8,19 +8,17 @@ WITH failures AS MATERIALIZED (
     QUALIFY row_number() OVER (PARTITION BY run, rank, device ORDER BY snapshot DESC, event_id DESC) = 1
 ),
 
-kept AS (SELECT run, rank, trace_id, device, address, size_bytes FROM _lifetimes SEMI JOIN failures USING (run, rank) WHERE died_id IS NULL),
-
--- Snapshots of one process share the blocks of its weights.
+-- Annotations outlast the history. Addresses would not tell one process: they repeat after a restart.
 same_process AS (
-    SELECT trace_id AS failed_id, device, trace_id FROM failures
+    SELECT trace_id AS failed_id, trace_id FROM failures
     UNION
-    SELECT own.trace_id, device, other.trace_id
-    FROM (FROM kept SEMI JOIN failures USING (trace_id, device)) AS own
-    INNER JOIN kept AS other USING (run, rank, device, address, size_bytes)
+    SELECT own.trace_id, other.trace_id
+    FROM (FROM _snapshot_spans SEMI JOIN failures USING (trace_id)) AS own
+    INNER JOIN _snapshot_spans AS other USING (run, rank, name, start_ns)
 ),
 
 stepped AS (
-    SELECT failed_id AS trace_id, device, max(start_ns) AS stepped_ns
+    SELECT failed_id AS trace_id, max(start_ns) AS stepped_ns
     FROM same_process
     INNER JOIN (SELECT trace_id, start_ns FROM _snapshot_spans WHERE _is_optimizer_step(name)) USING (trace_id)
     GROUP BY ALL
@@ -29,4 +27,4 @@ stepped AS (
 -- A handler's first allocation can look like a step's, so one later step must be annotated.
 SELECT * EXCLUDE (stepped_ns), later_steps >= 2 OR coalesce(stepped_ns > at_ns, false) AS was_caught
 FROM failures
-LEFT JOIN stepped USING (trace_id, device);
+LEFT JOIN stepped USING (trace_id);

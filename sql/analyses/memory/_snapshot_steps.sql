@@ -38,17 +38,7 @@ repeated AS (
     ORDER BY trace_id, device, part IS DISTINCT FROM 'module', if(part = 'module', 0, count(*)), min(record_id)
 ),
 
--- What repeats before a training job fails in its first forward pass is a layer.
-failed_training AS (
-    SELECT trace_id FROM allocator_records SEMI JOIN (FROM made WHERE part = 'optimizer') USING (run, rank) WHERE action = 'oom'
-),
-
-guesses AS (
-    SELECT trace_id, device, record_id
-    FROM made
-    SEMI JOIN repeated USING (trace_id, device, stack_id)
-    ANTI JOIN failed_training USING (trace_id)
-),
+guesses AS (SELECT trace_id, device, record_id FROM made SEMI JOIN repeated USING (trace_id, device, stack_id)),
 
 -- Layers repeat too, but keep what they allocate. A step gives most of it back. What is freed at the
 -- end of the history must not decide this, so each repeat has one vote.

@@ -41,9 +41,9 @@ stepped AS MATERIALIZED (
 ),
 
 -- A site can be replacing tensors from before the history, whose stacks are lost. If its sizes vary,
--- so did theirs. It must do so at the point at which it grows: the first steps free much that is older.
+-- so did theirs.
 replaced AS (
-    SELECT trace_id, device, call_site, point, sum(old.freed_bytes) AS freed_bytes
+    SELECT trace_id, device, call_site, sum(old.freed_bytes) AS freed_bytes, max(old.last_point) AS last_replaced
     FROM (
         SELECT
             trace_id, device, call_site, min(size_bytes) AS least_bytes, max(size_bytes) AS most_bytes,
@@ -53,7 +53,7 @@ replaced AS (
         GROUP BY trace_id, device, call_site
     )
     INNER JOIN (
-        SELECT trace_id, device, point, size_bytes, sum(size_bytes) AS freed_bytes
+        SELECT trace_id, device, size_bytes, sum(size_bytes) AS freed_bytes, max(point) AS last_point
         FROM stepped
         WHERE born_id < 0 AND point > 1
         GROUP BY ALL
@@ -98,11 +98,8 @@ trends AS (
         run, rank, trace_id, device, call_site, basis, points, is_inferred,
         coalesce(sum(change_bytes) FILTER (point = 1), 0) AS first_bytes,
         sum(change_bytes) FILTER (point > 1) AS growth_bytes,
-        coalesce(sum(change_bytes) FILTER (change_bytes BETWEEN 0 AND 2 * freed_bytes), 0) AS replacing_bytes,
-        max(point) FILTER (freed_bytes > 0) AS last_replaced,
         list(point) FILTER (change_count > 0) AS rises
     FROM changes
-    LEFT JOIN replaced USING (trace_id, device, call_site, point)
     GROUP BY run, rank, trace_id, device, call_site, basis, points, is_inferred
     HAVING
         growth_bytes > 0 AND (
@@ -131,7 +128,13 @@ trends AS (
 strongest AS (
     SELECT DISTINCT ON (run, rank, device, call_site) trends.*
     FROM trends
-    WHERE basis = 'snapshot' OR 2 * replacing_bytes < growth_bytes OR len(list_filter(rises, lambda p: p > last_replaced)) >= 2
+    LEFT JOIN replaced USING (trace_id, device, call_site)
+    LEFT JOIN (SELECT DISTINCT trace_id, device, call_site, true AS has_older FROM kept WHERE born_id < 0)
+        USING (trace_id, device, call_site)
+    WHERE
+        basis = 'snapshot' OR 2 * coalesce(freed_bytes, 0) < growth_bytes
+        -- The first steps free much that is older. A site that keeps its own, and grows on, has not replaced those.
+        OR (has_older AND last_replaced <= 3 AND len(list_filter(rises, lambda p: p > last_replaced)) >= 2)
     ORDER BY run, rank, device, call_site, growth_bytes DESC, basis DESC, points DESC, trace_id
 )
 

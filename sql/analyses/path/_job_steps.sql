@@ -119,7 +119,7 @@ settled AS (
             AND 10 * abs(end_ns - start_ns - shorter_ns) <= shorter_ns
         ), false) AS is_typical
     FROM best
-    WINDOW own AS (PARTITION BY run, phase)
+    WINDOW own AS (PARTITION BY run, capture, phase)
 )
 
 SELECT

@@ -19,7 +19,7 @@
 -- column: work_ns BIGINT Time that it takes by itself, without waiting.
 -- column: role INTEGER As in `rank_roles`.
 -- column: is_slow BOOLEAN Whether the rank is a straggler.
--- column: is_other_phase BOOLEAN Whether it is a server's step that is not chosen. A rank may be slow in one phase alone.
+-- column: is_apart BOOLEAN Whether its slowness says nothing of the chosen steps, which are of one phase or only one.
 -- column: peers_ns DOUBLE The median of its peers.
 -- column: slowness DOUBLE How many times as long a straggler usually takes; 1 for other ranks.
 WITH ranks AS (
@@ -38,7 +38,7 @@ sorted AS (
             PARTITION BY run, rank, label_id, is_chosen ORDER BY work_ns DESC, capture, step
         ) AS place,
         if(is_slow, NULL, work_ns) AS usual_ns,
-        NOT is_chosen AND run IN (SELECT run FROM _step_phases) AS is_other_phase
+        NOT is_chosen AND run IN (SELECT run FROM _chosen_steps WHERE phase IS NOT NULL OR steps = 1) AS is_apart
     FROM _step_work
     INNER JOIN ranks USING (run, rank)
 ),
@@ -86,6 +86,6 @@ compared AS (
 
 SELECT
     *,
-    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id, is_other_phase), 1)
+    coalesce(median(work_ns / nullif(peers_ns, 0)) FILTER (is_slow) OVER (PARTITION BY run, rank, label_id, is_apart), 1)
         AS slowness
 FROM compared;

@@ -23,9 +23,9 @@
 --   straggler's.
 WITH steady AS (
     SELECT
-        run, rank, label_id, is_other_phase,
+        run, rank, label_id, is_apart,
         quantile_disc(greatest(work_ns - peers_ns, 0), 0.5) * count(*) / any_value(steps) AS steady_ns
-    FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank, is_other_phase) AS steps FROM _peer_work WHERE is_slow)
+    FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank, is_apart) AS steps FROM _peer_work WHERE is_slow)
     GROUP BY ALL
 ),
 
@@ -35,7 +35,7 @@ work AS MATERIALIZED (
         least(coalesce(steady_ns, 0), work_ns) AS kept_ns,
         if(part = 'pause' AND kind <> 'gc', work_ns - kept_ns, 0) AS paused_ns
     FROM _peer_work
-    LEFT JOIN steady USING (run, rank, label_id, is_other_phase)
+    LEFT JOIN steady USING (run, rank, label_id, is_apart)
 ),
 
 -- Pauses come under any label, so a step's are taken together.

@@ -389,6 +389,19 @@ def test_a_leak_is_seen_though_older_tensors_of_its_size_are_freed_at_first(tmp_
     assert rows(warehouse, "SELECT call_site FROM memory_growth") == [(LEAK_SITE,)]
 
 
+def test_a_buffer_that_is_trimmed_now_and_then_is_no_leak(tmp_path):
+    held = []
+
+    def keep(memory, step):
+        held.append(memory.allocate(7 * MIB, at(7)))
+        if len(held) > 30:
+            for _ in range(5):
+                memory.free(held.pop(0), [])
+
+    memory = train(Training(steps=60, ring=1000), keep)
+    assert rows(load(memory.write(tmp_path / "job/0.pickle"), tmp_path), "FROM memory_growth") == []
+
+
 def test_a_later_snapshot_shows_that_a_failure_was_caught(tmp_path):
     def probe(memory, step):
         if step == 1:
