@@ -255,8 +255,8 @@ class TraceAnalysis(WithoutInternals):
                 "straggler_identification_impl works on HTA's internals. Leave it out, or write "
                 "your rule in SQL over `collectives`, with `.warehouse.sql(...)`."
             )
-        recorded = self._job.step_numbers()
-        if (steps := listed(profiler_steps)) and set(steps).isdisjoint(recorded):
+        steps = listed(profiler_steps)
+        if steps and set(steps).isdisjoint(recorded := self._job.step_numbers()):
             raise TracelakeError(
                 f"There is no {numbered('step', steps)}. "
                 f"These traces have {numbered('step', recorded)}."

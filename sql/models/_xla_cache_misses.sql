@@ -19,16 +19,13 @@ WITH wholes AS MATERIALIZED (
 ),
 
 calls AS MATERIALIZED (
-    SELECT trace_id, tid, name, start_ns, end_ns
-    FROM events
-    WHERE category = 'cpu_op' AND _is_jitted_call(name) AND duration_ns >= (SELECT min(duration_ns) FROM wholes)
+    SELECT trace_id, tid, name, start_ns, end_ns, duration_ns FROM events WHERE category = 'cpu_op' AND _is_jitted_call(name)
 ),
 
+long_calls AS MATERIALIZED (FROM calls WHERE duration_ns >= (SELECT min(duration_ns) FROM wholes)),
+
 first_returns AS (
-    SELECT trace_id, _jitted_program(name) AS program, min(end_ns) AS returned_ns
-    FROM events
-    WHERE category = 'cpu_op' AND _is_jitted_call(name)
-    GROUP BY trace_id, name
+    SELECT trace_id, _jitted_program(name) AS program, min(end_ns) AS returned_ns FROM calls GROUP BY trace_id, name
 ),
 
 misses AS (
@@ -37,7 +34,7 @@ misses AS (
         coalesce(w.program, _jitted_program(arg_max(c.name, c.start_ns))) AS program,
         coalesce(max(c.start_ns), w.start_ns) AS start_ns, w.end_ns
     FROM wholes AS w
-    LEFT JOIN calls AS c ON w.trace_id = c.trace_id AND w.tid = c.tid AND c.start_ns <= w.start_ns AND w.end_ns <= c.end_ns
+    LEFT JOIN long_calls AS c ON w.trace_id = c.trace_id AND w.tid = c.tid AND c.start_ns <= w.start_ns AND w.end_ns <= c.end_ns
     GROUP BY w.run, w.rank, w.trace_id, event_id, w.program, w.start_ns, w.end_ns
 )
 

@@ -11,18 +11,20 @@ waiting AS (
 ),
 
 calls AS (
-    SELECT run, trace_id, event_id, start_ns, end_ns
+    SELECT run, rank, trace_id, event_id, start_ns, end_ns, start_ns AS step_at_ns
     FROM events
     ANTI JOIN _gpu_work USING (run)
     WHERE category = 'cpu_op' AND _is_jitted_call(name)
 ),
 
+outer_calls AS (FROM _outermost('calls', event_id)),
+
 dispatches AS (
     SELECT s.run, count(c.event_id) AS programs, sum(c.end_ns - c.start_ns) / any_value(s.end_ns - s.start_ns) AS step_frac
     FROM step_spans AS s
-    LEFT JOIN (FROM _outermost('calls', event_id)) AS c ON s.trace_id = c.trace_id AND c.start_ns BETWEEN s.start_ns AND s.end_ns
+    LEFT JOIN (FROM _with_step('outer_calls', 'step_spans')) AS c USING (trace_id, step)
     WHERE source <> 'whole_trace'
-    GROUP BY s.run, s.trace_id, s.step
+    GROUP BY s.run, trace_id, step
 )
 
 SELECT

@@ -16,6 +16,7 @@
 -- column: is_typical BOOLEAN Whether it counts towards typical step time: the steps that the
 --   most ranks recorded, without the capture's first and those with warm-up, lost records or the
 --   profiler stopping, if there are others of its phase.
+--   A first step stays if it is like the shorter of only two others, which differ by a quarter.
 -- column: rank_count INTEGER Ranks that recorded it.
 -- check: duration_ns >= 0
 SELECT * EXCLUDE (backlog_ns, warm_up_ns, left_out, phase, batch_size, tokens) FROM job_steps_v2;

@@ -1,5 +1,5 @@
 -- summary: JAX jobs on a CPU whose steps end long before XLA has run what they dispatched: it goes on
---   after the last, or it runs on through most, and a few wait for all of that. Their times say nothing of its work.
+--   after the last, or it runs on past a third of them, and a few wait for all of that. Their times say nothing of its work.
 -- scope: run
 -- requires: rows of _xla_host_work
 -- grain: run

@@ -10,10 +10,10 @@ WITH timed AS (
         run, trace_id, step,
         end_ns - start_ns AS duration_ns,
         quantile_disc(duration_ns, 0.5) OVER trace AS usual_ns,
+        row_number() OVER (trace ORDER BY step) AS place,
         -- The second of two may be only the stub in which the profiler stops.
         duration_ns > 2 * usual_ns AND count(*) OVER trace > 2
-        AND 2 * row_number() OVER (trace ORDER BY step) <= count(*) OVER trace AS is_long,
-        row_number() OVER (trace ORDER BY step) AS place
+        AND 2 * place <= count(*) OVER trace AS is_long
     FROM _step_spans
     -- A server's steps differ in size.
     ANTI JOIN _step_phases USING (trace_id)
