@@ -26,12 +26,13 @@ SELECT
     'outlier_steps' AS code,
     format(
         '{} of {} steps took far longer than the rest, most of all step {}', count(*), any_value(steps),
-        arg_max(step, excess_ns)
+        first(step ORDER BY excess_ns DESC, step)
     ) AS title,
     sum(claimed_ns) / any_value(steps) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
     'That one took ' || _duration(max(excess_ns)) || ' longer'
     || if(run IN (SELECT run FROM _blame WHERE code <> 'stage_imbalance'), ' than the causes across ranks explain', '')
+    || coalesce(', held up by ' || _ranks_text(first(late_ranks ORDER BY excess_ns DESC, step)), '')
     || '. ' || coalesce(
         if(count(errand) = count(*) AND min(errand) = max(errand), 'These steps spend it', 'It spends that') || ' mostly in '
         || _span_text(first(errand ORDER BY excess_ns DESC)) || coalesce(
@@ -52,11 +53,12 @@ SELECT
         'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.'
     ) AS advice,
     _evidence(
-        'critical_path', run, 'AND step = ' || arg_max(step, excess_ns) || ' ORDER BY duration_ns DESC'
+        'critical_path', run, 'AND step = ' || first(step ORDER BY excess_ns DESC, step) || ' ORDER BY duration_ns DESC'
     ) AS evidence_sql
 FROM outliers
 INNER JOIN holders USING (run, capture, step)
 INNER JOIN _chosen_steps USING (run, capture, step)
 LEFT JOIN _long_step_errands USING (run, capture, step)
+LEFT JOIN _long_step_ranks USING (run, capture, step)
 LEFT JOIN carriers USING (run)
 GROUP BY run;

@@ -7,7 +7,7 @@ WITH disputed AS (
     FROM _step_phases AS p
     SEMI JOIN (FROM _step_spans WHERE source = 'profiler_step') USING (trace_id, step)
     INNER JOIN _aligned_traces USING (trace_id)
-    GROUP BY p.run, capture, step
+    GROUP BY p.run, capture, step + step_offset
     HAVING min(phase) <> max(phase)
 )
 

@@ -1,7 +1,12 @@
 -- summary: For each rank of a channel without sequence numbers, the tightest shift between its
---   ends and the reference's: once for pairs in plain order, and once for any pairs.
+--   ends and the reference's: for pairs in plain `order`, for `any` pairs within a step, and for
+--   those that have `slipped` into another step, as when profilers began to count in different ones.
 -- scope: run
-WITH calls AS NOT MATERIALIZED (FROM _comm_channels WHERE seq_number IS NULL),
+WITH calls AS (
+    SELECT *, row_number() OVER (PARTITION BY channel, trace_id, launch_step ORDER BY nth) AS place
+    FROM _comm_channels
+    WHERE seq_number IS NULL
+),
 
 samples AS (
     SELECT *, least(events, 24) AS sampled
@@ -13,11 +18,17 @@ candidates AS (
     SELECT
         c.run, c.channel, c.trace_id,
         c.end_ns - s.end_ns AS shift_ns,
-        unnest(if(c.nth = s.nth, [true, false], [false])) AS is_by_order,
+        unnest(CASE
+            WHEN c.launch_step <> s.launch_step THEN ['slipped'] WHEN c.nth = s.nth THEN ['order', 'any'] ELSE ['any']
+        END) AS pairing,
         least(greatest((s.sampled + 2) // 3, 2), s.sampled, c.events) AS quorum
     FROM calls AS c
     INNER JOIN samples AS s USING (channel, signature)
-    WHERE c.trace_id <> c.reference_id AND coalesce(c.launch_step = s.launch_step, true)
+    WHERE c.trace_id <> c.reference_id AND (
+        coalesce(c.launch_step = s.launch_step, true)
+        -- Clocks are seldom apart by exactly some steps.
+        OR c.place = s.place AND abs(c.end_ns - s.end_ns) <= _end_scatter_ns(c.is_on_host)
+    )
 ),
 
 -- The narrowest range that holds a third of the samples. It needs no scale to be given.
@@ -25,15 +36,15 @@ ranges AS (
     SELECT
         *,
         lead(shift_ns, quorum - 1) OVER (
-            PARTITION BY channel, trace_id, is_by_order ORDER BY shift_ns
+            PARTITION BY channel, trace_id, pairing ORDER BY shift_ns
         ) - shift_ns AS spread_ns
     FROM candidates
 )
 
 SELECT
-    run, channel, trace_id, is_by_order,
+    run, channel, trace_id, pairing,
     arg_min(shift_ns + spread_ns // 2, (spread_ns // _spread_resolution_ns(), abs(shift_ns))) AS shift_ns,
     min(spread_ns) AS spread_ns
 FROM ranges
 WHERE spread_ns IS NOT NULL
-GROUP BY run, channel, trace_id, is_by_order;
+GROUP BY run, channel, trace_id, pairing;

@@ -33,11 +33,23 @@ sides AS (
         ON own.channel = reference.channel AND own.reference_id = reference.trace_id
 ),
 
-tightest AS MATERIALIZED (FROM _channel_pairings)
+tightest AS MATERIALIZED (FROM _channel_pairings),
+
+slipped AS (
+    SELECT own.*
+    FROM (FROM tightest WHERE pairing = 'slipped') AS own
+    INNER JOIN sides USING (run, channel, trace_id)
+    LEFT JOIN (FROM tightest WHERE pairing = 'any') AS in_step USING (run, channel, trace_id)
+    WHERE NOT is_async AND coalesce(
+        abs(in_step.shift_ns) > _end_scatter_ns(is_on_host)
+        AND own.spread_ns // _spread_resolution_ns() <= in_step.spread_ns // _spread_resolution_ns(),
+        true
+    )
+)
 
 SELECT
     run, channel, trace_id,
-    trace_id = reference_id OR coalesce(is_same_program AND (
+    trace_id = reference_id OR coalesce(is_same_program AND slipped.run IS NULL AND (
         is_async_in_step
         OR ordered.spread_ns <= 4 * any_pairs.spread_ns + _end_scatter_ns(is_on_host)
         OR abs(ordered.shift_ns - any_pairs.shift_ns) <= 2 * ordered.spread_ns
@@ -45,8 +57,10 @@ SELECT
     CASE
         WHEN trace_id = reference_id THEN 0
         WHEN is_in_order THEN ordered.shift_ns
+        WHEN slipped.run IS NOT NULL THEN slipped.shift_ns
         WHEN any_pairs.spread_ns <= _widest_spread_ns() THEN any_pairs.shift_ns
     END AS shift_ns
 FROM sides
-LEFT JOIN (FROM tightest WHERE is_by_order) AS ordered USING (run, channel, trace_id)
-LEFT JOIN (FROM tightest WHERE NOT is_by_order) AS any_pairs USING (run, channel, trace_id);
+LEFT JOIN (FROM tightest WHERE pairing = 'order') AS ordered USING (run, channel, trace_id)
+LEFT JOIN (FROM tightest WHERE pairing = 'any') AS any_pairs USING (run, channel, trace_id)
+LEFT JOIN slipped USING (run, channel, trace_id);

@@ -1,7 +1,7 @@
--- summary: Where markers carry no number: how far each rank's count of steps is from its peers',
---   judged by the steps in which matched calls lie. The solver chains steps as it does clocks.
+-- summary: How far each rank's count of steps is from its peers', judged by the steps in which
+--   matched calls lie. The solver chains steps as it does clocks.
 -- scope: run
--- requires: rows of _step_spans WHERE source = 'annotation'
+-- requires: rows of _comm_matches
 -- solver: clocks
 -- grain: run, capture, rank
 -- column: run VARCHAR Run name.
@@ -16,7 +16,7 @@ WITH calls AS (
         c.step - arg_min(c.step, m.rank) OVER one AS ahead
     FROM _comm_matches AS m
     INNER JOIN _comm_events AS c USING (trace_id, event_id)
-    SEMI JOIN (FROM _step_spans WHERE source = 'annotation') USING (trace_id, step)
+    SEMI JOIN (FROM _step_spans WHERE source <> 'whole_trace') USING (trace_id, step)
     -- A stage of a serving pipeline can receive in another step than its neighbour sent.
     WHERE c.is_launched AND NOT m.is_p2p
     WINDOW one AS (PARTITION BY m.collective_id)

@@ -105,12 +105,14 @@ def test_by_hand(tmp_path, name):
 
 def test_one_slow_step_is_an_outlier_and_a_pause_of_all_is_no_stall(tmp_path):
     even = [[USUAL] * 3] * 3
-    for run, odd in {
-        "once": [[USUAL, LONG, USUAL]],
-        "all": [[PAUSED] * 3, *even, [PAUSED] * 3],
-    }.items():
+    for run, odd, named in [
+        ("once", [[USUAL, LONG, USUAL]], ["held up by rank 1"]),
+        ("all", [[PAUSED] * 3, *even, [PAUSED] * 3], []),
+    ]:
         wh = load_ranks(tmp_path, *lockstep(*even, *odd, *even), run=run)
-        assert [row["code"] for row in records(wh.findings())][:1] == ["outlier_steps"]
+        first = records(wh.findings())[0]
+        assert first["code"] == "outlier_steps"
+        assert re.findall(r"held up by rank \d", first["advice"]) == named
 
 
 def test_a_rank_that_is_slow_now_and_then_gets_no_advice_on_batches(tmp_path):

@@ -9,6 +9,7 @@ from tests.graphs.jobs import (
     SIMULATED,
     US,
     Cases,
+    call,
     corpus_traces,
     gpu,
     load_traces,
@@ -17,7 +18,7 @@ from tests.graphs.jobs import (
     pick,
     simulated_job,
 )
-from tests.support import records
+from tests.support import load_ranks, records
 
 DLRM = "dlrm_8rank_v100"
 DLRM_LAST_ARRIVALS = [7, 7, 7, 7, 7, 5, 5, 4]
@@ -196,3 +197,33 @@ def test_shifted_clocks_change_nothing_on_dlrm(corpus_warehouse, tmp_path):
         for old, new, shift in zip(before, after, shifts_us, strict=True)
     ]
     assert max(errors) - min(errors) <= 20 * US
+
+
+def counted_from(first, ahead=0, *, has_seq=False):
+    """Six of a job's steps, which a profiler numbers from 1. A few microseconds tell them apart."""
+    events = []
+    for n in range(first, first + 6):
+        start, seq = ahead + 1000 * n, {"Seq": n} if has_seq else {}
+        end = start + 900 + (0, 4, 0, 2, 0, 0, 3, 1)[n]
+        events += [
+            marker(start, start + 1000, n - first + 1),
+            call("cudaLaunchKernel", start + 10, start + 20, n + 1),
+            nccl(end - 200, end, correlation=n + 1, **seq),
+        ]
+    return events
+
+
+@pytest.mark.parametrize(
+    ("late", "ahead", "has_seq"), [(2, 0, False), (2, 350, True), (0, 350, False), (0, 1000, False)]
+)
+def test_a_profiler_that_began_later_is_told_from_a_clock_that_is_ahead(
+    late, ahead, has_seq, tmp_path
+):
+    ranks = counted_from(0, has_seq=has_seq), counted_from(late, ahead, has_seq=has_seq)
+    warehouse = load_ranks(tmp_path, *ranks)
+    [(low,), (high,)] = warehouse.analysis("clock_offsets").select("offset_ns").fetchall()
+    assert high - low == ahead * US
+    traced = warehouse.analysis("job_steps").select("rank_count").fetchall()
+    assert traced == [(1,)] * late + [(2,)] * (6 - late) + [(1,)] * late
+    if late and has_seq:
+        assert "higher than in the traces of rank 1, by 2" in " ".join(warehouse.summary().split())
