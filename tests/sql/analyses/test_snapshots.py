@@ -389,6 +389,20 @@ def test_a_leak_is_seen_though_older_tensors_of_its_size_are_freed_at_first(tmp_
     assert rows(warehouse, "SELECT call_site FROM memory_growth") == [(LEAK_SITE,)]
 
 
+@pytest.mark.parametrize("is_in_a_loop", [True, False])
+def test_outputs_kept_after_the_last_step_are_noted_but_not_a_copy_made_at_once(
+    is_in_a_loop, tmp_path
+):
+    memory = train(Training(steps=4))
+    for _ in range(40):
+        if is_in_a_loop:
+            memory.free(memory.allocate(MIB, at(6)), [])
+        memory.allocate(8 * MIB, at(7))
+    found = records(load(memory.write(tmp_path / "job/0.pickle"), tmp_path).findings())
+    notes = [(row["severity"], row["title"].split(",")[0]) for row in found]
+    assert notes == [("note", "run.py:7 in main holds 40 tensors")] * is_in_a_loop
+
+
 def test_a_buffer_that_is_trimmed_now_and_then_is_no_leak(tmp_path):
     held = []
 
