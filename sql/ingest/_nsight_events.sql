@@ -33,6 +33,8 @@ CREATE MACRO _nsys_direction(kind) AS
         ELSE 'Unknown'
     END;
 
+CREATE MACRO _nsys_xla_rank(thread_name) AS try_cast(regexp_extract(thread_name, '^XlaLauncher:#global=(\d+)', 1) AS INTEGER);
+
 CREATE MACRO _nsys_processes(prefix) AS TABLE
 WITH seen AS (
     SELECT globalPid AS id, 'gpu' AS kind FROM query_table(prefix || 'kernels')
@@ -63,7 +65,7 @@ mpi AS (
 xla AS (
     SELECT
         _nsys_process(t.globalTid) AS process,
-        min(try_cast(regexp_extract(s.value, '^XlaLauncher:#global=(\d+)', 1) AS INTEGER)) AS xla_rank
+        min(_nsys_xla_rank(s.value)) AS xla_rank
     FROM query_table(prefix || 'threads') AS t
     INNER JOIN query_table(prefix || 'strings') AS s ON t.nameId = s.id
     GROUP BY ALL

@@ -26,13 +26,13 @@ WINDOW
 
 -- One device's trace, in the categories and arguments that the shared models read.
 CREATE MACRO _xla_events(
-    modules, thunks, transfers, programs, compiles, trace, own_slot, own_device, own_pid, is_first
+    modules, thunks, transfers, calls, programs, compiles, trace, own_slot, own_device, own_pid, is_first
 ) AS TABLE
 WITH executions AS (FROM query_table(modules) WHERE slot = own_slot AND NOT is_cut),
 
 described AS MATERIALIZED (
     SELECT
-        t.*, x.message_bytes, x.buffer_bytes, x.group_size, x.members,
+        t.*, x.message_bytes, x.buffer_bytes, x.group_size, x.members, c.target,
         coalesce(x.collective, CASE WHEN dumped.program_id IS NULL THEN
             nullif(regexp_extract(
                 t.hlo_op,
@@ -43,6 +43,7 @@ described AS MATERIALIZED (
         coalesce(x.process_group, 'unknown') AS process_group
     FROM query_table(thunks) AS t
     LEFT JOIN query_table(transfers) AS x USING (slot, program_id, hlo_op)
+    LEFT JOIN query_table(calls) AS c USING (program_id, hlo_op)
     LEFT JOIN query_table(programs) AS dumped ON t.program_id = dumped.program_id
     WHERE t.module_id IN (SELECT id FROM executions)
 ),
@@ -94,7 +95,11 @@ on_device AS (
             'Process Group Ranks', members,
             'Seq', row_number() OVER (PARTITION BY stream, process_group ORDER BY id)
         ) END AS transfer_args,
-        if(stream = 0, own_args, json_merge_patch(own_args, transfer_args)) AS args
+        CASE
+            WHEN stream > 0 THEN json_merge_patch(own_args, transfer_args)
+            WHEN target IS NOT NULL THEN json_merge_patch(own_args, json_object('custom_call_target', target))
+            ELSE own_args
+        END AS args
     FROM described
 )
 

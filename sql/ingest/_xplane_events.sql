@@ -12,9 +12,12 @@ WITH own_work AS MATERIALIZED (
     SELECT
         w.*, x.message_bytes, x.buffer_bytes, x.group_size, x.process_group,
         CASE WHEN module IS NOT NULL THEN dense_rank() OVER (ORDER BY module, w.facts.program_id) END AS module_id,
-        -- A collective can launch kernels that only pack its operands.
-        CASE WHEN contains(w.name, 'ccl') THEN coalesce(x.collective, _hlo_collective(w.facts.hlo_op), _operation(w.name)) END
-            AS collective
+        -- A collective can launch kernels that only pack its operands, or wait.
+        CASE
+            WHEN contains(w.name, 'Barrier') THEN NULL
+            WHEN contains(w.name, 'ccl') OR (w.facts.hlo_op IS NOT NULL AND _is_library_kernel(w.name))
+                THEN coalesce(x.collective, _hlo_collective(w.facts.hlo_op), _operation(w.name))
+        END AS collective
     FROM query_table(work) AS w
     LEFT JOIN query_table(transfers) AS x
         ON w.device = x.device AND w.facts.program_id = x.program_id AND w.facts.hlo_op = x.hlo_op

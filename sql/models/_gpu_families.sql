@@ -11,10 +11,11 @@
 -- column: own_family VARCHAR What its name alone says.
 WITH work AS NOT MATERIALIZED (
     SELECT
-        w.run, w.rank, w.trace_id, w.event_id, w.kind, w.name, launch.op_name,
+        w.run, w.rank, w.trace_id, w.event_id, w.kind, w.name, coalesce(target, launch.op_name) AS op_name,
         outer_op.name AS outer_name,
         coalesce(_is_optimizer_label(launch.annotation), false) AS is_in_optimizer
     FROM _traced_work AS w
+    LEFT JOIN _xla_library_calls USING (trace_id, event_id)
     LEFT JOIN _host_context AS launch
         ON w.origin_trace = launch.trace_id AND w.origin_id = launch.event_id
     LEFT JOIN _host_context AS outer_op

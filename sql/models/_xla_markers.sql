@@ -1,5 +1,5 @@
 -- summary: Step markers for a JAX profile that records none: one for each execution of the
---   program that computes most.
+--   program that computes most, or of what it was recompiled into.
 -- scope: rank
 -- requires: nsys_jax or xplane
 -- stored: yes
@@ -16,7 +16,7 @@
 -- column: end_ns BIGINT End, likewise.
 WITH parts AS (
     SELECT
-        run, rank, trace_id, event_id, category, stream, start_ns, end_ns, args,
+        run, rank, trace_id, event_id, category, name, stream, start_ns, end_ns, args,
         args ->> 'xla_module' AS module
     FROM events
     WHERE contains(args, '"xla_module"')
@@ -35,18 +35,28 @@ executions AS (
 ),
 
 -- By computing alone: one long wait in a collective would make a barrier the main program.
-main AS (
-    SELECT trace_id, identity
+programs AS (
+    SELECT
+        trace_id, identity, min(e.name) AS name, count(DISTINCT module) AS runs,
+        min(e.start_ns) AS first_ns, max(e.start_ns) AS last_ns,
+        sum(if(contains(t.args, '"Collective name"'), 0, t.end_ns - t.start_ns)) AS compute_ns
     FROM executions AS e
     INNER JOIN (FROM parts WHERE _is_gpu_work(category)) AS t USING (trace_id, module)
     WHERE (e.args ->> 'program_id') IS NOT NULL
     GROUP BY trace_id, identity
-    QUALIFY row_number() OVER (
-        PARTITION BY trace_id
-        ORDER BY
-            count(DISTINCT module) > 1 DESC, sum(if(contains(t.args, '"Collective name"'), 0, t.end_ns - t.start_ns)) DESC,
-            identity
-    ) = 1
+),
+
+-- The same function can also be compiled for evaluation, which computes a third as long. Two programs
+-- that take turns are halves of one step.
+main AS (
+    SELECT trace_id, identity
+    FROM programs
+    WINDOW best AS (PARTITION BY trace_id ORDER BY runs > 1 DESC, compute_ns DESC, identity)
+    QUALIFY identity = first(identity) OVER best OR (
+        name = first(name) OVER best AND NOT _is_unnamed_program(name)
+        AND compute_ns / runs / first(compute_ns / runs) OVER best BETWEEN 0.5 AND 2
+        AND (abs(runs - first(runs) OVER best) > 1 OR first_ns > first(last_ns) OVER best OR last_ns < first(first_ns) OVER best)
+    )
 )
 
 SELECT

@@ -11,6 +11,8 @@ CREATE MACRO _library_kernels() AS concat_ws(
     'dpsk::ep::|deep_ep::(\w+::)?(intranode|internode)|deep_ep::\w+::\w*(dispatch|combine)_impl',
     '\bEp(Dispatch|Combine)\w*?(Int(ra|er)Node|LowLatency)',
     'moeA2A(Lamport)?(Dispatch|Combine)Kernel|moeAllToAllKernel',
+    -- XLA's own, within a host.
+    'gpu::\w*(AllReduce|RaggedAllToAll|MultiGpuBarrier)\w*Kernel',
     -- Transformer Engine, NVSHMEM, and oneCCL behind XCCL.
     '\bk?userbuffers_|nvshmem|_on_stream_kernel|\boneccl_'
 );

@@ -73,17 +73,19 @@ CREATE MACRO _family_of_kernel(name) AS
         WHEN regexp_matches(name, '(?i)reduc|scan|pool|nll_loss|cross_entropy|argmax|cumsum')
             THEN 'reduction'
         WHEN regexp_matches(name, '(?i)copy|memcpy|memset|transpose|concat') THEN 'copy'
+        -- XLA's fusions of one operation.
+        WHEN starts_with(name, 'wrapped_') THEN 'elementwise'
         ELSE 'other'
     END;
 
 CREATE MACRO _family_of_operator(name) AS
     CASE
         WHEN regexp_matches(name, '(?i)(^|[^a-z])moe|experts|grouped_(mm|gemm)') THEN 'moe'
-        WHEN regexp_matches(name, '(?i)attention|attn|sdpa') THEN 'attention'
-        WHEN regexp_matches(name, '(?i)convolution|conv[123]d') THEN 'convolution'
-        WHEN regexp_matches(name, '(?i)(layer|rms|batch|group|instance)_?norm') THEN 'normalization'
+        WHEN regexp_matches(name, '(?i)attention|attn|sdpa|^__cudnn\$fmha') THEN 'attention'
+        WHEN regexp_matches(name, '(?i)convolution|conv[123]d|^__cudnn\$conv') THEN 'convolution'
+        WHEN regexp_matches(name, '(?i)(layer|rms|batch|group|instance)_?norm|^(__cudnn\$|te_)norm') THEN 'normalization'
         WHEN regexp_matches(name, '^Optimizer\.step|_fused_(adam|sgd|adagrad)') THEN 'optimizer'
-        WHEN regexp_matches(name, '(?i)::_?(\w*mm_?|linear|matmul|mv|\w*gemm\w*)$') THEN 'gemm'
+        WHEN regexp_matches(name, '(?i)::_?(\w*mm_?|linear|matmul|mv|\w*gemm\w*)$|^__cublas\$(gemm|lt)|^te_gemm') THEN 'gemm'
         WHEN contains(name, 'softmax') THEN 'softmax'
         WHEN regexp_matches(name, 'index|gather|scatter|embedding|sort') THEN 'indexing'
         WHEN regexp_matches(name, 'multinomial|topk') THEN 'sampling'

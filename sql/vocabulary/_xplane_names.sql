@@ -9,6 +9,8 @@ CREATE MACRO _is_jitted_call(name) AS starts_with(name, 'PjitFunction(');
 
 CREATE MACRO _jitted_program(name) AS 'jit_' || nullif(regexp_extract(name, '^PjitFunction\((.*)\)$', 1), '');
 
+CREATE MACRO _is_unnamed_program(name) AS regexp_matches(name, 'lambda|unnamed|unknown');
+
 -- The calling thread waits in these while a thread for each device launches the program.
 CREATE MACRO _is_dispatch(name) AS name = 'PJRT_LoadedExecutable_Execute' OR _is_jitted_call(name);
 

@@ -99,6 +99,34 @@ def test_where_ranks_come_from(tmp_path, pids, tables, options, expected):
     assert rows(warehouse, "SELECT list(rank ORDER BY pid) FROM sources") == [(expected,)]
 
 
+@pytest.mark.parametrize(
+    ("threads", "expected"),
+    [((21, 22), [(0, 1, 2, 3), (1, 2, 2, 3)]), ((21, 21), [(0, 1, 4, 5)])],
+)
+def test_gpus_that_communicate_from_a_thread_each_are_ranks(threads, expected, tmp_path):
+    work = [
+        (device, 2 * device + n + 1, name) for device in (0, 1) for n, name in enumerate((0, 2))
+    ]
+    tables = {
+        "StringIds": [
+            {"id": n, "value": name}
+            for n, name in enumerate(["gemm", "cuLaunchKernel", "ncclDevKernel_AllReduce"])
+        ],
+        f"{CUPTI}KERNEL": [
+            on_gpu(50 + 20 * name, 80 + 20 * name, c, deviceId=device + 1, demangledName=name)
+            for device, c, name in work
+        ],
+        f"{CUPTI}RUNTIME": [
+            on_host(c, c + 1, globalTid=thread(10, threads[device]), correlationId=c, nameId=1)
+            for device, c, _ in work
+        ],
+        "NVTX_EVENTS": [on_host(0, 200, text="train", eventType=59)],
+    }
+    warehouse = load(simulated(tmp_path / "a.sqlite", **tables), tmp_path)
+    counts = "min(device), count(device), count(*) FILTER (device IS NULL)"
+    assert rows(warehouse, f"SELECT rank, {counts} FROM events GROUP BY 1 ORDER BY 1") == expected
+
+
 def test_nvtx_ranges_become_operators_and_steps(tmp_path):
     labels = [
         (0, 100, "batch"),

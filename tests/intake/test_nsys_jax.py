@@ -156,3 +156,16 @@ def test_derived_steps_answer_as_the_stored_markers_of_format_1_do(both, name):
 
 def test_no_step_marker_is_invented(warehouse):
     assert warehouse.sql("FROM events WHERE category = 'user_annotation'").fetchall() == []
+
+
+def test_the_groups_tell_of_an_absent_last_archive(tmp_path):
+    first, *_ = sorted(write_archives(tmp_path / "job", devices_per_process=2).iterdir())
+    [(message,)] = load(first, tmp_path).sql("SELECT message FROM problems").fetchall()
+    assert message.startswith("Ranks 2-3 of 4 are absent")
+
+
+def test_real_custom_calls_are_products(corpus, tmp_path):
+    archive = corpus / "public/nsight/nsys_jax_pax_fsdp4/pax_fsdp4_4proc_proc0.zip"
+    calls = "FROM gpu_events WHERE step = 3 AND name LIKE 'custom-call%'"
+    found = load(archive, tmp_path).sql(f"SELECT family, count(*) {calls} GROUP BY 1")
+    assert found.fetchall() == [("gemm", 174)]

@@ -81,6 +81,19 @@ def test_the_first_finding_is_the_planted_cause(profile, code, words, tmp_path):
     assert first["code"] == code and words in first["title"] + first["advice"]
 
 
+@pytest.mark.parametrize(
+    ("programs", "steps"), [((7, 7, 7, 8, 8, 8), 6), ((7, 8, 7, 7, 7, 7), 6), ((7, 8) * 3, 3)]
+)
+def test_a_recompiled_program_makes_steps_but_not_one_that_takes_turns(programs, steps, tmp_path):
+    warehouse = loaded(Profile(steps=6, programs=programs, has_step_markers=False), tmp_path)
+    assert rows(warehouse, "SELECT count(*) FROM steps WHERE rank = 0") == [(steps,)]
+
+
+def test_programs_that_ran_without_a_record_are_noted(tmp_path):
+    found = records(loaded(Profile(steps=7, lost_from=2), tmp_path).findings())
+    assert any("5 of 7 launches of jit_step have no kernel" in row["title"] for row in found)
+
+
 def test_a_hosts_compilation_counts_once(tmp_path):
     warehouse = loaded(Profile(compiling_step=3), tmp_path)
     assert rows(warehouse, "SELECT total_ns FROM xla_compile_time") == [(50_000_000,)]

@@ -1,4 +1,4 @@
-"""What a compiled XLA program says of its collectives: kind, size and groups."""
+"""What a compiled XLA program says of its collectives, and of the libraries that it calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ MESSAGES = message_classes(
         "Attributes": "1 Attribute[] entries",
         "Attribute": "1 string key, 2 bytes value",
         "Computation": "2 Instruction[] instructions, 5 int64 id",
-        "Instruction": "1 string name, 2 string opcode, 3 Shape shape, 35 int64 id, "
-        "36 int64[] operands, 38 int64[] called, 49 Group[] groups, 87 Devices devices, "
-        "92 Iota iota, 93 MeshAxes mesh_axes",
+        "Instruction": "1 string name, 2 string opcode, 3 Shape shape, 28 string target, "
+        "35 int64 id, 36 int64[] operands, 38 int64[] called, 49 Group[] groups, "
+        "87 Devices devices, 92 Iota iota, 93 MeshAxes mesh_axes",
         "Shape": "2 int32 element_type, 3 int64[] dimensions, 4 Shape[] members, 5 Layout layout",
         "Layout": "8 int64 memory_space",
         "Group": "1 int64[] ids",
@@ -93,6 +93,15 @@ class Program:
             for computation in self._computations.values()
             for instruction in computation.instructions
             if instruction.name in names and (transfer := self._transfer(instruction, computation))
+        }
+
+    def call_targets(self, names: set[str]) -> dict[str, str]:
+        """What those of the named instructions call that XLA leaves to a library."""
+        return {
+            instruction.name: instruction.target
+            for computation in self._computations.values()
+            for instruction in computation.instructions
+            if instruction.target and instruction.name in names
         }
 
     def _transfer(self, outer: Any, home: Any) -> Transfer | None:

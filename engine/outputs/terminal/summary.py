@@ -45,7 +45,7 @@ def summary(queries: Queries, run: str, phase: str | None = None) -> str:
         sections += [_steps(rows, _title(rows, run), is_jax), _findings(rows)]
         sections += [xla_section(rows)] if is_jax else []
         gpu = _gpu(rows, "\n\n".join(sections)) if of_gpus else ""
-        sections += [gpu or _without_gpu(queries, rows, is_jax)] if of_gpus else []
+        sections += [gpu or _without_gpu(queries, rows, formats)] if of_gpus else []
     if "snapshot" in kinds:
         rows = fetch(queries, run, [*MEMORY_NAMES, "findings"], phases[0])
         memory = [memory_section(rows, run)]
@@ -143,14 +143,15 @@ def _families(rows: Rows) -> list[str]:
     return [screen.paragraph(f"By family: {shares}", "  ", "    ")] if shares else []
 
 
-def _without_gpu(queries: Queries, rows: Rows, is_jax: bool) -> str:
+def _without_gpu(queries: Queries, rows: Rows, formats: set[str]) -> str:
     """No rule knows which of a CPU job's own work is needed, so its largest parts are listed."""
     parts, lines = rows["_host_overview"], []
     for kind, title in (("label", "by label"), ("span", "outside operators")):
         shares = [f"{r['name']} {percent(r['path_frac'])}" for r in parts if r["kind"] == kind]
         lines += [f"Critical path {title}: {', '.join(shares)}"] if shares else []
     lines.append(caveats.WITHOUT_GPU)
-    lines += [] if is_jax else [queries.catalog.get("temporal_breakdown").when_empty]
+    if "kineto" in formats:  # Of other profilers, the ingest's warning has the remedy.
+        lines.append(queries.catalog.get("temporal_breakdown").when_empty)
     return "\n".join(map(screen.paragraph, lines))
 
 

@@ -32,9 +32,13 @@ SELECT
     -- One rank, in every step from some step to the last, has slowed down.
     if(
         slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
-        AND min(step) + count(*) - 1 = any_value(last_step),
+        AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture),
         min(step), NULL
     ) AS lasting_from
 FROM telling AS t
-INNER JOIN (SELECT run, capture, max(step) AS last_step FROM _chosen_steps GROUP BY ALL) USING (run, capture)
+INNER JOIN (
+    SELECT run, capture, max(step) AS last_step, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
+    FROM _chosen_steps
+    GROUP BY run, capture
+) USING (run, capture)
 GROUP BY run, code;

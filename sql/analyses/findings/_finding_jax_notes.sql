@@ -1,4 +1,4 @@
--- summary: Notes on a JAX profile: steps of several kinds, and a CPU, where XLA's work is not on the critical path.
+-- summary: Notes on a JAX profile: steps of several kinds, lost executions, and a CPU, where XLA's work is not on the critical path.
 -- scope: run
 -- requires: xplane
 -- grain: run, code, title
@@ -25,6 +25,14 @@ dispatches AS (
     LEFT JOIN (FROM _with_step('outer_calls', 'step_spans')) AS c USING (trace_id, step)
     WHERE source <> 'whole_trace'
     GROUP BY s.run, trace_id, step
+),
+
+-- Every GPU of a host has a copy of what the calling thread launched.
+launches AS (
+    SELECT run, name, coalesce(bool_or(contains(args, '"xla_module"')), false) AS has_work
+    FROM events
+    WHERE category = 'cpu_op' AND _launched_program(name) IS NOT NULL
+    GROUP BY run, name, start_ns, end_ns
 )
 
 SELECT
@@ -56,6 +64,17 @@ SELECT
 FROM waiting
 GROUP BY run
 HAVING count(*) > 1
+UNION ALL
+SELECT
+    run, 'data_gap', 'note',
+    'GPU records are lost: ' || count(*) FILTER (NOT has_work) || ' of ' || count(*) || ' launches of '
+    || _short_text(_launched_program(name)) || ' have no kernel, so steps or GPUs are missing',
+    'Record fewer steps, wait for the GPUs before the profiler stops, and try a newer JAX.', _evidence('xla_modules', run, '')
+FROM launches
+ANTI JOIN (FROM _lost_launches WHERE lost > 0) USING (run)
+GROUP BY run, name
+HAVING bool_or(has_work) AND count(*) FILTER (NOT has_work) >= greatest(4, count(*) / 2)
+QUALIFY row_number() OVER (PARTITION BY run ORDER BY count(*) DESC, name) = 1
 UNION ALL
 SELECT
     run, 'launch_bound', 'note', 'A step dispatches ' || median(programs)::BIGINT || ' programs, one by one',

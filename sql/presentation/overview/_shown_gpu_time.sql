@@ -1,11 +1,13 @@
--- summary: How each rank's GPU time divides: over the recording or, where sums keep to the typical steps,
+-- summary: How each GPU's time divides: over the recording or, where sums keep to the typical steps,
 --   over their time. Another step's work may run in that, and is not idleness.
 -- scope: run
--- grain: run, rank
-SELECT run, rank, sum(COLUMNS('^(span|busy|compute|comm|exposed_comm)_ns'))
+-- grain: run, rank, device
+SELECT run, rank, device, sum(COLUMNS('^(span|busy|compute|comm|exposed_comm)_ns'))
 FROM (
     FROM temporal_breakdown_v1 ANTI JOIN _typical_gpu_time USING (run)
     UNION ALL BY NAME
     FROM _typical_gpu_time
 )
-GROUP BY run, rank;
+GROUP BY run, rank, device
+-- A rank often touches a GPU that is not its own.
+QUALIFY 20 * sum(busy_ns) >= max(sum(busy_ns)) OVER (PARTITION BY run, rank);

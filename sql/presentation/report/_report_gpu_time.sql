@@ -8,7 +8,7 @@ WITH by_rank AS (
         exposed_comm_ns / span_ns AS exposed_comm_frac,
         (busy_ns - compute_ns - exposed_comm_ns) / span_ns AS memory_frac,
         (span_ns - busy_ns) / span_ns AS idle_frac
-    FROM _shown_gpu_time
+    FROM (SELECT run, rank, sum(COLUMNS('_ns$')) FROM _shown_gpu_time GROUP BY ALL)
     WHERE span_ns > 0
 ),
 

@@ -337,3 +337,18 @@ def test_a_server_that_is_behind_is_not_idle(corpus, tmp_path, capsys):
     assert own["idle_frac"] < 0.1 and capsys.readouterr().err == ""
     warehouse.analysis("step_breakdown")
     assert "Up to 463 ms of the idle time" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("later_ms", [10, 13])
+def test_captures_whose_steps_differ_are_not_blended_silently(later_ms, tmp_path):
+    for first, length in ((0, 10 * MS), (100, later_ms * MS)):
+        steps = [step(n, n * length, (n + 1) * length) for n in range(first, first + 4)]
+        write_trace(tmp_path / f"job/{first}.json", steps)
+    note = "Steps take 13.0 ms in capture 1 and 10.0 ms in capture 0"
+    assert (note in titles(load(tmp_path / "job", tmp_path))) == (later_ms == 13)
+
+
+def test_the_gpus_of_one_rank_are_not_summed(tmp_path):
+    work = [kernel("gemm", 0, ms * MS, device=n) for n, ms in enumerate((10, 6, 0.01))]
+    found = load_ranks(tmp_path, work).analysis("_gpu_overview").select("rank, span_ns")
+    assert found.fetchall() == [("0, GPU 0", 10 * MS), ("0, GPU 1", 6 * MS)]

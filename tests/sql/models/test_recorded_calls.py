@@ -67,6 +67,8 @@ OPERATIONS = {
     "void userbuffers_fp16_sum_inplace_gpu_rw_ag<8>(int)": "all_gather",
     "void userbuffers_fp16_sum_inplace_gpu_rr_rs_oop<8>(int)": "reduce_scatter",
     "void barrier_on_stream_kernel_threadgroup<1>(int, int)": "barrier",
+    "void stream_executor::gpu::AllReduceKernelImpl<float>(P)": "all_reduce",
+    "void stream_executor::gpu::RaggedAllToAllKernelImpl<8l>(void const*)": "all_to_all",
     # These stay on their GPU.
     "void deep_ep::layout::get_dispatch_layout<256, 4, 8>(long const*)": None,
     "moeA2APrepareDispatchKernel": None,

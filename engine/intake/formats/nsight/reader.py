@@ -1,4 +1,5 @@
-"""Nsight Systems SQLite exports: one trace for each process, in the shape of PyTorch's."""
+"""Nsight Systems SQLite exports: a trace for each process, or for each of its GPUs if they are
+peers, in the shape of PyTorch's."""
 
 import json
 import re
@@ -8,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from ....runtime import duck
 from ....runtime.text import counted
@@ -21,6 +23,7 @@ from ..traces import TRACE
 from .tables import Export, drop_copies
 
 _SQLITE = b"SQLite format 3\0"
+_MACROS = ("_nsight_events", "_nsight_gpus", "_trace_audit")
 _VERSIONS = {
     "nsight_version": ("META_DATA_EXPORT", "EXPORT_PRODUCT_VERSION"),
     "cuda_driver_version": ("TARGET_INFO_SYSTEM_ENV", "CudaDriverVersion"),
@@ -57,7 +60,7 @@ def _read(
             if not export.is_nsight():
                 raise skipped("a SQLite database, but not an Nsight Systems export.", order)
             export.copy_to(workshop.cursor(), lambda: workshop.on_read(0))
-            return _stage(export, order, workshop.cursor("_nsight_events", "_trace_audit"))
+            return _stage(export, order, workshop.cursor(*_MACROS))
     except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite quotes a damaged schema.
         raise _corrupt(f"SQLite cannot read it ({str(error)[:100]})") from error
     finally:
@@ -98,19 +101,45 @@ def _stage(
     metadata = {key: json.dumps(version) for key, version in versions.items() if version}
     recordings, problems = [], _omissions(processes, workers)
     for place, (process, rank) in enumerate(zip(workers, _ranks(export, workers), strict=True)):
-        trace_id = f"{order.trace_id}p{place}"
-        query = f"FROM _nsys_events('nsys_', {process['process']}, {duck.literal(trace_id)})"
-        trace = StagedTrace.of_query(cursor, trace_id, order.folder, query)
-        trace.remedies = _REMEDIES
         query = f"FROM _nsys_devices('nsys_', {process['pid']})"
         [(devices,)] = cursor.execute(query).fetchall()
-        recording, found = trace.finish(
-            "nsight_sqlite", metadata | ({"deviceProperties": devices} if devices else {})
-        )
-        recording.rank, recording.host, recording.pid = rank, host or None, str(process["pid"])
-        recordings.append(recording)
-        problems += found
+        for part in _parts(cursor, process, rank, f"{order.trace_id}p{place}"):
+            trace = StagedTrace.of_query(cursor, part.trace_id, order.folder, part.query)
+            trace.remedies = _REMEDIES
+            recording, found = trace.finish(
+                "nsight_sqlite", metadata | ({"deviceProperties": devices} if devices else {})
+            )
+            recording.rank, recording.host, recording.pid = part.rank, host or None, part.pid
+            recordings.append(recording)
+            problems += found
     return recordings, for_whole_file(problems)
+
+
+class _Part(NamedTuple):
+    trace_id: str
+    query: str
+    rank: int | None
+    pid: str
+
+
+def _parts(
+    cursor: duck.Connection, process: duck.Row, rank: int | None, trace_id: str
+) -> Iterator[_Part]:
+    events = f"FROM _nsys_events('nsys_', {process['process']}, {duck.literal(trace_id)})"
+    peers = f"FROM _nsys_peer_gpus('nsys_', {process['process']})"
+    cursor.execute(f"CREATE OR REPLACE TEMP TABLE nsys_peers AS {peers}")
+    gpus = duck.records(cursor.execute("FROM nsys_peers"))
+    if not gpus:
+        yield _Part(trace_id, events, rank, str(process["pid"]))
+        return
+    cursor.execute(f"CREATE OR REPLACE TEMP TABLE nsys_events AS {events}")
+    are_stated = len({gpu["xla_rank"] for gpu in gpus} - {None}) == len(gpus)
+    for place, gpu in enumerate(gpus):
+        own_id, device = f"{trace_id}g{place}", gpu["device"]
+        query = f"FROM _nsys_one_gpu('nsys_events', 'nsys_peers', {device}, {duck.literal(own_id)})"
+        own_rank = gpu["xla_rank"] if are_stated else None
+        yield _Part(own_id, query, own_rank, f"{process['pid']}/{device}")
+    cursor.execute("DROP TABLE nsys_events")
 
 
 def _ranks(export: Export, processes: list[duck.Row]) -> list[int | None]:

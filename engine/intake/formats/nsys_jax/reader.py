@@ -27,6 +27,7 @@ from .tables import define_views
 
 _MACRO_FILES = ("_xla_ranges", "_xla_compile_ranges", "_xla_events", "_trace_audit")
 _PROGRAM = {"program_id": "BIGINT", "program": "VARCHAR", "fingerprint": "VARCHAR"}
+_CALL = {"program_id": "BIGINT", "hlo_op": "VARCHAR", "target": "VARCHAR"}
 _TRANSFER = {
     "slot": "INTEGER",
     "program_id": "BIGINT",
@@ -87,6 +88,7 @@ class _Reader:
         self._counts: Counter[str] = Counter()
         self._messages: dict[str, Problem] = {}
         self._unknown_types: set[int] = set()
+        self._world_size = 0
 
     def read(self, process: str, scratch: Path) -> None:
         define_views(self._cursor, self._archive, process, scratch)
@@ -128,23 +130,26 @@ class _Reader:
 
         from ..hlo import Program
 
-        programs, transfers = [], []
+        programs, transfers, calls = [], [], []
         for used in self._rows("FROM _xla_used_programs('jax_thunks')"):
             member = self._archive.find_hlo(process, used["program_id"], used["program"])
             if not member:
                 self._counts["no_hlo"] += 1
                 continue
-            content = io.BytesIO()
+            content, names = io.BytesIO(), set(used.pop("hlo_ops"))
             self._archive.copy(member, content)
             try:
                 program = Program(content.getvalue())
-                found = program.transfers(set(used.pop("hlo_ops")))
+                found = program.transfers(names)
             except (DecodeError, LookupError, ValueError) as error:
                 raise corrupt(f"{member} is not an HLO program") from error
             self._counts["unknown_element_type"] += bool(program.unknown_types)
             self._unknown_types |= program.unknown_types
             programs.append(used | {"fingerprint": program.fingerprint or None})
+            for hlo_op, target in program.call_targets(names).items():
+                calls.append({"program_id": used["program_id"], "hlo_op": hlo_op, "target": target})
             for hlo_op, transfer in found.items():
+                self._world_size = max(self._world_size, sum(map(len, transfer.groups)))
                 for device in devices:
                     row = vars(transfer) | used | {"hlo_op": hlo_op, "slot": device["slot"]}
                     own = sorted(next((g for g in transfer.groups if device["rank"] in g), []))
@@ -153,6 +158,7 @@ class _Reader:
                     transfers.append({column: row.get(column) for column in _TRANSFER})
         self._keep("jax_programs", duck.rows_query(programs, _PROGRAM))
         self._keep("jax_transfers", duck.rows_query(transfers, _TRANSFER))
+        self._keep("jax_calls", duck.rows_query(calls, _CALL))
 
     def _write(self, process: str, device: duck.Row, host: str | None) -> None:
         slot, folder = device["slot"], self._order.folder
@@ -160,8 +166,8 @@ class _Reader:
         trace_id = hashlib.sha256(identity).hexdigest()[:12]
         part = folder / f"{trace_id}-0.parquet"
         query = (
-            "FROM _xla_events('jax_modules', 'jax_thunks', 'jax_transfers', 'jax_programs', "
-            f"'jax_compiles', '{trace_id}', {slot}, {device['device']}, "
+            "FROM _xla_events('jax_modules', 'jax_thunks', 'jax_transfers', 'jax_calls', "
+            f"'jax_programs', 'jax_compiles', '{trace_id}', {slot}, {device['device']}, "
             f"{duck.literal(device['pid'])}, {device['is_first']})"
         )
         parquet.write_query(self._cursor, TABLES["events"], query, part)
@@ -171,6 +177,7 @@ class _Reader:
             "nsys_jax", {"deviceProperties": json.dumps(gpus)} if gpus else {}
         )
         recording.rank, recording.host = device["rank"], host
+        recording.world_size = self._world_size or None
         self.recordings.append(recording)
         for problem in problems:
             if problem.code in _PROBLEMS:

@@ -20,7 +20,8 @@ from ..traces import TRACE
 if TYPE_CHECKING:
     from .space import Space
 
-_MACROS = ("vocabulary/_xplane_names", "_xplane_spans", "_xplane_events", "_trace_audit")
+_VOCABULARY = ("vocabulary/_xplane_names", "vocabulary/_comm_kernels")
+_MACROS = (*_VOCABULARY, "_xplane_spans", "_xplane_events", "_trace_audit")
 # There is no magic number: this is the first plane's length, perhaps its id, and its name.
 _NUMBER = rb"[\x80-\xff]{0,9}[\x00-\x7f]"
 _OPENING = re.compile(rb"\n%s(\x08%s)?\x12%s(/host:|/device:|Task Env)" % ((_NUMBER,) * 3))
