@@ -92,9 +92,8 @@ def _objects(url: str) -> tuple[list[Found], str]:
     """Those at a URL, and their prefix. As in a folder, warehouses and hidden parts stay out."""
     listed = storage.list_objects(url)
     if [remote.url for remote in listed] == [url]:
-        return [Found(url, listed[0], listed[0].stamp, listed[0].size, True)], url.rpartition("/")[
-            0
-        ]
+        [only] = listed
+        return [Found(url, only, only.stamp, only.size, True)], url.rpartition("/")[0]
     fixed = "/".join(takewhile(lambda part: not storage.is_pattern(part), url.split("/")))
     warehouses = tuple({match[0] for r in listed if (match := _WAREHOUSE.match(r.url))})
     files = [
@@ -106,7 +105,7 @@ def _objects(url: str) -> tuple[list[Found], str]:
     if not files:
         raise TracelakeError(f"No object is at or below {url}. Check its prefix and ending.")
     folders = [file.path.rpartition("/")[0] for file in files]
-    return files, _common_prefix(folders) if storage.is_pattern(url) else url
+    return files, url if files[0].path.startswith(f"{url}/") else _common_prefix(folders)
 
 
 def _common_prefix(urls: list[str]) -> str:

@@ -1,13 +1,12 @@
 """Which run an ingest belongs to, and which of its files are new to that run."""
 
 import itertools
-import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..runtime.errors import TracelakeError
-from ..runtime.storage import Remote
+from ..runtime.storage import Remote, exists
 from ..runtime.text import counted
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Manifest, Run, Source
@@ -120,8 +119,8 @@ def _forget_vanished(run: Run, inputs: Inputs) -> None:
     given = {file.path for file in inputs.files}
     for path, sources in _by_file(run).items():
         is_idle = not any(source.recordings for source in sources)
-        is_gone = path not in given and not os.path.lexists(path)
-        if is_idle and is_gone and Path(path).is_relative_to(inputs.place):
+        is_missed = is_idle and path not in given and Path(path).is_relative_to(inputs.place)
+        if is_missed and not exists(path):
             for source in sources:
                 del run.sources[source.path]
 

@@ -224,7 +224,7 @@ class Binder:
             unit.run,
             target,
             rows,
-            unit.ranks is not None,
+            unit.ranks is not None and entry.is_built_in,
             entry.solver,
             entry.types,
         )

@@ -28,10 +28,13 @@ class Database:
         self._once = Once()
 
     def share(self, macros: Statement) -> None:
-        self._once(self._define, macros)
+        # No method, which would leave the connection to the cycle collector. If that closes it
+        # while Dask's profiler looks at the threads, Python 3.11 can deadlock.
+        self._once(_define, self.connection, macros)
 
-    def _define(self, macros: Statement) -> None:
-        execute(self.connection.cursor(), macros.origin, macros.sql)
+
+def _define(connection: duck.Connection, macros: Statement) -> None:
+    execute(connection.cursor(), macros.origin, macros.sql)
 
 
 class Session:

@@ -161,7 +161,7 @@ class Store:
             here = threading.Lock()
 
             def build(task: Task, computation: Computation) -> None:
-                if task.is_by_rank:
+                if task.is_for_workers:
                     needs, share = [Path(task.target).parent], self._resources.for_one_task()
                     return workers.submit(needs, _build_alone, task, share).result()
                 with here:

@@ -44,7 +44,8 @@ class Task:
     target: Place
     #: Those of the recordings that it is about.
     records: int
-    is_by_rank: bool
+    #: A user's SQL is not: it may open files by a path that means another on a worker.
+    is_for_workers: bool
     #: For a graph step: its solver, and the types of the columns that it returns.
     solver: str | None = None
     solved_types: dict[str, str] | None = None

@@ -3,7 +3,7 @@
 import multiprocessing
 import socket
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,6 +58,10 @@ def connect(scheduler: object) -> Iterator[Cluster]:
             raise TracelakeError(
                 f"The cluster gave up on a task: {str(error)[:200]} Check that the workers have "
                 "tracelake and enough memory, then run the same command again."
+            ) from error
+        except (CancelledError, distributed.comm.CommClosedError) as error:
+            raise TracelakeError(
+                "The Dask scheduler has gone. Start it, then run the same command again."
             ) from error
 
 

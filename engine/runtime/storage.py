@@ -14,7 +14,7 @@ from typing import Any
 
 from .errors import TracelakeError, writing
 
-_SECRET = re.compile(r"^[^/@]*:[^@]*@|[?&][\w-]+=|://")
+_SECRET = re.compile(r"^[^/@]*:[^@]*@|\?(.*&)?[\w-]+=|://")
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs"}
 _EXTRAS |= dict.fromkeys(("az", "abfs", "abfss"), "azure")
 # A `Path` has lost one of the two slashes. With any other word, that is a folder such as `node1:`.
@@ -42,6 +42,10 @@ def url_of(place: str | os.PathLike[str]) -> str | None:
         raise TracelakeError(
             f"The {scheme} URL seems to hold a credential or an option, which would be stored with "
             "the run. Give the plain URL, and credentials through the environment."
+        )
+    if not rest.strip("/") or (scheme in _EXTRAS and rest.startswith("/")):
+        raise TracelakeError(
+            f"The {scheme} URL names no bucket. Write it as {scheme}://BUCKET/PATH."
         )
     return f"{scheme}://{rest}".rstrip("/")
 
@@ -95,12 +99,12 @@ class _Stream(io.RawIOBase):
 
 
 def list_objects(url: str) -> list[Remote]:
-    """The object at a URL, all below it, or all that its pattern matches and is below those."""
+    """The object at a URL or all below it. Failing those, the same for what its pattern matches."""
     with _service(url) as (service, path):
         service.invalidate_cache()
-        found: dict[str, Any] = {}
-        matches = service.glob(path, detail=True) if is_pattern(url) else {}
-        for name, facts in (matches or {path: {"type": "directory"}}).items():
+        found: dict[str, Any] = service.find(path, detail=True)
+        matches = service.glob(path, detail=True) if is_pattern(url) and not found else {}
+        for name, facts in matches.items():
             is_file = facts["type"] == "file"
             found |= {name: facts} if is_file else service.find(name, detail=True)
         if not found:
@@ -112,6 +116,14 @@ def list_objects(url: str) -> list[Remote]:
         for name, facts in sorted(found.items())
         if facts["type"] == "file" and not name.endswith("/")
     ]
+
+
+def exists(place: str) -> bool:
+    """Whether there is a file at this path, or an object at this URL."""
+    if not _URL.fullmatch(place):
+        return os.path.lexists(place)
+    with _service(place) as (service, path):
+        return bool(service.exists(path))
 
 
 def is_pattern(text: str) -> bool:
@@ -165,14 +177,16 @@ def _service(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     """The libraries' own messages are never shown, since some quote a signed request."""
     import fsspec
 
-    scheme, _, bucket, *_ = url.split("/")
+    scheme, _, bucket, *key = url.split("/")
     scheme = scheme.removesuffix(":")
     if scheme not in _EXTRAS:
         raise TracelakeError(
             f"Cannot {verb} {scheme}:// URLs. Give a local path, or an s3://, gs:// or az:// URL."
         )
     try:
-        yield fsspec.url_to_fs(url)
+        # Given a whole URL, fsspec would take `::` in a key for a chain of file systems.
+        service, root = fsspec.url_to_fs(f"{scheme}://{bucket}")
+        yield service, "/".join([root.rstrip("/"), *key])
     except ImportError:
         raise TracelakeError(
             f"{url} needs the extra `{_EXTRAS[scheme]}`. In tracelake's folder, run: "

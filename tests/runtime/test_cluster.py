@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 import threading
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,21 @@ def test_a_worker_that_cannot_see_the_files_says_so(client, tmp_path):
     finally:
         client.run(reveal)
     assert tracelake.open(tmp_path / "wh").runs().fetchall() == []
+
+
+def test_a_users_sql_opens_the_users_files(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "owners.csv").write_text("rank,owner\n1,storage\n")
+    header = "-- scope: rank\n-- stored: yes\n"
+    query = "SELECT DISTINCT run, rank, owner FROM steps JOIN read_csv('owners.csv') USING (rank)"
+    (tmp_path / "owned.sql").write_text(header + query)
+    warehouse = load(JOB[0], tmp_path, run="job", scheduler=client, sql_dir=tmp_path)
+    assert warehouse.analysis("owned").fetchall() == [("job", 1, "storage")]
+
+
+def test_work_that_the_scheduler_cancels_gets_a_message(client):
+    with pytest.raises(tracelake.TracelakeError, match="has gone"), cluster.connect(client):
+        raise CancelledError
 
 
 def test_an_unreachable_scheduler_gets_a_message(tmp_path, monkeypatch):

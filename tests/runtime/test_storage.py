@@ -8,12 +8,14 @@ from unittest import mock
 
 import distributed
 import duckdb
+import fsspec
 import pytest
 import s3fs
 
 import tracelake
 from fixtures.jax_job import write_archives
 from fixtures.xplane_job import Profile
+from tests.intake.test_nsight import simulated
 from tests.runtime.s3_server import KEY, READER, SECRET, Server
 from tests.support import FIXTURES, cli, load, rows, step
 
@@ -113,6 +115,35 @@ def test_a_pattern_and_a_changed_object(s3, tmp_path):
         ]
 
 
+@pytest.mark.parametrize("name", ["job[1]", "llama::eval", "lr=3e-4&bs=32"])
+def test_an_odd_prefix_means_itself(name, s3, tmp_path):
+    s3.pipe_file("jobs/odd/job1/x.gz", tiny(0))
+    s3.pipe_file(f"jobs/odd/{name}/x.gz", tiny(5))
+    assert rows(load(f"s3://jobs/odd/{name}/", tmp_path), "SELECT rank FROM steps") == [(5,)]
+
+
+def test_problems_know_what_else_is_there(s3, tmp_path):
+    export = simulated(tmp_path / "a.sqlite").read_bytes()
+    s3.pipe({"jobs/ns/a.sqlite": export, "jobs/ns/a.nsys-rep": b"x", "jobs/ns/b.nsys-rep": b"x"})
+    errors = "SELECT parse_filename(path) FROM problems WHERE severity = 'error'"
+    for place in ("s3://jobs/ns", "s3://jobs/ns/a*"):
+        assert rows(load(place, tmp_path, run="job"), errors) == [("b.nsys-rep",)]
+
+
+def test_the_next_export_mends_one_that_was_cut_short(s3, monkeypatch, tmp_path):
+    for run in "abc":
+        warehouse = load(FIXTURES / "no_steps", tmp_path, run=run)
+    warehouse.export("s3://jobs/cut", names=["steps"])
+    with monkeypatch.context() as patch, pytest.raises(tracelake.TracelakeError):
+        service, _ = fsspec.url_to_fs("s3://jobs")
+        patch.setattr(service, "rm_file", mock.Mock(side_effect=ConnectionError))
+        warehouse.export("s3://jobs/cut", names=["steps"], run="a")
+    warehouse.export("s3://jobs/cut", names=["steps"], run="b")
+    s3.get("jobs/cut", str(tmp_path / "cut"), recursive=True)
+    found = duckdb.sql("SELECT run FROM 'cut/steps/*.parquet' ORDER BY 1").fetchall()
+    assert found == [("a",), ("b",), ("c",)]
+
+
 def tiny(rank, number=1):
     trace = {"distributedInfo": {"rank": rank}, "traceEvents": [step(number, 0, 1000)]}
     return gzip.compress(json.dumps(trace).encode(), mtime=0)
@@ -143,6 +174,8 @@ def test_a_warehouse_copied_there_is_read_only(s3, fetches, tmp_path):
     assert remote.summary() == local.summary() and remote.check().fetchall() == []
     with pytest.raises(tracelake.TracelakeError, match="read-only"):
         remote.drop("simulated_gpu")
+    with pytest.raises(tracelake.TracelakeError, match="inside the warehouse"):
+        remote.export("s3://jobs/shared/wh/tables")
     with pytest.raises(tracelake.TracelakeError, match="No object"):
         load("s3://jobs/shared", tmp_path)
     s3.pipe(s3.find("jobs/shared/wh/tables/events")[0], b"spoiled")
@@ -183,6 +216,7 @@ def test_a_refusal_names_what_is_missing(s3, arguments, settings, words, monkeyp
         ([FIXTURES / "no_steps", "-w", "s3://jobs/wh"], "s3://jobs/wh cannot be written"),
         (["s3://key:secret/x@jobs/a"], "credential"),
         (["az://jobs/a?sig=secret"], "credential"),
+        (["s3://"], "names no bucket"),
         (["ftp://127.0.0.1/a"], "Cannot read ftp:// URLs"),
         (["gs://jobs/a"], "pip install '.[gcs]'"),
         (["az://jobs/a"], "pip install '.[azure]'"),

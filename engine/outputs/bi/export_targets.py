@@ -52,7 +52,9 @@ class Files:
             self._copy(cursor, query, scratch)
             # Once the new rows are whole and before they appear, so that none is seen twice.
             if earlier.exists():
-                self._take_out(cursor, earlier, run)
+                # Other runs too, which an upload that was cut short leaves in both places.
+                others = {path.stem for path in self._parts(name)}
+                self._take_out(cursor, earlier, {run, *others})
         remove_scratch_files(target)
         self.written.append(target)
 
@@ -62,13 +64,15 @@ class Files:
         for path in [] if self._is_csv else self._paths(name):
             self._write(cursor, f"SELECT * REPLACE ({casts}) FROM ({self._read([path])})", path)
 
-    def _take_out(self, cursor: duck.Connection, path: Path, run: str) -> None:
+    def _take_out(self, cursor: duck.Connection, path: Path, moved: set[str]) -> None:
         rows = self._read([path])
         runs = {name for (name,) in cursor.sql(f"SELECT DISTINCT run FROM ({rows})").fetchall()}
-        if not runs - {run}:
+        if not runs - moved:
             path.unlink()
-        elif run in runs:
-            self._write(cursor, f"{rows} WHERE run IS DISTINCT FROM {duck.literal(run)}", path)
+        elif both := runs & moved:
+            self._write(
+                cursor, f"{rows} WHERE run IS NULL OR run NOT IN {duck.literal(both)}", path
+            )
 
     def _whole(self, name: str) -> Path:
         return self._folder / (name + self._suffix)

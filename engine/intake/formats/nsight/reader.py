@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ....runtime import duck
+from ....runtime import duck, storage
 from ....runtime.text import counted
 from ....warehouse.manifest import Problem, Recording
 from ...content import Content
@@ -39,11 +39,8 @@ def _is_report(sample: Sample) -> bool:
 
 
 def _needs_export(order: Order) -> Unusable:
-    if (
-        not order.is_named
-        and not order.archive
-        and Path(order.path).with_suffix(".sqlite").exists()
-    ):
+    exported = order.path.removesuffix(Path(order.path).suffix) + ".sqlite"
+    if not order.is_named and not order.archive and storage.exists(exported):
         return Unusable("skipped", "Skipped: its SQLite export is read instead.", "note")
     return Unusable(
         "needs_export",
