@@ -59,7 +59,7 @@ def connect(scheduler: object) -> Iterator[Cluster]:
                 f"The cluster gave up on a task: {str(error)[:200]} Check that the workers have "
                 "tracelake and enough memory, then run the same command again."
             ) from error
-        except (CancelledError, distributed.comm.CommClosedError) as error:
+        except (CancelledError, distributed.comm.core.CommClosedError) as error:
             raise TracelakeError(
                 "The Dask scheduler has gone. Start it, then run the same command again."
             ) from error
