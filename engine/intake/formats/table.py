@@ -51,8 +51,12 @@ FORMATS = (
     logs.FORMAT,
 )
 
-#: In the order in which they are placed: traces come first, and the others lean on their ranks.
-KINDS = {format_.kind.name: format_.kind for format_ in FORMATS if format_.kind}
+#: In the order in which they are placed: each leans on the ranks of those before it.
+KINDS = {
+    format_.kind.name: format_.kind
+    for format_ in sorted(FORMATS, key=lambda f: f is snapshots.FORMAT)
+    if format_.kind
+}
 
 _TITLES = [f.title for f in sorted(FORMATS, key=lambda f: f is not trace_events.FORMAT) if f.title]
 LOOKED_FOR = f"{', '.join(_TITLES[:-1])} and {_TITLES[-1]} (plain, compressed or in an archive)"

@@ -54,7 +54,8 @@ def summary(queries: Queries, run: str, phase: str | None = None) -> str:
         ):
             memory.append(_findings(rows))
         # Running out of memory explains a hang, so it comes before one.
-        sections = sections + memory if "trace" in kinds else memory + sections
+        comes_later = "trace" in kinds or [r["code"] for r in rows["findings"][:1]] == ["hang"]
+        sections = sections + memory if comes_later else memory + sections
     if kinds.isdisjoint({"trace", "dump", "log", "snapshot"}):
         sections.append(f"Run {run} has no profiler trace, so there are no steps to analyse.")
     others = [name for kind, name in _OTHER_KINDS.items() if kind in kinds]

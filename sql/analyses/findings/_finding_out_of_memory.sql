@@ -5,8 +5,8 @@
 WITH told AS (
     SELECT DISTINCT ON (run)
         *,
-        _sorted_set(list(rank) OVER (PARTITION BY run, was_caught)) AS ranks,
-        count(DISTINCT cause) OVER (PARTITION BY run, was_caught) > 1 AS do_causes_differ,
+        _sorted_set(list(rank) OVER (PARTITION BY run, was_outlived)) AS ranks,
+        count(DISTINCT cause) OVER (PARTITION BY run, was_outlived) > 1 AS do_causes_differ,
         reserved_bytes - allocated_bytes AS unused_bytes,
         reserved_bytes::HUGEINT + free_bytes AS within_reach_bytes,
         -- The step would have asked for more after this, so a twentieth to spare is none.
@@ -15,7 +15,24 @@ WITH told AS (
         free_bytes >= requested_bytes + 20 * 1024 * 1024 AS had_room,
         cause = 'fragmentation' AND filled_frac >= 0.95 AS is_nearly_full
     FROM _last_failures
-    ORDER BY run, was_caught, at_ns, rank, device
+    ORDER BY run, was_outlived, at_ns, rank, device
+),
+
+logged AS (SELECT run, _sorted_set(list(rank)) AS logged_ranks FROM _log_crashes WHERE cause = 'out_of_memory' GROUP BY run),
+
+doubts AS (
+    SELECT
+        run,
+        CASE
+            WHEN list_contains(logged_ranks, told.rank) THEN NULL
+            WHEN len(logged_ranks) > 0 AND NOT was_outlived
+                THEN 'The log has ' || _ranks_text(logged_ranks) || ' out of memory instead, so the rank of '
+                || _short_text(parse_filename(path)) || ' may count within its host.'
+            WHEN (run, path) IN (SELECT run, path FROM problems WHERE code = 'rank_assigned')
+                THEN _short_text(parse_filename(path)) || ' states no rank.'
+        END AS rank_doubt
+    FROM told
+    LEFT JOIN logged USING (run)
 ),
 
 holders AS (
@@ -67,16 +84,17 @@ leaks AS (
 SELECT
     run,
     'out_of_memory' AS code,
-    if(was_caught, 'low', 'critical') AS severity,
-    'Rank ' || rank || ' ran out of memory ('
+    if(was_outlived, 'low', 'critical') AS severity,
+    'Rank ' || rank || if(rank_doubt IS NULL, '', ' (inferred)') || ' ran out of memory ('
     || CASE WHEN had_room THEN 'though the device had room' WHEN is_nearly_full THEN cause || ', but nearly full' ELSE cause END
     || ') asking for ' || _size(requested_bytes) || ' at '
     || _short_site(call_site)
     || if(len(ranks) > 1, ', as did ' || _ranks_text(list_filter(ranks, lambda r: r <> rank)), '')
-    || if(was_caught, '; the job caught it and went on', '') AS title,
+    || CASE WHEN was_caught THEN '; the job caught it and went on' WHEN was_outlived THEN '; the job went on, or was started again' ELSE '' END AS title,
     ranks,
     concat_ws(
         ' ',
+        rank_doubt,
         'On GPU ' || device || ', tensors held ' || _size(allocated_bytes) || ', ' || _size(unused_bytes)
         || ' more was reserved but unused' || coalesce(', and ' || _size(free_bytes) || ' was free', '') || '.',
         'Whatever the GPU has beyond these ' || _size(within_reach_bytes) || ' was held outside this allocator.',
@@ -110,6 +128,7 @@ SELECT
     ) AS advice,
     _evidence('oom_events', run, '') AS evidence_sql
 FROM told
+INNER JOIN doubts USING (run)
 LEFT JOIN holders USING (trace_id, device)
 LEFT JOIN settings USING (trace_id)
 LEFT JOIN _before_failures USING (run, rank, trace_id, device)

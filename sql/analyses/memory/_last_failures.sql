@@ -1,5 +1,5 @@
 -- summary: Each device's last row of `oom_events`, and whether the job went on after it.
--- scope: rank
+-- scope: run
 -- requires: snapshot
 -- grain: run, rank, device
 WITH failures AS MATERIALIZED (
@@ -25,6 +25,9 @@ stepped AS (
 )
 
 -- A handler's first allocation can look like a step's, so one later step must be annotated.
-SELECT * EXCLUDE (stepped_ns), later_steps >= 2 OR coalesce(stepped_ns > at_ns, false) AS was_caught
+SELECT
+    * EXCLUDE (stepped_ns),
+    later_steps >= 2 OR coalesce(stepped_ns > at_ns, false) AS was_caught,
+    was_caught OR (trace_id, event_id) IN (SELECT trace_id, event_id FROM _outlived_failures) AS was_outlived
 FROM failures
 LEFT JOIN stepped USING (trace_id);

@@ -5,9 +5,5 @@
 SELECT DISTINCT ON (run) p.*, o.event_id AS failure_id
 FROM memory_peaks_v1 AS p
 INNER JOIN _snapshot_order USING (run, rank, trace_id)
-LEFT JOIN (
-    SELECT trace_id, device, max(event_id) AS event_id, max(at_ns) AS failed_ns, min(later_steps) AS later_steps
-    FROM oom_events_v1
-    GROUP BY ALL
-) AS o USING (trace_id, device)
-ORDER BY run, o.later_steps >= 2, o.failed_ns, peak_allocated_bytes DESC, snapshot DESC, rank, device;
+LEFT JOIN (SELECT trace_id, device, event_id, at_ns AS failed_ns, was_outlived FROM _last_failures) AS o USING (trace_id, device)
+ORDER BY run, was_outlived, failed_ns, peak_allocated_bytes DESC, snapshot DESC, rank, device;

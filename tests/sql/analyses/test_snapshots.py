@@ -155,6 +155,9 @@ def test_a_bad_snapshot_is_named_and_stops_no_other(spoil, code, tmp_path):
         ({"a.pickle": 3}, [0]),
         ({"oom_0.pickle": 0, "oom_1.pickle": 1, "oom_2.pickle": 0}, [0, 1, 2]),
         ({"pid_4711.pickle": 1, "pid_4713.pickle": 0}, [1, 0]),
+        ({"oom_10.pickle": 2, "oom_13.pickle": 5}, [10, 13]),
+        ({"pid_41000.pickle": 0, "pid_41001.pickle": 1}, [0, 1]),
+        ({"oom_rank5.pickle": 5, "snapshot.pickle": 7}, [5, 7]),
         ({"step_10.pickle": 0, "step_20.pickle": 0}, [0, 0]),
         ({"rank_3/step_10.pickle": 0, "rank_4/step_10.pickle": 0}, [3, 4]),
     ],
@@ -427,6 +430,30 @@ def test_a_later_snapshot_shows_that_a_failure_was_caught(tmp_path):
     train(Training(steps=10, ring=200), probe)
     [found] = records(load(tmp_path / "job", tmp_path).findings())
     assert (found["code"], found["severity"]) == ("out_of_memory", "low")
+
+
+@pytest.mark.parametrize(
+    ("rank", "minutes", "severity"),
+    [(0, 0, "critical"), (0, 2, "low"), (1, 2, "critical"), (1, 20, "low")],
+)
+def test_steps_long_after_a_failure_show_that_it_was_not_the_end(rank, minutes, severity, tmp_path):
+    failing(71).write(tmp_path / "job/oom_rank0.pickle")
+    later = Allocator(200 * MIB, device=1)
+    later._now_us += minutes * 60 * 10**6
+    stepping(later, 8).write(tmp_path / f"job/later_rank{rank}.pickle")
+    found = records(load(tmp_path / "job", tmp_path).findings())
+    assert [row["severity"] for row in found if row["code"] == "out_of_memory"] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("name", "logged", "title"),
+    [("oom.pickle", 5, "Rank 5 ran out"), ("rank5.pickle", 13, "Rank 5 (inferred) ran out")],
+)
+def test_a_log_bears_on_the_rank_of_a_failure(name, logged, title, tmp_path):
+    failing(71, device=5).write(tmp_path / "job" / name)
+    lines = "Traceback (most recent call last):", "torch.OutOfMemoryError: CUDA out of memory."
+    (tmp_path / "job/a.log").write_text("".join(f"[rank{logged}]: {line}\n" for line in lines))
+    assert records(load(tmp_path / "job", tmp_path).findings())[0]["title"].startswith(title)
 
 
 def test_a_site_that_grows_by_next_to_nothing_is_not_blamed_for_what_it_always_held(tmp_path):
