@@ -91,6 +91,12 @@ def test_each_process_is_a_rank_and_joins_only_its_own_launches(tmp_path):
             {},
             [5],
         ),
+        (
+            (10,),
+            {"META_DATA_CAPTURE": environment("SLURM_PROCID=0", "OMPI_COMM_WORLD_RANK=3")},
+            {},
+            [3],
+        ),
         ((10, 11), {"META_DATA_CAPTURE": environment("RANK=5")}, {}, [0, 1]),
     ],
 )

@@ -8,7 +8,7 @@ WITH pipelined AS (
     INNER JOIN _comm_events AS c USING (trace_id, event_id)
     WHERE c.place = 1
     GROUP BY p.run
-    HAVING 2 * sum(exposed_ns) FILTER (c.op IN ('send', 'recv')) > sum(exposed_ns)
+    HAVING 2 * sum(exposed_ns) FILTER (c.op IN ('send', 'recv') OR (c.op = 'send_recv' AND c.run NOT IN (SELECT run FROM _comm_channels WHERE op = 'send_recv'))) > sum(exposed_ns)
 ),
 
 totals AS (
@@ -26,7 +26,8 @@ SELECT
     CASE
         WHEN NOT is_unseen AND is_overlapped THEN 'Communication outlasts the computation that it overlaps'
         WHEN NOT is_unseen THEN 'Communication is not hidden behind computation'
-        WHEN has_every_rank THEN 'The step waits in unmatched communication, for a slower rank or the network'
+        WHEN is_one_process THEN 'The step waits in communication between the GPUs of one process, for a slower one or the link'
+        WHEN may_have_every_rank THEN 'The step waits in unmatched communication, for a slower rank or the network'
         ELSE 'The step waits in communication, for an untraced rank or the network'
     END AS title,
     greatest(exposed_ns - coalesce(slow_ns, 0), 0) AS cost_ns,
@@ -42,14 +43,20 @@ SELECT
                 is_overlapped, 'Use a faster link', 'Overlap it with computation (asynchronous calls, smaller buckets, prefetching)'
             ) || ', or send less (lower precision, gradient accumulation under no_sync). '
             || _predict_text(run, '--scale-comm 0.5')
-        WHEN has_every_rank
-            THEN 'These calls cannot be paired across ranks. The rank that spends least time in them is probably the slow one.'
-        WHEN run IN (FROM pipelined)
+        WHEN is_one_process
+            THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
+        WHEN run IN (FROM pipelined) AND NOT has_every_rank
             THEN 'Most of it is in sends and receives. In a pipeline that is the bubble, which more micro-batches '
-            || 'shrink, or a heavier stage: trace every stage to tell.'
+            || 'shrink, or a heavier stage: ' || if(may_have_every_rank, 'compare the ranks'' compute time', 'trace every stage')
+            || ' to tell.'
+        WHEN may_have_every_rank
+            THEN 'These calls cannot be paired across ranks. ' || if(has_every_rank, 'The', 'If every rank is traced, the')
+            || ' rank that spends least time in them is probably the slow one.'
         ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.'
     END AS advice,
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM totals
 LEFT JOIN _peers_in_sight USING (run)
+LEFT JOIN (SELECT DISTINCT run, true AS is_one_process FROM _sibling_gpus SEMI JOIN (FROM runs WHERE rank_count = 1) USING (run))
+    USING (run)
 LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run);

@@ -15,7 +15,7 @@ SELECT
     || 'start-up, and ingest those traces into this run.' AS advice,
     _evidence('graph_replays', run, '') AS evidence_sql
 FROM graph_replays_v1
--- XLA's command buffers have no capture to record.
-ANTI JOIN (FROM sources WHERE _is_jax_format(format)) USING (run)
+-- Only PyTorch's profiler records a capture.
+ANTI JOIN (FROM sources WHERE _is_jax_format(format) OR format = 'nsight_sqlite') USING (run)
 WHERE total_frac * (1 - aligned_frac) >= 0.1
 GROUP BY run;

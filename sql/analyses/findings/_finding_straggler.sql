@@ -13,6 +13,23 @@ WITH slow AS (
     FROM _blame
     INNER JOIN _blamed_ranks USING (run, scenario)
     WHERE code = 'straggler'
+),
+
+counts AS (
+    SELECT run, rank, role, count(*) AS kernels
+    FROM (FROM _gpu_work SEMI JOIN _chosen_spans USING (trace_id, step) WHERE kind = 'compute')
+    INNER JOIN (SELECT run, rank, role FROM rank_roles_v1) USING (run, rank)
+    GROUP BY ALL
+),
+
+named AS (FROM (SELECT run, scenario, unnest(ranks) AS rank FROM slow) INNER JOIN counts USING (run, rank)),
+
+busier AS (
+    SELECT run, scenario, min(kernels / usual) AS kernel_ratio
+    FROM named
+    INNER JOIN (SELECT run, role, median(kernels) AS usual FROM counts ANTI JOIN named USING (run, rank) GROUP BY ALL) USING (run, role)
+    GROUP BY ALL
+    HAVING kernel_ratio >= 1.2
 )
 
 SELECT
@@ -33,6 +50,9 @@ SELECT
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
         WHEN is_harmless THEN 'No one part of its work explains that, and making it as quick as its peers gains next to nothing. '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
+        WHEN cause_kind = 'kernels' AND kernel_ratio IS NOT NULL
+            THEN 'It runs ' || _times_text(kernel_ratio) || ' as many kernels as its peers, as a heavier stage of a pipeline would, '
+            || 'so the GPU may be sound. Sharing that work out gains less than this. '
         WHEN loaded_family IS NOT NULL THEN 'Its matrix products are about as quick as its peers'', so the GPU is probably sound. '
             || if(
                 loaded_family = 'moe', 'Its experts get more tokens: balance the routing, or spread the busy experts. ',
@@ -54,4 +74,5 @@ SELECT
     || _predict_text(run, if(is_hidden, '--fix-rank ' || _ranges(all_ranks), whatif)) AS advice,
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif
-FROM slow;
+FROM slow
+LEFT JOIN busier USING (run, scenario);

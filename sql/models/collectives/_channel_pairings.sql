@@ -28,6 +28,9 @@ candidates AS (
         coalesce(c.launch_step = s.launch_step, true)
         -- Clocks are seldom apart by exactly some steps.
         OR c.place = s.place AND abs(c.end_ns - s.end_ns) <= _end_scatter_ns(c.is_on_host)
+    ) AND (
+        (c.clock = s.clock) IS NOT true OR c.op = 'send_recv' OR NOT _is_rendezvous(c.op)
+        OR greatest(c.start_ns, s.start_ns) <= least(c.end_ns, s.end_ns) AND abs(c.end_ns - s.end_ns) <= _least_stall_ns()
     )
 ),
 

@@ -58,7 +58,7 @@ described AS (
         END AS shaped,
         json_transform(shaped['args'], '{"Input Dims": "BIGINT[][]", "Input type": "VARCHAR[]"}')
             AS inputs,
-        coalesce(_labelled_peer(label.name), CASE
+        coalesce(_labelled_peer(label.name), _labelled_peer(own.args ->> 'Collective name'), CASE
             WHEN _is_comm_request(request.name) AND NOT contains(request.name, 'any_source')
                 THEN try_cast(request.args ->> '$."Concrete Inputs"[2]' AS INTEGER)
         END) AS peer_place,

@@ -12,7 +12,9 @@
 WITH transfers AS MATERIALIZED (FROM _comm_events WHERE op IN ('send', 'recv')),
 
 calls AS MATERIALIZED (
-    SELECT DISTINCT run, rank, op, peer_place, peer IS NULL AND is_group_unknown AS is_open FROM transfers WHERE peer_place >= 0
+    SELECT DISTINCT run, rank, op, peer_place, peer IS NULL AND (is_group_unknown OR process_group IS NULL) AS is_open
+    FROM transfers
+    WHERE peer_place >= 0
 ),
 
 tried AS MATERIALIZED (
@@ -21,6 +23,9 @@ tried AS MATERIALIZED (
     FROM calls AS c
     INNER JOIN process_groups_v1 USING (run, rank)
     WHERE is_open
+    UNION ALL
+    -- Where no group is recorded, as by Nsight, it may be that of all ranks.
+    SELECT *, NULL, peer_place, rank FROM calls ANTI JOIN process_groups_v1 USING (run, rank) WHERE is_open
 ),
 
 confirmed AS (

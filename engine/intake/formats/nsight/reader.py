@@ -24,6 +24,8 @@ from .tables import Export, drop_copies
 
 _SQLITE = b"SQLite format 3\0"
 _MACROS = ("_nsight_events", "_nsight_gpus", "_trace_audit")
+# Under mpirun, every process inherits the SLURM_PROCID of the batch script.
+_RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
 _VERSIONS = {
     "nsight_version": ("META_DATA_EXPORT", "EXPORT_PRODUCT_VERSION"),
     "cuda_driver_version": ("TARGET_INFO_SYSTEM_ENV", "CudaDriverVersion"),
@@ -146,7 +148,7 @@ def _ranks(export: Export, processes: list[duck.Row]) -> list[int | None]:
         if len(set(ranks) - {None}) == len(ranks):
             return ranks
     # The environment is that of the launched command, so it cannot tell processes apart.
-    for variable in ("RANK", "SLURM_PROCID") if len(processes) == 1 else ():
+    for variable in _RANK_VARIABLES if len(processes) == 1 else ():
         stated = export.setting(
             "META_DATA_CAPTURE", "PROCESS_0:ENVIRONMENT_VARIABLE", f"{variable}=*"
         )

@@ -1,0 +1,37 @@
+-- summary: Notes on the GPUs of one process: one is slower at the same work, or they take turns. No replay prices that.
+-- scope: run
+-- requires: rows of _sibling_gpus
+-- grain: run, code, title
+WITH processes AS (
+    SELECT
+        run, rank, count(*) AS gpus,
+        arg_max(device, (compute_ns, -device)) AS slowest,
+        max(compute_ns) AS most_ns,
+        max(compute_ns, 2)[2] AS next_ns,
+        sum(compute_ns) <= 1.1 * any_value(any_ns) AS take_turns,
+        max(kernels) <= 1.25 * min(kernels) AS are_alike
+    FROM _sibling_gpus
+    GROUP BY run, rank
+)
+
+SELECT DISTINCT ON (run, code)
+    run,
+    if(take_turns, 'pipeline_bubbles', 'straggler') AS code,
+    'note' AS severity,
+    if(
+        take_turns,
+        'The ' || gpus || ' GPUs of rank ' || rank || ' take turns, and hardly ever compute at once. The busiest, GPU ' || slowest
+        || ', computes for ' || _duration(most_ns) || ' a step',
+        'GPU ' || slowest || ' of rank ' || rank || ' computes ' || _duration(most_ns - next_ns)
+        || ' a step longer than any of its others, with about as many kernels'
+    ) AS title,
+    [rank] AS ranks,
+    if(
+        take_turns,
+        'Split the batch into micro-batches, so that one GPU works on the next while another finishes this one.',
+        'Check it for throttling and other processes, and whether it gets more of the batch.'
+    ) AS advice,
+    _evidence('temporal_breakdown', run, '') AS evidence_sql
+FROM processes
+WHERE take_turns OR (are_alike AND most_ns >= 1.15 * next_ns)
+ORDER BY run, code, most_ns DESC, rank;

@@ -1,0 +1,38 @@
+-- summary: The GPUs of a process that computes on several, in the chosen steps.
+-- scope: run
+-- requires: rows of _gpu_work WHERE device > 0
+-- grain: run, rank, device
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: device INTEGER GPU index on that rank's host.
+-- column: kernels DOUBLE Those that compute, in a step.
+-- column: compute_ns DOUBLE The time in a step in which it computes.
+-- column: any_ns DOUBLE The time in a step in which any of them does.
+WITH several AS (
+    SELECT trace_id FROM _gpu_work WHERE kind = 'compute' GROUP BY trace_id HAVING min(device) < max(device)
+),
+
+work AS MATERIALIZED (
+    SELECT run, rank, trace_id, step, event_id, device, start_ns, end_ns
+    FROM _gpu_work
+    SEMI JOIN several USING (trace_id)
+    SEMI JOIN _chosen_spans USING (trace_id, step)
+    WHERE kind = 'compute'
+),
+
+together AS (
+    SELECT run, rank, count(DISTINCT (trace_id, step)) AS steps, sum(covered_ns) / steps AS any_ns
+    FROM _with_reach('work', trace_id)
+    GROUP BY run, rank
+),
+
+-- A rank often touches a GPU that is not its own.
+working AS (
+    SELECT run, rank, device, count(*) / steps AS kernels, sum(covered_ns) / steps AS compute_ns, any_ns
+    FROM _with_reach('work', (trace_id, device))
+    INNER JOIN together USING (run, rank)
+    GROUP BY run, rank, device, steps, any_ns
+    HAVING 20 * compute_ns >= any_ns
+)
+
+FROM working QUALIFY count(*) OVER (PARTITION BY run, rank) > 1;

@@ -1,0 +1,86 @@
+"""Jobs whose traces name no groups, as under Nsight, and processes with several GPUs. All simulated."""
+
+import pytest
+
+from tests.graphs.jobs import US, call, gpu, marker
+from tests.intake.test_nsight import CUPTI, on_gpu, simulated
+from tests.support import load, load_ranks, records, rows
+
+SEND_RECV = "ncclDevKernel_SendRecv"
+
+
+def stepping(*work, steps=4):
+    """Each of `work` is a kernel's name, start, end and arguments, within a step of 1 ms."""
+    events = []
+    for number in range(steps):
+        at = 1000 * number
+        events.append(marker(at, at + 1000, number))
+        for place, (name, start, end, args) in enumerate(work):
+            correlation = 100 * number + place + 1
+            events.append(call("cudaLaunchKernel", at + place, at + place + 1, correlation))
+            events.append(gpu(name, at + start, at + end, correlation=correlation, **args))
+    return events
+
+
+def said(warehouse):
+    return " | ".join(f"{row['title']}. {row['advice']}" for row in records(warehouse.findings()))
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        ((20, 420), None),
+        ((20, 720), "GPU 1 of rank 0 computes 300 µs a step longer"),
+        ((420, 920), "The 2 GPUs of rank 0 take turns"),
+    ],
+)
+def test_the_gpus_of_one_process_are_compared(second, words, tmp_path):
+    events = stepping(("gemm", 20, 420, {"device": 0}), ("gemm", *second, {"device": 1}))
+    notes = [row["title"] for row in records(load_ranks(tmp_path, events).findings())]
+    found = [title[: len(words or "")] for title in notes if " of rank 0 " in title]
+    assert found == ([words] if words else [])
+
+
+@pytest.mark.parametrize(("calls", "matched"), [((1, 2, 2, 1), 0), ((2, 2, 2, 2), 32)])
+def test_a_pipelines_exchanges_are_no_collectives_of_all_ranks(calls, matched, tmp_path):
+    ranks = [
+        stepping(*((SEND_RECV, 100 + 300 * n, 300 + 300 * n, {}) for n in range(count)))
+        for count in calls
+    ]
+    assert rows(load_ranks(tmp_path, *ranks), "SELECT count(*) FROM collectives") == [(matched,)]
+
+
+@pytest.mark.parametrize(("places", "stages"), [((0, 1), [0, 1]), ((2, 3), [None, None])])
+def test_labels_that_confirm_each_other_give_peers(places, stages, tmp_path):
+    first, last = places
+    ranks = [
+        stepping((SEND_RECV, 100, 300, {"Collective name": name}))
+        for name in (f"send {first}->{last}", f"recv {last}<-{first}")
+    ]
+    found = rows(load_ranks(tmp_path, *ranks), "SELECT stage FROM rank_roles ORDER BY rank")
+    assert found == [(stage,) for stage in stages]
+
+
+@pytest.mark.parametrize(
+    ("kernels", "words"),
+    [([(20, 420), (420, 820)], "as many kernels"), ([(20, 820)], "throttling")],
+)
+def test_a_rank_with_more_kernels_is_not_taken_for_a_faulty_gpu(kernels, words, tmp_path):
+    def rank(*spans):
+        waiting = "ncclDevKernel_AllReduce", spans[-1][1], 990, {}
+        return stepping(*(("gemm", *span, {}) for span in spans), waiting)
+
+    assert words in said(load_ranks(tmp_path, rank((20, 420)), rank(*kernels)))
+
+
+@pytest.mark.parametrize(("later_us", "matched"), [(20, 8), (5000, 0)])
+def test_the_processes_of_one_export_have_one_clock(later_us, matched, tmp_path):
+    ends = [(pid, 20_000 * n + later_us * (pid - 10)) for pid in (10, 11) for n in range(1, 5)]
+    tables = {
+        "StringIds": [{"id": 0, "value": "ncclDevKernel_AllReduce"}],
+        f"{CUPTI}KERNEL": [
+            on_gpu((end - 100) * US, end * US, end, pid, demangledName=0) for pid, end in ends
+        ],
+    }
+    warehouse = load(simulated(tmp_path / "a.sqlite", (10, 11), **tables), tmp_path)
+    assert rows(warehouse, "SELECT count(*) FROM collectives") == [(matched,)]
