@@ -1,4 +1,4 @@
-"""Jobs whose traces name no groups, as under Nsight, and processes with several GPUs. All simulated."""
+"""Simulated jobs that name no groups, as under Nsight, and processes with several GPUs."""
 
 import pytest
 
