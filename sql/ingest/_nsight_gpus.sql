@@ -1,4 +1,5 @@
--- summary: A process whose GPUs each make their collectives from a thread of their own, as XLA's do, is a rank for each.
+-- summary: A process in which XLA drives each GPU from a thread of its own is a rank for each. Autograd has
+--   such threads too, but its GPUs are parts of one rank.
 
 -- Those GPUs, or none.
 CREATE MACRO _nsys_peer_gpus(prefix, wanted) AS TABLE
@@ -8,13 +9,23 @@ WITH launchers AS (
     INNER JOIN query_table(prefix || 'strings') AS s ON coalesce(k.demangledName, k.shortName) = s.id
     INNER JOIN _nsys_own(prefix || 'calls', wanted) AS c USING (correlationId)
     WHERE contains(s.value, 'nccl') AND device IS NOT NULL
+),
+
+signs AS (
+    SELECT coalesce(r.text, s.value) AS name
+    FROM _nsys_own(prefix || 'ranges', wanted) AS r
+    LEFT JOIN query_table(prefix || 'strings') AS s ON r.textId = s.id
+    UNION ALL
+    SELECT s.value FROM _nsys_own(prefix || 'threads', wanted) AS t INNER JOIN query_table(prefix || 'strings') AS s ON t.nameId = s.id
 )
 
 SELECT device, list(DISTINCT _nsys_low_bits(globalTid)) AS threads, min(_nsys_xla_rank(s.value)) AS xla_rank
 FROM launchers
 LEFT JOIN query_table(prefix || 'threads') AS t USING (globalTid)
 LEFT JOIN query_table(prefix || 'strings') AS s ON t.nameId = s.id
-WHERE (SELECT count(DISTINCT device) > 1 AND count(DISTINCT globalTid) = count(*) FROM launchers)
+WHERE
+    (SELECT count(DISTINCT device) > 1 AND count(DISTINCT globalTid) = count(*) FROM launchers)
+    AND EXISTS (FROM signs WHERE regexp_matches(name, '^Xla(Module|Launcher):'))
 GROUP BY device
 ORDER BY device;
 

@@ -106,10 +106,14 @@ def test_where_ranks_come_from(tmp_path, pids, tables, options, expected):
 
 
 @pytest.mark.parametrize(
-    ("threads", "expected"),
-    [((21, 22), [(0, 1, 2, 3), (1, 2, 2, 3)]), ((21, 21), [(0, 1, 4, 5)])],
+    ("threads", "label", "expected"),
+    [
+        ((21, 22), "XlaModule:#hlo_module=jit_step#", [(0, 1, 2, 3), (1, 2, 2, 3)]),
+        ((21, 21), "XlaModule:#hlo_module=jit_step#", [(0, 1, 4, 5)]),
+        ((21, 22), "backward", [(0, 1, 4, 5)]),
+    ],
 )
-def test_gpus_that_communicate_from_a_thread_each_are_ranks(threads, expected, tmp_path):
+def test_gpus_that_xla_drives_from_a_thread_each_are_ranks(threads, label, expected, tmp_path):
     work = [
         (device, 2 * device + n + 1, name) for device in (0, 1) for n, name in enumerate((0, 2))
     ]
@@ -126,7 +130,7 @@ def test_gpus_that_communicate_from_a_thread_each_are_ranks(threads, expected, t
             on_host(c, c + 1, globalTid=thread(10, threads[device]), correlationId=c, nameId=1)
             for device, c, _ in work
         ],
-        "NVTX_EVENTS": [on_host(0, 200, text="train", eventType=59)],
+        "NVTX_EVENTS": [on_host(0, 200, text=label, eventType=59)],
     }
     warehouse = load(simulated(tmp_path / "a.sqlite", **tables), tmp_path)
     counts = "min(device), count(device), count(*) FILTER (device IS NULL)"

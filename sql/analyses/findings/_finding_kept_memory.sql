@@ -23,12 +23,14 @@ WITH sites AS (
 piling AS (
     SELECT *, _sorted_set(list(rank) OVER (PARTITION BY run, call_site)) AS ranks
     FROM sites AS s
-    -- State is made in the first steps, or else all at once, as by copying a model.
+    -- State is made in the first steps, or all at once, as by copying a model, or steps follow that add none.
     WHERE 2 <= (
         SELECT count(*) FROM _snapshot_steps WHERE trace_id = s.trace_id AND device = s.device AND record_id < last_id
     ) AND made <= 2 * (
         SELECT count(*) FROM _lifetimes WHERE trace_id = s.trace_id AND device = s.device AND died_id BETWEEN first_id AND last_id
-    )
+    ) AND (first_id < 0 OR 1 >= (
+        SELECT count(*) FROM _snapshot_steps WHERE trace_id = s.trace_id AND device = s.device AND record_id > last_id
+    ))
 )
 
 SELECT DISTINCT ON (run)

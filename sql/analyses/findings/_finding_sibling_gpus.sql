@@ -5,12 +5,16 @@
 WITH processes AS (
     SELECT
         run, rank, count(*) AS gpus,
-        arg_max(device, (compute_ns, -device)) AS slowest,
-        max(compute_ns) AS most_ns,
-        max(compute_ns, 2)[2] AS next_ns,
         sum(compute_ns) <= 1.1 * any_value(any_ns) AS take_turns,
+        arg_max(device, (compute_ns, -device)) AS busiest,
+        max(compute_ns) AS busiest_ns,
+        arg_max(device, (kernels_ns, -device)) AS slowest,
+        max(kernels_ns) AS most_ns,
+        max(kernels_ns, 2)[2] AS next_ns,
+        any_value(any_ns) / any_value(step_ns) AS busy_frac,
         max(kernels) <= 1.25 * min(kernels) AS are_alike
     FROM _sibling_gpus
+    INNER JOIN (SELECT run, avg(duration_ns) AS step_ns FROM _chosen_steps GROUP BY run) USING (run)
     GROUP BY run, rank
 )
 
@@ -20,10 +24,10 @@ SELECT DISTINCT ON (run, code)
     'note' AS severity,
     if(
         take_turns,
-        'The ' || gpus || ' GPUs of rank ' || rank || ' take turns, and hardly ever compute at once. The busiest, GPU ' || slowest
-        || ', computes for ' || _duration(most_ns) || ' a step',
+        'The ' || gpus || ' GPUs of rank ' || rank || ' take turns, and hardly ever compute at once. The busiest, GPU ' || busiest
+        || ', computes for ' || _duration(busiest_ns) || ' a step',
         'GPU ' || slowest || ' of rank ' || rank || ' computes ' || _duration(most_ns - next_ns)
-        || ' a step longer than any of its others, with about as many kernels'
+        || ' a step longer than any of its others, in the same kernels'
     ) AS title,
     [rank] AS ranks,
     if(
@@ -33,5 +37,6 @@ SELECT DISTINCT ON (run, code)
     ) AS advice,
     _evidence('temporal_breakdown', run, '') AS evidence_sql
 FROM processes
-WHERE take_turns OR (are_alike AND most_ns >= 1.15 * next_ns)
+-- GPUs that mostly wait for their host seldom compute at once either.
+WHERE busy_frac >= 0.7 AND (take_turns OR (are_alike AND most_ns >= 1.15 * next_ns))
 ORDER BY run, code, most_ns DESC, rank;

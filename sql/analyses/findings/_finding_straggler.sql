@@ -16,7 +16,8 @@ WITH slow AS (
 ),
 
 counts AS (
-    SELECT run, rank, role, count(*) AS kernels
+    -- The mean is weighted by time, which many tiny kernels do not move.
+    SELECT run, rank, role, count(*) AS kernels, weighted_avg(duration_ns, duration_ns) AS length_ns
     FROM (FROM _gpu_work SEMI JOIN _chosen_spans USING (trace_id, step) WHERE kind = 'compute')
     INNER JOIN (SELECT run, rank, role FROM rank_roles_v1) USING (run, rank)
     GROUP BY ALL
@@ -27,9 +28,11 @@ named AS (FROM (SELECT run, scenario, unnest(ranks) AS rank FROM slow) INNER JOI
 busier AS (
     SELECT run, scenario, min(kernels / usual) AS kernel_ratio
     FROM named
-    INNER JOIN (SELECT run, role, median(kernels) AS usual FROM counts ANTI JOIN named USING (run, rank) GROUP BY ALL) USING (run, role)
+    INNER JOIN (
+        SELECT run, role, median(kernels) AS usual, median(length_ns) AS usual_ns FROM counts ANTI JOIN named USING (run, rank) GROUP BY ALL
+    ) USING (run, role)
     GROUP BY ALL
-    HAVING kernel_ratio >= 1.2
+    HAVING kernel_ratio >= 1.2 AND max(length_ns / usual_ns) < 1.1
 )
 
 SELECT
@@ -50,7 +53,7 @@ SELECT
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
         WHEN is_harmless THEN 'No one part of its work explains that, and making it as quick as its peers gains next to nothing. '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
-        WHEN cause_kind = 'kernels' AND kernel_ratio IS NOT NULL
+        WHEN cause_kind = 'kernels' AND kernel_ratio IS NOT NULL AND loaded_family IS NULL
             THEN 'It runs ' || _times_text(kernel_ratio) || ' as many kernels as its peers, as a heavier stage of a pipeline would, '
             || 'so the GPU may be sound. Sharing that work out gains less than this. '
         WHEN loaded_family IS NOT NULL THEN 'Its matrix products are about as quick as its peers'', so the GPU is probably sound. '

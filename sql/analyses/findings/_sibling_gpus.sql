@@ -5,7 +5,8 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: device INTEGER GPU index on that rank's host.
--- column: kernels DOUBLE Those that compute, in a step.
+-- column: kernels DOUBLE Its kernels in a step, of those that another of them runs too.
+-- column: kernels_ns DOUBLE Their time.
 -- column: compute_ns DOUBLE The time in a step in which it computes.
 -- column: any_ns DOUBLE The time in a step in which any of them does.
 WITH several AS (
@@ -13,11 +14,14 @@ WITH several AS (
 ),
 
 work AS MATERIALIZED (
-    SELECT run, rank, trace_id, step, event_id, device, start_ns, end_ns
+    SELECT
+        run, rank, trace_id, step, event_id, device, start_ns, end_ns,
+        min(device) OVER alike < max(device) OVER alike AS is_shared
     FROM _gpu_work
     SEMI JOIN several USING (trace_id)
     SEMI JOIN _chosen_spans USING (trace_id, step)
     WHERE kind = 'compute'
+    WINDOW alike AS (PARTITION BY trace_id, name)
 ),
 
 together AS (
@@ -28,7 +32,9 @@ together AS (
 
 -- A rank often touches a GPU that is not its own.
 working AS (
-    SELECT run, rank, device, count(*) / steps AS kernels, sum(covered_ns) / steps AS compute_ns, any_ns
+    SELECT
+        run, rank, device, count(*) FILTER (is_shared) / steps AS kernels, sum(covered_ns) FILTER (is_shared) / steps AS kernels_ns,
+        sum(covered_ns) / steps AS compute_ns, any_ns
     FROM _with_reach('work', (trace_id, device))
     INNER JOIN together USING (run, rank)
     GROUP BY run, rank, device, steps, any_ns

@@ -19,4 +19,7 @@ SELECT DISTINCT run, trace_id, event_id
 FROM oom_events_v1 AS failure
 INNER JOIN fifth_last AS later USING (run)
 -- Peers can finish their step. Times that are years apart are of different clocks.
-WHERE later.at_ns - failure.at_ns BETWEEN if(later.rank = failure.rank, 1, 10) * _least_restart_ns() AND 3e16;
+WHERE
+    later.at_ns - failure.at_ns BETWEEN if(later.rank = failure.rank, 1, 10) * _least_restart_ns() AND 3e16
+    -- Ranks that work apart go on without one that has died.
+    AND (later.rank = failure.rank OR (run, failure.rank) NOT IN (SELECT run, rank FROM _log_crashes WHERE rank IS NOT NULL));

@@ -31,10 +31,15 @@ unsized AS (SELECT run FROM _comm_events WHERE is_on_host GROUP BY run, trace_id
 -- The ends of a pipeline exchange half as often as its middle, and each call is of two ranks only.
 chained AS (
     SELECT run
-    FROM (SELECT run, trace_id, count(*) AS calls FROM _comm_events WHERE op = 'send_recv' AND NOT is_group_stated GROUP BY ALL)
+    FROM (
+        SELECT run, trace_id, count(*) AS calls, calls / (max(end_ns) - min(start_ns) + 1) AS rate
+        FROM _comm_events
+        WHERE op = 'send_recv' AND NOT is_group_stated
+        GROUP BY run, trace_id
+    )
     INNER JOIN (SELECT trace_id, capture FROM traces_v1) USING (trace_id)
     GROUP BY run, capture
-    HAVING count(*) > 2 AND max(calls) >= 1.5 * min(calls)
+    HAVING count(*) > 2 AND max(calls) >= 1.5 * min(calls) AND max(rate) >= 1.5 * min(rate)
 ),
 
 keyed AS (

@@ -30,7 +30,8 @@ def said(warehouse):
     ("second", "words"),
     [
         ((20, 420), None),
-        ((20, 720), "GPU 1 of rank 0 computes 300 µs a step longer"),
+        ((420, 500), None),
+        ((20, 820), "GPU 1 of rank 0 computes 400 µs a step longer"),
         ((420, 920), "The 2 GPUs of rank 0 take turns"),
     ],
 )
@@ -50,6 +51,11 @@ def test_a_pipelines_exchanges_are_no_collectives_of_all_ranks(calls, matched, t
     assert rows(load_ranks(tmp_path, *ranks), "SELECT count(*) FROM collectives") == [(matched,)]
 
 
+def test_a_shorter_recording_is_no_end_of_a_pipeline(tmp_path):
+    ranks = [stepping((SEND_RECV, 100, 300, {}), steps=steps) for steps in (5, 9, 9)]
+    assert rows(load_ranks(tmp_path, *ranks), "SELECT count(*) FROM collectives") == [(23,)]
+
+
 @pytest.mark.parametrize(("places", "stages"), [((0, 1), [0, 1]), ((2, 3), [None, None])])
 def test_labels_that_confirm_each_other_give_peers(places, stages, tmp_path):
     first, last = places
@@ -63,7 +69,7 @@ def test_labels_that_confirm_each_other_give_peers(places, stages, tmp_path):
 
 @pytest.mark.parametrize(
     ("kernels", "words"),
-    [([(20, 420), (420, 820)], "as many kernels"), ([(20, 820)], "throttling")],
+    [([(20, 420), (420, 820)], "as many kernels"), ([(18, 20), (20, 820)], "throttling")],
 )
 def test_a_rank_with_more_kernels_is_not_taken_for_a_faulty_gpu(kernels, words, tmp_path):
     def rank(*spans):

@@ -57,8 +57,9 @@ def _place(sources: list[Source], run: Run) -> None:
     has_logs = not ranks and "log" in run.kinds()
     if len({*devices, *others}) > 1 or len(ranks) > 1 or has_logs:
         warning = f"A snapshot states no rank, so its GPU's number was taken. {_REMEDY}"
+        size = max((r.world_size or 0 for r in run.recordings()), default=0)
         for source, device in zip(unnamed, devices, strict=True):
-            give_rank(source, device, "assigned", warning)
+            give_rank(source, device % size if size else device, "assigned", warning)
         return
     rank = ranks[0] if ranks else 0
     warning = f"A snapshot states no rank, so it was taken as one of rank {rank}'s. {_REMEDY}"
