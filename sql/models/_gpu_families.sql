@@ -59,6 +59,8 @@ judged AS (
         CASE
             WHEN n.chosen IS NOT NULL OR NOT _is_general(own_family) THEN own_family
             WHEN _is_composite(op.family) THEN op.family
+            -- Autograd's engine sums a node's gradients with others after it has run.
+            WHEN _is_autograd_engine(outer_name) AND op_name IN ('aten::add', 'aten::add_') THEN own_family
             -- A whole attention layer may be one operator, and its projections are plain products.
             WHEN _is_composite(outer_op.family) AND (outer_op.family <> 'attention' OR _is_aten(outer_name))
                 THEN outer_op.family

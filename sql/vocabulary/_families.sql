@@ -47,10 +47,10 @@ CREATE MACRO _family_of_kernel(name) AS
             'implicit_?gemm|^igemm_|im2(d2)?col|col2im|nchwToNhwc|nhwcToNchw|^SubTensorOp',
             '^batched_transpose_\d|^transpose_(NCHW|CNHW)|xdlops_bwd_weight'
         )) THEN 'convolution'
-        -- cuBLAS, nvjet, CUTLASS, Tensile (Cijk), CK, DeepGEMM and the quantised products.
+        -- cuBLAS, nvjet, CUTLASS, Tensile (Cijk), CK, DeepGEMM and the quantised products. FBGEMM has much else.
         WHEN regexp_matches(name, concat_ws(
             '|',
-            '(?i)gemm|gemv|nvjet|Cijk_|matmul|splitKreduce|marlin|machete|wvSplitK|LLMM',
+            '(?i)(^|[^b]|(^|[^f])b)gemm|gemv|nvjet|Cijk_|matmul|splitKreduce|marlin|machete|wvSplitK|LLMM',
             'scaled_mm|^cublas'
         )) THEN 'gemm'
         WHEN regexp_matches(name, concat_ws(
@@ -109,6 +109,6 @@ CREATE MACRO _is_general(family) AS
 -- What a compiler has fused already.
 CREATE MACRO _is_generated(name) AS regexp_matches(name, '^triton_|fusion');
 
--- CUTLASS names the elements that it loads at once. Tensor cores want 16 bytes.
+-- CUTLASS names the elements that it loads at once. Tensor cores want 16 bytes, except in FP64.
 CREATE MACRO _is_misaligned(name) AS
-    regexp_matches(name, 'tensorop.*_align[12]\b|tensorop.*f16.*_align4\b');
+    regexp_matches(name, 'tensorop.*_align[12]\b|tensorop.*f16.*_align4\b') AND NOT regexp_matches(name, 'tensorop_g?[dz]\d');

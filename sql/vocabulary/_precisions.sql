@@ -13,4 +13,4 @@ CREATE MACRO _precision(dtype, names_tf32) AS
 -- PyTorch's codes for half, float, double and bfloat16, as an argument gives them.
 CREATE MACRO _coded_bytes(code) AS CASE WHEN code IN ('5', '15') THEN 2 WHEN code = '6' THEN 4 WHEN code = '7' THEN 8 END;
 
-CREATE MACRO _names_tf32(name) AS regexp_matches(name, '(?i)[tx]f32|tensorop|s1688');
+CREATE MACRO _names_tf32(name) AS regexp_matches(name, '(?i)[tx]f32|tensorop|s1688|^Cijk_\w*_S_MX_');

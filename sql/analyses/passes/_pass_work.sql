@@ -86,7 +86,7 @@ placed AS (
                 )
             WHEN is_update OR _is_optimizer_label(c.annotation) OR _clears_gradients(c.annotation) THEN 'optimizer'
             WHEN p.phase IS NOT NULL THEN 'forward'
-            WHEN is_apart OR is_unseen THEN 'other'
+            WHEN is_apart OR (is_unseen AND NOT is_recorded) THEN 'other'
             WHEN is_recorded OR c.module_id IS NOT NULL OR (has_operators AND NOT trains) THEN 'forward'
             ELSE 'other'
         END AS pass

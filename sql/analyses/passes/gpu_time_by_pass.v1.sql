@@ -10,7 +10,7 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: pass VARCHAR `forward`, `recompute`, `backward`, `optimizer`, or `other`: transfers, work without a
---   launch, graph replays without a capture, and what lies outside the model.
+--   launch, graph replays that neither a capture nor autograd explains, and what lies outside the model.
 -- column: total_ns BIGINT Sum of durations.
 -- column: total_frac DOUBLE Its share of the rank's.
 -- column: calls BIGINT Kernels, copies and memsets, or operators on the host.

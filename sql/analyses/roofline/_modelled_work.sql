@@ -11,6 +11,8 @@
 -- column: input_values VARCHAR The inputs that are not tensors.
 -- column: device_name VARCHAR The GPU's model.
 -- column: names_tf32 BOOLEAN Whether a kernel's name shows TF32.
+-- column: broadcast_inputs INTEGER A bit for each of the first three inputs, from the lowest, that a call
+--   repeats along its first axis.
 -- column: calls BIGINT Number of calls.
 -- column: busy_ns BIGINT Time with its GPU work running.
 -- column: parts STRUCT(trace_id VARCHAR, step BIGINT, calls BIGINT, compute_ns BIGINT)[] Its calls in
@@ -20,7 +22,11 @@ WITH operators AS (
         trace_id, event_id, name, family,
         args ->> 'Input Dims' AS input_dims,
         args ->> 'Input type' AS input_types,
-        args ->> 'Concrete Inputs' AS input_values
+        args ->> 'Concrete Inputs' AS input_values,
+        list_sum(list_transform(
+            json_extract_string(args, ['$."Input Strides"[0][0]', '$."Input Strides"[1][0]', '$."Input Strides"[2][0]']),
+            lambda stride, place: if(stride = '0', 1 << (place - 1), 0)
+        ))::INTEGER AS broadcast_inputs
     FROM events
     INNER JOIN _modelled_operators USING (name)
     WHERE category = 'cpu_op' AND contains(args, '"Input Dims"')
@@ -75,6 +81,7 @@ by_step AS (
         c.run, c.rank, o.name AS op_name, o.input_dims, o.input_types, o.input_values, m.device_name,
         c.trace_id, c.step,
         bool_or(c.names_tf32) AS names_tf32,
+        bit_or(o.broadcast_inputs) AS broadcast_inputs,
         count(*) AS step_calls,
         sum(c.busy_ns) AS step_busy_ns,
         sum(c.compute_ns)::BIGINT AS compute_ns
@@ -87,6 +94,7 @@ by_step AS (
 SELECT
     run, rank, op_name, input_dims, input_types, input_values, device_name,
     bool_or(names_tf32) AS names_tf32,
+    bit_or(broadcast_inputs) AS broadcast_inputs,
     sum(step_calls)::BIGINT AS calls,
     sum(step_busy_ns)::BIGINT AS busy_ns,
     list({'trace_id': trace_id, 'step': step, 'calls': step_calls, 'compute_ns': compute_ns} ORDER BY trace_id, step)

@@ -38,7 +38,10 @@ products AS (
             AS output_width,
         -- An element of FP4 packs two values.
         2 * cells * a[-1] * if(precision = 'fp4', 2, 1) + if(has_bias, outputs, 0) AS call_flops,
-        (_volume(a) + _volume(b)) * width + outputs * output_width + if(has_bias, bias_bytes, 0)
+        -- An operand that is broadcast over the batch is read once.
+        if(family = 'batched_gemm', broadcast_inputs >> (operand_at - 1), 0) AS repeated,
+        (_volume(if(repeated & 1 > 0, a[2:], a)) + _volume(if(repeated & 2 > 0, b[2:], b))) * width
+        + outputs * output_width + if(has_bias, bias_bytes, 0)
             AS call_bytes
     FROM inputs
     WHERE family IN ('gemm', 'batched_gemm', 'grouped_gemm')

@@ -4,7 +4,17 @@ import pytest
 
 from fixtures.gpu_job import Job, simulate
 from tests.sql.analyses.test_roofline import H100, operator, work
-from tests.support import FIXTURES, kernel, load, load_ranks, records, span, step, write_trace
+from tests.support import (
+    FIXTURES,
+    kernel,
+    launch,
+    load,
+    load_ranks,
+    records,
+    span,
+    step,
+    write_trace,
+)
 
 
 def numbered(name, start_ns, end_ns, number, *, tid=100, origin=0):
@@ -154,3 +164,15 @@ def test_gradients_that_are_recorded_themselves_are_no_recomputation(name, pass_
 def test_only_pytorchs_operators_show_that_a_job_does_not_train(operator, pass_, tmp_path):
     wh = load_ranks(tmp_path, [span("cpu_op", operator, 0, 100), *work(10, 32)])
     assert wh.analysis("gpu_time_by_pass").select("pass").fetchall() == [(pass_,)]
+
+
+def test_a_replay_under_a_recorded_operator_is_of_the_forward_pass(tmp_path):
+    events = [
+        span("cpu_op", "CompiledFunction", 0, 50, **{"Sequence number": 3, "Fwd thread id": 0}),
+        launch(1, 10, 20, name="cudaGraphLaunch"),
+        launch(2, 60, 70, name="cudaGraphLaunch"),
+        kernel("gemm", 100, 110, correlation=1),
+        kernel("gemm", 110, 130, correlation=2),
+    ]
+    found = load_ranks(tmp_path, events).analysis("gpu_time_by_pass").select('"pass", total_ns')
+    assert dict(found.fetchall()) == {"forward": 10, "other": 20}

@@ -229,3 +229,11 @@ def test_a_device_has_one_row_of_peaks_for_a_precision(example):
         SELECT name, count(*) FROM unnest($names) AS t(name), device_peaks
         WHERE regexp_full_match(name, device_pattern) AND precision = 'fp16' GROUP BY name"""
     assert dict(example.sql(query, names=names).fetchall()) == dict.fromkeys(names, 1)
+
+
+def test_a_broadcast_operand_is_read_once_and_tensile_names_tf32(tmp_path):
+    product = operator("bmm", 0, 50, (8, 4, 4), (8, 4, 2), dtype="float")
+    product["args"]["Input Strides"] = [[0, 4, 1], [8, 2, 1]]
+    events = [product, *work(10, name="Cijk_Ailk_Bljk_S_MX_B_Bias_MT256x256x32")]
+    roofline = load_ranks(tmp_path, events).analysis("roofline").select("moved_bytes, precision")
+    assert roofline.fetchall() == [(4 * (4 * 4 + 2 * 8 * 4 * 2), "tf32")]

@@ -12,6 +12,7 @@ NAMES = {
         "Cijk_Alik_Bljk_BBS_BH_Bias_HA_S_SAV_UserArgs_MT256x256x64",
         "void deep_gemm::sm90_fp8_gemm_1d2d_impl<0u, 7168u>(float*)",
         "triton_tem_fused_addmm_relu_3",
+        "void fbgemm_gpu::f8f8bf16_rowwise<cutlass::gemm::kernel::GemmUniversal>(P)",
     ],
     "attention": [
         "void flash::flash_fwd_splitkv_kernel<Flash_fwd_kernel_traits<128, 64>>(P)",
@@ -40,7 +41,11 @@ NAMES = {
         "void vllm::act_and_mul_kernel<c10::BFloat16>(T*)",
     ],
     "reduction": ["void at::native::reduce_kernel<512, 1, ReduceOp<float>>(R)"],
-    "indexing": ["void vllm::reshape_and_cache_flash_kernel<T>(T*)", "indexSelectLargeIndex"],
+    "indexing": [
+        "void split_embedding_backward_codegen_adagrad(fbgemm_gpu::FixedDivisor)",
+        "void vllm::reshape_and_cache_flash_kernel<T>(T*)",
+        "indexSelectLargeIndex",
+    ],
     "optimizer": ["void at::native::multi_tensor_apply_kernel<FusedAdamMathFunctor<float>>(M)"],
     "sampling": ["void flashinfer::sampling::TopKTopPSamplingFromProbKernel<1024u>(float*)"],
     "copy": ["void at::native::CatArrayBatchedCopy<float>(float*)"],
@@ -84,6 +89,21 @@ def test_the_totals_add_them_up(warehouse):
     found = warehouse.analysis("kernel_families").select("family, calls, total_ns").fetchall()
     counts = {family: sum(family == case[2] for case in CASES) for family in NAMES}
     assert set(found) == {(family, calls, 10 * calls) for family, calls in counts.items()}
+
+
+def test_a_sum_of_gradients_is_no_part_of_the_node_before_it(tmp_path):
+    node = "autograd::engine::evaluate_function: ConvolutionBackward0"
+    events = list(launched(0, "vectorized_elementwise_kernel", [node, "aten::add_"]))
+    found = load_ranks(tmp_path, events).analysis("gpu_events").select("family")
+    assert found.fetchall() == [("elementwise",)]
+
+
+def test_one_double_at_a_time_is_aligned(tmp_path):
+    names = [f"cutlass_80_tensorop_{shape}gemm_64x32_nn_align1" for shape in ("d884", "s1688")]
+    found = load_ranks(tmp_path, [kernel(name, n, n + 1) for n, name in enumerate(names)]).sql(
+        "SELECT _is_misaligned(name) FROM events ORDER BY event_id"
+    )
+    assert found.fetchall() == [(False,), (True,)]
 
 
 def test_a_users_rule_beats_name_and_operator(tmp_path):
