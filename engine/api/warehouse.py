@@ -15,7 +15,7 @@ from ..query.dialects import to_duckdb
 from ..query.doubts import doubts_about
 from ..query.phases import chosen_phases
 from ..query.queries import Queries
-from ..runtime import duck, storage
+from ..runtime import duck
 from ..runtime.duck import Relation
 from ..runtime.errors import TracelakeError
 from ..runtime.resources import Resources
@@ -335,9 +335,8 @@ class Warehouse:
         """
         from ..outputs.bi.export import export, is_exported
 
-        own, target = self._queries.layout.url, storage.url_of(folder)
-        if own and f"{target}/".startswith(f"{own}/"):
-            raise TracelakeError(f"{target} is inside the warehouse. Export to another prefix.")
+        if self._queries.layout.holds(folder):
+            raise TracelakeError(f"{folder} is inside the warehouse. Export to another place.")
         return to_folder(
             folder,
             lambda at: export(self._queries, at, names, format, run, phase, _warn),

@@ -40,6 +40,12 @@ class Layout:
     def derived_of(self, run: str) -> Path:
         return self.derived / f"run={run}"
 
+    def holds(self, place: str | os.PathLike[str]) -> bool:
+        """Whether this path or URL is inside the warehouse."""
+        if url := storage.url_of(place):
+            return bool(self.url) and f"{url}/".startswith(f"{self.url}/")
+        return Path(place).expanduser().resolve().is_relative_to(self.root)
+
     def require_local(self) -> None:
         if self.url:
             raise TracelakeError(

@@ -31,6 +31,9 @@ CREATE MACRO _spread_resolution_ns() AS 2000;
 -- How far the ends of one collective scatter between ranks. On the host, threads are scheduled.
 CREATE MACRO _end_scatter_ns(is_on_host) AS if(is_on_host, 2000000, 5000);
 
+-- On one clock there is no offset to find, so calls that end further apart are not one collective.
+CREATE MACRO _one_clock_scatter_ns() AS 1000000;
+
 -- Ends that scatter more than this show no common offset, and are left unmatched.
 CREATE MACRO _widest_spread_ns() AS 5000000;
 

@@ -47,5 +47,3 @@ CREATE MACRO _jax_phrases() AS [
 ];
 
 CREATE MACRO _in_jax_terms(advice) AS _rephrased(advice, _jax_phrases());
-
-CREATE MACRO _is_jax_format(format) AS format IN ('nsys_jax', 'xplane');

@@ -54,8 +54,6 @@ def export(
     entries = {name.lower(): queries.catalog.get(name) for name in ["runs", *chosen]}
     if DICTIONARY in entries:
         raise TracelakeError(f"Every export has its own {DICTIONARY}. Rename your analysis.")
-    if folder.resolve().is_relative_to(queries.layout.root):
-        raise TracelakeError(f"{folder} is inside the warehouse. Export to another folder.")
     manifest = queries.layout.read()
     manifest.run(run)
     phases = {

@@ -6,12 +6,10 @@ WITH pipelined AS (
     SELECT p.run
     FROM _path_transfers AS p
     INNER JOIN _comm_events AS c USING (trace_id, event_id)
+    LEFT JOIN _pipeline_exchanges AS e USING (trace_id, event_id)
     WHERE c.place = 1
     GROUP BY p.run
-    HAVING 2 * sum(exposed_ns) FILTER (
-        -- An all-to-all has the same kernel, but is given a channel.
-        c.op IN ('send', 'recv') OR (c.op = 'send_recv' AND c.run NOT IN (SELECT run FROM _comm_channels WHERE op = 'send_recv'))
-    ) > sum(exposed_ns)
+    HAVING 2 * sum(exposed_ns) FILTER (c.op IN ('send', 'recv') OR e.run IS NOT NULL) > sum(exposed_ns)
 ),
 
 totals AS (

@@ -15,7 +15,6 @@ SELECT
     || 'start-up, and ingest those traces into this run.' AS advice,
     _evidence('graph_replays', run, '') AS evidence_sql
 FROM graph_replays_v1
--- Only PyTorch's profiler records a capture.
-ANTI JOIN (FROM sources WHERE _is_jax_format(format) OR format = 'nsight_sqlite') USING (run)
+ANTI JOIN (FROM sources WHERE NOT _can_record_capture(format)) USING (run)
 WHERE total_frac * (1 - aligned_frac) >= 0.1
 GROUP BY run;

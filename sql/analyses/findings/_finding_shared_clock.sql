@@ -9,7 +9,7 @@ WITH apart AS (
         offset_ns - min(offset_ns) OVER (PARTITION BY run, capture, first_rank, host) AS late_ns
     FROM clock_offsets_v1
     INNER JOIN traces_v1 USING (run, capture, rank)
-    WHERE host IS NOT NULL AND first_rank IS NOT NULL AND format <> 'nsys_jax' -- Its times count from each recording's start.
+    WHERE host IS NOT NULL AND first_rank IS NOT NULL AND NOT _has_relative_times(format)
 )
 
 SELECT

@@ -30,7 +30,6 @@ together AS (
     GROUP BY run, rank
 ),
 
--- A rank often touches a GPU that is not its own.
 working AS (
     SELECT
         run, rank, device, count(*) FILTER (is_shared) / steps AS kernels, sum(covered_ns) FILTER (is_shared) / steps AS kernels_ns,
@@ -38,7 +37,7 @@ working AS (
     FROM _with_reach('work', (trace_id, device))
     INNER JOIN together USING (run, rank)
     GROUP BY run, rank, device, steps, any_ns
-    HAVING 20 * compute_ns >= any_ns
+    HAVING _is_gpu_in_use(compute_ns, any_ns)
 )
 
 FROM working QUALIFY count(*) OVER (PARTITION BY run, rank) > 1;

@@ -30,7 +30,7 @@ candidates AS (
         OR c.place = s.place AND abs(c.end_ns - s.end_ns) <= _end_scatter_ns(c.is_on_host)
     ) AND (
         (c.clock = s.clock) IS NOT true OR c.op = 'send_recv' OR NOT _is_rendezvous(c.op)
-        OR greatest(c.start_ns, s.start_ns) <= least(c.end_ns, s.end_ns) AND abs(c.end_ns - s.end_ns) <= _least_stall_ns()
+        OR greatest(c.start_ns, s.start_ns) <= least(c.end_ns, s.end_ns) AND abs(c.end_ns - s.end_ns) <= _one_clock_scatter_ns()
     )
 ),
 

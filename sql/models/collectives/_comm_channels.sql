@@ -28,24 +28,10 @@ WITH stepped AS (SELECT DISTINCT trace_id FROM _step_spans WHERE source = 'profi
 -- Gloo's sizes come from shapes, which perhaps only some ranks recorded.
 unsized AS (SELECT run FROM _comm_events WHERE is_on_host GROUP BY run, trace_id HAVING count(size_bytes) = 0),
 
--- The ends of a pipeline exchange half as often as its middle, and each call is of two ranks only.
-chained AS (
-    SELECT run
-    FROM (
-        SELECT run, trace_id, count(*) AS calls, calls / (max(end_ns) - min(start_ns) + 1) AS rate
-        FROM _comm_events
-        WHERE op = 'send_recv' AND NOT is_group_stated
-        GROUP BY run, trace_id
-    )
-    INNER JOIN (SELECT trace_id, capture FROM traces_v1) USING (trace_id)
-    GROUP BY run, capture
-    HAVING count(*) > 2 AND max(calls) >= 1.5 * min(calls) AND max(rate) >= 1.5 * min(rate)
-),
-
 keyed AS (
     SELECT
         c.run, c.rank, c.trace_id, c.event_id, t.capture, c.start_ns, c.end_ns, c.op,
-        if(t.format = 'nsight_sqlite', (hash(t.path) >> 1)::BIGINT, NULL) AS clock,
+        if(_has_one_clock_per_file(t.format), (hash(t.path) >> 1)::BIGINT, NULL) AS clock,
         c.is_on_host, c.is_group_unknown, c.activity_id, c.place,
         c.op IN ('send', 'recv') AS is_p2p,
         if(is_p2p, NULL, c.seq) AS seq_number,
@@ -75,9 +61,8 @@ keyed AS (
     INNER JOIN traces_v1 AS t USING (trace_id)
     LEFT JOIN stepped USING (trace_id)
     LEFT JOIN _comm_peers AS p USING (trace_id, event_id)
-    WHERE
-        (c.op NOT IN ('send', 'recv') OR p.peer IS NOT NULL)
-        AND (c.op <> 'send_recv' OR c.is_group_stated OR c.run NOT IN (FROM chained))
+    ANTI JOIN _pipeline_exchanges USING (trace_id, event_id)
+    WHERE c.op NOT IN ('send', 'recv') OR p.peer IS NOT NULL
 ),
 
 sides AS (

@@ -9,5 +9,4 @@ FROM (
     FROM _typical_gpu_time
 )
 GROUP BY run, rank, device
--- A rank often touches a GPU that is not its own.
-QUALIFY 20 * sum(busy_ns) >= max(sum(busy_ns)) OVER (PARTITION BY run, rank);
+QUALIFY _is_gpu_in_use(sum(busy_ns), max(sum(busy_ns)) OVER (PARTITION BY run, rank));

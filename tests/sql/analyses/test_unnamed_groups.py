@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.graphs.jobs import US, call, gpu, marker
-from tests.intake.test_nsight import CUPTI, on_gpu, simulated
-from tests.support import load, load_ranks, records, rows
+from tests.graphs.jobs import call, gpu, marker
+from tests.support import load_ranks, records, rows
 
 SEND_RECV = "ncclDevKernel_SendRecv"
 
@@ -77,16 +76,3 @@ def test_a_rank_with_more_kernels_is_not_taken_for_a_faulty_gpu(kernels, words, 
         return stepping(*(("gemm", *span, {}) for span in spans), waiting)
 
     assert words in said(load_ranks(tmp_path, rank((20, 420)), rank(*kernels)))
-
-
-@pytest.mark.parametrize(("later_us", "matched"), [(20, 8), (5000, 0)])
-def test_the_processes_of_one_export_have_one_clock(later_us, matched, tmp_path):
-    ends = [(pid, 20_000 * n + later_us * (pid - 10)) for pid in (10, 11) for n in range(1, 5)]
-    tables = {
-        "StringIds": [{"id": 0, "value": "ncclDevKernel_AllReduce"}],
-        f"{CUPTI}KERNEL": [
-            on_gpu((end - 100) * US, end * US, end, pid, demangledName=0) for pid, end in ends
-        ],
-    }
-    warehouse = load(simulated(tmp_path / "a.sqlite", (10, 11), **tables), tmp_path)
-    assert rows(warehouse, "SELECT count(*) FROM collectives") == [(matched,)]

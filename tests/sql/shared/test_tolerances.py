@@ -7,6 +7,7 @@ import pytest
 from tests.graphs.jobs import US, Cases, call, gpu, marker, nccl, operator
 from tests.intake import test_dumps
 from tests.intake.test_logs import write_log
+from tests.intake.test_nsight import CUPTI, on_gpu, simulated
 from tests.sql.analyses.test_hang_logs import ENDED, OOM, failed, root_cause, waiting
 from tests.support import BASE_NS, load, records, span
 from tracelake.catalog.catalog import Catalog
@@ -236,6 +237,21 @@ def test_an_older_dump_is_a_leftover_outside_and_not_inside(name, is_inside, tmp
     assert records(dumps)[0]["status"] == ("present" if is_inside else "leftover")
 
 
+@pytest.mark.parametrize("is_inside", SIDES)
+def test_calls_on_one_clock_are_matched_inside_and_not_outside(is_inside, tmp_path):
+    later = round(SIDES[is_inside] * 1000)
+    ends = [(pid, 20_000 * n + later * (pid - 10)) for pid in (10, 11) for n in range(1, 5)]
+    tables = {
+        "StringIds": [{"id": 0, "value": "ncclDevKernel_AllReduce"}],
+        f"{CUPTI}KERNEL": [
+            on_gpu((end - 5000) * US, end * US, end, pid, demangledName=0) for pid, end in ends
+        ],
+    }
+    warehouse = load(simulated(tmp_path / "a.sqlite", (10, 11), **tables), tmp_path)
+    assert len(records(warehouse.analysis("collectives"))) == 8 * is_inside
+
+
 def test_every_tolerance_has_a_scene():
     [file] = [entry for entry in Catalog().entries if entry.name == "_tolerances"]
-    assert set(file.macros) == {name.split()[0] for name in [*TOLERANCES, *OF_LOGS, *OF_DUMPS]}
+    tested = [*TOLERANCES, *OF_LOGS, *OF_DUMPS, "_one_clock_scatter_ns"]
+    assert set(file.macros) == {name.split()[0] for name in tested}
