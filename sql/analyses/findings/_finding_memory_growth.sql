@@ -2,15 +2,18 @@
 -- scope: run
 -- requires: snapshot
 -- grain: run, code, title
-WITH growing AS (
+WITH attempts AS (SELECT trace_id, attempt < max(attempt) OVER (PARTITION BY run, rank) AS is_past FROM _snapshot_attempts),
+
+growing AS (
     SELECT DISTINCT ON (run)
-        g.*, peak_allocated_bytes,
-        _sorted_set(list(rank) OVER (PARTITION BY run, call_site)) AS ranks,
-        count(DISTINCT call_site) OVER (PARTITION BY run) - 1 AS others,
-        sum(point_growth_bytes) OVER (PARTITION BY run, rank, basis) AS all_growth_bytes
+        g.*, peak_allocated_bytes, is_past,
+        _sorted_set(list(rank) OVER (PARTITION BY run, call_site, is_past)) AS ranks,
+        count(DISTINCT call_site) OVER (PARTITION BY run, is_past) - 1 AS others,
+        sum(point_growth_bytes) OVER (PARTITION BY run, rank, basis, is_past) AS all_growth_bytes
     FROM memory_growth_v1 AS g
     INNER JOIN _fullest_snapshots USING (run, rank)
-    ORDER BY run, growth_bytes DESC, rank, call_site
+    INNER JOIN attempts ON g.trace_id = attempts.trace_id
+    ORDER BY run, is_past, growth_bytes DESC, rank, call_site
 ),
 
 heavy AS (
@@ -25,15 +28,17 @@ SELECT
     'memory_growth' AS code,
     -- By how soon it would add as much as the whole peak.
     CASE
+        WHEN is_past THEN 'low'
         WHEN 1e3 * all_growth_bytes >= peak_allocated_bytes THEN 'high'
         WHEN 1e5 * all_growth_bytes >= peak_allocated_bytes THEN 'medium'
         ELSE 'low'
     END AS severity,
-    'Memory from ' || _short_site(call_site) || ' grows by ' || _size(point_growth_bytes) || ' a ' || basis || ' on '
-    || _ranks_text(ranks) AS title,
+    'Memory from ' || _short_site(call_site) || if(is_past, ' grew', ' grows') || ' by ' || _size(point_growth_bytes) || ' a ' || basis || ' on '
+    || _ranks_text(ranks) || if(is_past, ', before a restart (inferred)', '') AS title,
     ranks,
     'It rose from ' || _size(first_bytes) || ' to ' || _size(last_bytes) || ' over ' || points || ' ' || basis || 's'
     || if(is_inferred, ', which are inferred from stacks. ', '. ')
+    || if(is_past, 'The later snapshots do not show that, or are too few to. ', '')
     || if(others > 0, 'So did ' || _counted(others, 'other call site') || '. ', '')
     || if(all_growth_bytes > 1.1 * point_growth_bytes, 'Together they add ' || _size(all_growth_bytes) || ' a ' || basis || '. ', '')
     || 'Unless that is a cache with a limit, look for what keeps these tensors: a list of outputs, or a '

@@ -8,6 +8,7 @@
 --   larger must do so four times, as batches vary. Over nine or more, a site may give back up to half
 --   of what it adds, a little at a time, if it gains tensors in each third.
 -- caveat: A cache that is still filling looks the same as a leak.
+-- caveat: Where a rank was restarted, each site is shown for the last attempt in which it grows.
 -- empty: Nothing grows in the run's memory snapshots, or they span fewer than three steps and are fewer
 --   than three. Profiler traces have no call sites; `findings` and `memory_series` show their growth.
 -- column: run VARCHAR Run name.
@@ -23,7 +24,9 @@
 -- column: is_inferred BOOLEAN Whether the steps were inferred from stacks.
 -- column: trace_id VARCHAR The snapshot, or the last of them.
 -- check: growth_bytes > 0 AND points >= 3
-WITH steps AS (
+WITH attempts AS MATERIALIZED (SELECT trace_id, attempt, snapshot FROM _snapshot_attempts),
+
+steps AS (
     SELECT run, rank, trace_id, device, max(point) AS points, any_value(is_inferred) AS is_inferred
     FROM _snapshot_steps
     GROUP BY ALL
@@ -63,16 +66,16 @@ replaced AS (
 ),
 
 kept AS MATERIALIZED (
-    SELECT l.*, snapshot
+    SELECT l.*, attempt, snapshot
     FROM _lifetimes AS l
-    INNER JOIN _snapshot_order USING (trace_id)
+    INNER JOIN attempts USING (trace_id)
     WHERE died_id IS NULL
 ),
 
 -- Snapshots of one process share the blocks of its weights.
 series AS (
-    SELECT run, rank, device, max(snapshot) AS points, arg_max(trace_id, snapshot) AS trace_id
-    FROM (SELECT *, count(*) OVER (PARTITION BY run, rank, device, address, size_bytes) AS seen FROM kept)
+    SELECT run, rank, attempt, device, max(snapshot) AS points, arg_max(trace_id, snapshot) AS trace_id
+    FROM (SELECT *, count(*) OVER (PARTITION BY run, rank, attempt, device, address, size_bytes) AS seen FROM kept)
     GROUP BY ALL
     HAVING max(seen) = points
 ),
@@ -88,7 +91,7 @@ changes AS (
     UNION ALL
     SELECT run, rank, series.trace_id, device, call_site, 'snapshot', points, false, point, sum(sign * size_bytes), sum(sign)
     FROM (SELECT *, unnest([snapshot, snapshot + 1]) AS point, unnest([1, -1]) AS sign FROM kept) AS k
-    INNER JOIN series USING (run, rank, device)
+    INNER JOIN series USING (run, rank, attempt, device)
     WHERE point <= points
     GROUP BY ALL
 ),
@@ -128,6 +131,7 @@ trends AS (
 strongest AS (
     SELECT DISTINCT ON (run, rank, device, call_site) trends.*
     FROM trends
+    INNER JOIN attempts USING (trace_id)
     LEFT JOIN replaced USING (trace_id, device, call_site)
     LEFT JOIN (SELECT DISTINCT trace_id, device, call_site, true AS has_older FROM kept WHERE born_id < 0)
         USING (trace_id, device, call_site)
@@ -135,7 +139,7 @@ strongest AS (
         basis = 'snapshot' OR 2 * coalesce(freed_bytes, 0) < growth_bytes
         -- The first steps free much that is older. A site that keeps its own, and grows on, has not replaced those.
         OR (has_older AND last_replaced <= 3 AND len(list_filter(rises, lambda p: p > last_replaced)) >= 2)
-    ORDER BY run, rank, device, call_site, growth_bytes DESC, basis DESC, points DESC, trace_id
+    ORDER BY run, rank, device, call_site, attempt DESC, growth_bytes DESC, basis DESC, points DESC, trace_id
 )
 
 SELECT

@@ -330,6 +330,30 @@ def test_a_series_without_histories_shows_a_leak_but_not_the_optimizer(tmp_path)
     ]
 
 
+@pytest.mark.parametrize(
+    ("later_leak", "words"), [(20 * MIB, "grows by"), (0, "before a restart (inferred)")]
+)
+def test_each_attempt_of_a_restarted_job_is_judged_alone(later_leak, words, tmp_path):
+    for attempt, leak in enumerate((30 * MIB, later_leak)):
+
+        def dump(memory, step, attempt=attempt):
+            if step % 5 == 0:
+                snapshot = memory.snapshot()
+                snapshot["external_annotations"] = [
+                    {**mark, "time_us": mark["time_us"] + attempt * 10**9}
+                    for mark in memory.annotations
+                ]
+                path = tmp_path / f"job/iteration_{100 * attempt + step}/rank0_snapshot.pickle"
+                path.parent.mkdir(parents=True)
+                path.write_bytes(pickle.dumps(snapshot))
+
+        train(Training(steps=21, ring=0, leak_bytes=leak), dump)
+    warehouse = load(tmp_path / "job", tmp_path)
+    found = rows(warehouse, "SELECT call_site, point_growth_bytes FROM memory_growth")
+    assert found == [(LEAK_SITE, 5 * (later_leak or 30 * MIB))]
+    assert words in records(warehouse.findings())[0]["title"]
+
+
 def test_a_failure_that_the_job_survived_is_listed_once_and_is_not_critical(tmp_path):
     def probe(memory, step):
         if step == 1:
