@@ -165,7 +165,7 @@ LEFT JOIN query_table(prefix || 'strings') AS s ON coalesce(k.demangledName, k.s
 LEFT JOIN collectives AS c ON k.correlationId = c.correlationId
 UNION ALL BY NAME
 SELECT
-    *, 'kernel' AS category, concat('CUDA graph ', graphId) AS name,
+    *, 'kernel' AS category, _whole_graph_name(graphId) AS name,
     json_object('graph id', graphId) AS own_args
 FROM _nsys_own(prefix || 'graphs', wanted)
 UNION ALL BY NAME

@@ -21,6 +21,7 @@ SELECT
     count(*) FILTER (_may_state_group_size(category, name)) AS sized_calls,
     count(*) FILTER (_is_api_call(category) OR category IN ('cpu_op', 'Trace')) AS kineto_events,
     count(*) FILTER (if(_is_api_call(category), _begins_capture(name), false)) AS graph_captures,
+    count(*) FILTER (if(phase = 'M' AND name = 'process_name', contains(args, '"/device:'), false)) AS viewer_devices,
     count(*) FILTER (start_ns IS NULL AND category = 'kernel') AS untimed_kernels,
     count(*) FILTER (
         start_ns IS NULL AND phase IS DISTINCT FROM 'M' AND category IS DISTINCT FROM 'kernel'

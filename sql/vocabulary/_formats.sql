@@ -12,3 +12,8 @@ CREATE MACRO _has_one_clock_per_file(format) AS format = 'nsight_sqlite';
 
 -- Times count from each recording's start, so ranks of one host need not agree.
 CREATE MACRO _has_relative_times(format) AS format = 'nsys_jax';
+
+-- Nsight's default for a CUDA graph is one record of the whole run, which stands in as a kernel.
+CREATE MACRO _whole_graph_name(graph_id) AS concat('CUDA graph ', graph_id);
+
+CREATE MACRO _is_whole_graph(name) AS regexp_full_match(name, _whole_graph_name('\d*'));

@@ -8,7 +8,7 @@ import pytest
 
 import tracelake
 from fixtures.xplane_job import STARTED_NS, Profile
-from tests.support import FIXTURES, ROOT, cli, load, records, rows
+from tests.support import FIXTURES, ROOT, cli, load, records, rows, write_trace
 from tracelake.runtime import duck
 
 LAYOUTS = {
@@ -160,6 +160,21 @@ def test_a_cut_profile_is_named_and_the_json_beside_it_is_read(tmp_path):
     assert rows(warehouse, "SELECT code FROM problems WHERE severity = 'error'") == [
         ("corrupt_file",)
     ]
+
+
+def test_the_json_of_a_gpu_profile_says_that_its_devices_are_unread(tmp_path):
+    planes = {1: "/device:GPU:0", 701: "/host:CPU"}
+    events = [
+        event
+        for pid, name in planes.items()
+        for event in (
+            {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}},
+            {"ph": "X", "name": "work", "pid": pid, "tid": 1, "ts": 5, "dur": 100},
+        )
+    ]
+    warehouse = load(write_trace(tmp_path / "host.trace.json", events), tmp_path)
+    assert rows(warehouse, "SELECT code, count FROM problems") == [("unread_planes", 1)]
+    assert "The devices' work was not read" in warehouse.summary()
 
 
 def test_a_profile_with_changed_bytes_loads_or_is_refused(tmp_path):

@@ -12,6 +12,23 @@ WITH pipelined AS (
     HAVING 2 * sum(exposed_ns) FILTER (c.op IN ('send', 'recv') OR e.run IS NOT NULL) > sum(exposed_ns)
 ),
 
+-- Without matches, who waits shows only in sums.
+least_waiting AS (
+    SELECT
+        run,
+        ' Here rank ' || arg_min(rank, (comm_ns, rank)) || ' spends ' || _duration(min(comm_ns))
+        || ' a step in communication, and every other at least ' || _duration(min(comm_ns, 2)[2]) || '.' AS contrast
+    FROM (
+        SELECT run, rank, sum(c.end_ns - c.start_ns) / count(DISTINCT (trace_id, step)) AS comm_ns
+        FROM _comm_events AS c
+        SEMI JOIN _chosen_spans USING (trace_id, step)
+        WHERE place = 1
+        GROUP BY run, rank
+    )
+    GROUP BY run
+    HAVING min(comm_ns, 2)[2] >= 1.5 * min(comm_ns)
+),
+
 totals AS (
     SELECT
         run, sum(p.cost_ns) AS exposed_ns, sum(time_ns) AS path_ns, 3 * exposed_ns < 2 * path_ns AS is_overlapped,
@@ -49,15 +66,16 @@ SELECT
         WHEN run IN (FROM pipelined) AND NOT has_every_rank
             THEN 'Most of it is in sends and receives. In a pipeline that is the bubble, which more micro-batches '
             || 'shrink, or a heavier stage: ' || if(may_have_every_rank, 'compare the ranks'' compute time', 'trace every stage')
-            || ' to tell.'
+            || ' to tell.' || coalesce(contrast, '')
         WHEN may_have_every_rank
             THEN 'These calls cannot be paired across ranks. ' || if(has_every_rank, 'The', 'If every rank is traced, the')
-            || ' rank that spends least time in them is probably the slow one.'
+            || ' rank that spends least time in them is probably the slow one.' || coalesce(contrast, '')
         ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.'
     END AS advice,
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM totals
 LEFT JOIN _peers_in_sight USING (run)
+LEFT JOIN least_waiting USING (run)
 LEFT JOIN (SELECT DISTINCT run, true AS is_one_process FROM _sibling_gpus SEMI JOIN (FROM runs WHERE rank_count = 1) USING (run))
     USING (run)
 LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run);

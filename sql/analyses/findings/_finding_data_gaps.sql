@@ -30,6 +30,14 @@ gaps AS (
     GROUP BY run, code
     UNION ALL
     SELECT
+        run, 'The devices'' work was not read, so what looks like the host''s time may be a wait for them', [], min(message),
+        _evidence('problems', run, 'AND code = ''unread_planes''')
+    FROM problems
+    ANTI JOIN _gpu_work USING (run)
+    WHERE code = 'unread_planes'
+    GROUP BY run
+    UNION ALL
+    SELECT
         run, 'There is no usable dump of ' || _ranks_text(_sorted_set(list(rank))), list(rank),
         'Those ranks cannot be judged. Collect their dumps, or read their logs.',
         _evidence('dumps', run, 'AND status <> ''present''')

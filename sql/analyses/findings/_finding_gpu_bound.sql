@@ -30,7 +30,7 @@ totals AS (
         arg_max(kernel_ns, (family_ns, family)) AS top_ns,
         list(family || ' ' || _percent_text(family_ns / step_ns) ORDER BY family_ns DESC, family)[:3] AS shares,
         -- The kernel is the finding when it alone is most of the step.
-        2 * top_ns >= step_ns AND top_family <> 'copy' AS is_one_kernel,
+        2 * top_ns >= step_ns AND top_family <> 'copy' AND NOT _is_whole_graph(top_name) AS is_one_kernel,
         top_family = 'other' AND 10 * top_ns < step_ns AS is_scattered
     FROM families
     GROUP BY run, step_ns
@@ -58,6 +58,7 @@ SELECT
     -- However little a tenth is, it is the answer to what bounds the step.
     if(gpu_ns < step_ns, 'low', NULL) AS severity,
     'The step is GPU-bound' || if(top_family <> whole_top_family AND NOT is_one_kernel, '; other findings aside, ', ', ') || CASE
+        WHEN _is_whole_graph(top_name) THEN 'most of all in ' || top_name || ', whose kernels were not recorded'
         WHEN is_one_kernel THEN 'mostly in one ' || replace(top_family || ' ', 'other ', '') || 'kernel, '
             || _short_text(top_name)
         WHEN is_scattered THEN 'spread over many kernels'
@@ -67,9 +68,11 @@ SELECT
     END AS title,
     if(is_one_kernel, top_ns, gpu_ns) / 10 AS cost_ns,
     ranks,
-    if(is_rest, 'Left of the step: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || if(
-        is_scattered, 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.', _family_advice(top_family)
-    )
+    if(is_rest, 'Left of the step: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || CASE
+        WHEN _is_whole_graph(top_name) THEN 'A graph may hold communication too. Record with --cuda-graph-trace=node to see into it.'
+        WHEN is_scattered THEN 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.'
+        ELSE _family_advice(top_family)
+    END
     || ' The cost is what a tenth off ' || if(is_one_kernel, 'its', 'the kernels''')
     || ' time would gain.' || coalesce(
         ' About ' || _percent_text(recompute_frac) || ' of the kernels'' time recomputes activations: if memory '

@@ -50,6 +50,22 @@ def test_a_pipelines_exchanges_are_no_collectives_of_all_ranks(calls, matched, t
     assert rows(load_ranks(tmp_path, *ranks), "SELECT count(*) FROM collectives") == [(matched,)]
 
 
+def test_a_pipeline_that_cannot_be_matched_names_the_stage_that_waits_least(tmp_path):
+    def stage(calls, computing):
+        each = (960 - computing) // calls
+        waits = [(SEND_RECV, at, at + each, {}) for at in range(20 + computing, 980, each)]
+        return stepping(("gemm", 20, 20 + computing, {}), *waits)
+
+    warehouse = load_ranks(tmp_path, stage(1, 300), stage(2, 300), stage(2, 600), stage(1, 300))
+    words = "rank 2 spends 360 µs a step in communication, and every other at least 660 µs"
+    assert words in said(warehouse)
+
+
+def test_a_whole_graph_is_not_taken_for_one_kernel(tmp_path):
+    [first, *_] = records(load_ranks(tmp_path, stepping(("CUDA graph 2", 5, 995, {}))).findings())
+    assert first["code"] == "gpu_bound" and "--cuda-graph-trace=node" in first["advice"]
+
+
 def test_a_shorter_recording_is_no_end_of_a_pipeline(tmp_path):
     ranks = [stepping((SEND_RECV, 100, 300, {}), steps=steps) for steps in (5, 9, 9)]
     assert rows(load_ranks(tmp_path, *ranks), "SELECT count(*) FROM collectives") == [(23,)]

@@ -23,7 +23,7 @@ from ..traces import TRACE
 from .tables import Export, drop_copies
 
 _SQLITE = b"SQLite format 3\0"
-_MACROS = ("_nsight_events", "_nsight_gpus", "_trace_audit")
+_MACROS = ("vocabulary/_formats", "_nsight_events", "_nsight_gpus", "_trace_audit")
 # Under mpirun, every process inherits the SLURM_PROCID of the batch script.
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
 _VERSIONS = {
