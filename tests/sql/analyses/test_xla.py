@@ -119,6 +119,13 @@ def test_a_program_that_mostly_waits_is_doubted(job, pax):
     assert "barrier" not in job.summary()
 
 
+def test_a_sum_that_holds_autotuning_is_doubted(pax, capsys):
+    pax[0].analysis("kernel_stats")
+    assert "40% of the GPU time is outside the steps" in capsys.readouterr().err
+    pax[0].analysis("kernel_stats", steps=range(5))
+    assert not capsys.readouterr().err
+
+
 def test_the_real_training_step_is_one_program(pax):
     wh, expected = pax
     step = expected["reference"]["step_module"]
