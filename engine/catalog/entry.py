@@ -16,7 +16,10 @@ _COLUMN = re.compile(rf"(\w+)\s+{_TYPE}(?:\s+(.*))?")
 _PARAMETER = re.compile(rf"(\w+)\s+{_TYPE}(?:\s*=\s*('[^']*'|\S+))?(?:\s+(.*))?")
 _MACRO = re.compile(r"(?im)^CREATE (?:OR REPLACE )?MACRO (\w+)")
 _KEYS = ("summary", "scope", "grain", "stored", "param", "column", "caveat", "check", "empty")
-_REQUIREMENTS = ("trace", "dump", "log", "execution", "memory", "snapshot", "nsys_jax", "xplane")
+_REQUIREMENTS = (
+    *("trace", "dump", "log", "execution", "memory", "snapshot"),
+    *("nsys_jax", "xplane", "ascend"),
+)
 SCOPES = ("rank", "run", "runs")
 
 

@@ -38,10 +38,30 @@ SELECT event_id, launch_id FROM linked
 UNION
 SELECT launch_id, launch_id FROM linked;
 
-CREATE MACRO _ascend_events(part_, processes, links, host_pid) AS TABLE
+CREATE MACRO _ascend_groups(staged) AS TABLE
+SELECT pid, tid, max(_ascend_group(args ->> 'name')) AS process_group
+FROM query_table(staged)
+WHERE phase = 'M' AND name = 'thread_name'
+GROUP BY pid, tid;
+
+-- What HCCL states, under the keys that PyTorch uses. Its count is of one member's part where the buffer is
+-- split, and says nothing of an all-to-all's.
+CREATE MACRO _hccl_facts(name, args, process_group) AS
+    json_object(
+        'Collective name', name,
+        'Process Group Name', process_group,
+        'Group size', _hccl_number(args, 'rank_size'),
+        'dtype', args ->> 'data_type',
+        'In msg nelems', try(_hccl_number(args, 'count') * CASE
+            WHEN regexp_matches(name, '(?i)scatter') THEN _hccl_number(args, 'rank_size')
+            WHEN NOT regexp_matches(name, '(?i)alltoall|batch') THEN 1
+        END)
+    );
+
+CREATE MACRO _ascend_events(part_, processes, groups, links, host_pid) AS TABLE
 WITH judged AS (
     SELECT
-        e.*, p.part, p.npu, l.launch_id,
+        e.*, p.part, p.npu, l.launch_id, g.process_group,
         CASE
             WHEN phase <> 'X' THEN category
             WHEN p.part = 'tasks' THEN CASE
@@ -60,11 +80,14 @@ WITH judged AS (
     FROM query_table(part_) AS e
     CROSS JOIN (SELECT bool_or(part = 'collectives') AS has_collectives FROM query_table(processes))
     LEFT JOIN query_table(processes) AS p USING (pid)
+    LEFT JOIN query_table(groups) AS g USING (pid, tid)
     LEFT JOIN query_table(links) AS l USING (event_id)
 )
 
 SELECT
-    * EXCLUDE (part, npu, launch_id, own_category, is_work) REPLACE (
+    * EXCLUDE (part, npu, launch_id, own_category, is_work, process_group) REPLACE (
+        if(is_work AND part = 'collectives', json_merge_patch(coalesce(args, '{}'), _hccl_facts(name, args, process_group)), args)::VARCHAR
+            AS args,
         own_category AS category,
         -- CANN's calls run on the threads of the Python process.
         if(part = 'runtime' AND phase <> 'M', coalesce(host_pid, pid), pid) AS pid,

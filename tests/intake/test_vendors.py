@@ -5,7 +5,7 @@ import json
 import pytest
 
 import tracelake
-from tests.support import cli, load, load_ranks, records, rows, span, step
+from tests.support import cli, load, load_ranks, records, rows, span, step, write_trace
 
 WORK = "SELECT name, kind, device, stream, duration_ns, op_name FROM gpu_events ORDER BY start_ns"
 
@@ -151,9 +151,44 @@ def test_ascend_by_hand_however_it_is_saved(way, tmp_path):
     assert records(warehouse.analysis("critical_path_by_cause"))[0]["bound_by"] == "gpu_compute"
 
 
+def test_ascend_states_ranks_beside_the_trace_and_groups_in_it(tmp_path):
+    for pid, rank in ((100, 5), (101, 2)):
+        events = ascend(pid)
+        track = {"name": "Group group_name_7 Communication"}
+        events.append({"ph": "M", "name": "thread_name", "pid": 10, "tid": 3, "args": track})
+        [reduction] = [event for event in events if event["name"].startswith("hcom_")]
+        reduction["args"] = {"rank_size": 4, "data_type": "BFP16", "count": 1000}
+        folder = tmp_path / f"job/node_{pid}_1704161511_ascend_pt"
+        (folder / "ASCEND_PROFILER_OUTPUT").mkdir(parents=True)
+        (folder / "ASCEND_PROFILER_OUTPUT/trace_view.json").write_text(json.dumps(events))
+        (folder / f"profiler_info_{rank}.json").write_text(json.dumps({"rank_id": rank}))
+    warehouse = load(tmp_path / "job", tmp_path)
+    assert rows(warehouse, "SELECT pid, rank FROM sources ORDER BY 1") == [("100", 5), ("101", 2)]
+    columns = "process_group, op, size_bytes, group_size, is_lower_bound"
+    assert rows(warehouse, f"SELECT {columns} FROM collective_bandwidth") == [
+        ("group_name_7", "all_reduce", 2000, 4, True)
+    ]
+
+
+def test_an_ascend_sync_that_waits_for_the_task_queue_is_not_the_cause(tmp_path):
+    events = ascend()
+    [marker] = [event for event in events if event["name"] == "ProfilerStep#1"]
+    marker["dur"] = 21_100
+    late = marker | {"ts": "1704161511001000.001", "dur": 20_000}
+    events += [
+        late | {"name": "aten::item", "dur": 20_050},
+        late | {"name": "AscendCL@aclopCompileAndExecute", "cat": None, "pid": 7, "tid": 101},
+        late | {"name": "AscendCL@aclrtSynchronizeStream", "cat": None, "pid": 7, "dur": 10}
+        | {"ts": "1704161511021010.001"},
+    ]  # fmt: skip
+    first = records(load(write_trace(tmp_path / "a.json", events), tmp_path).findings())[0]
+    assert first["code"] == "host_bound" and "jit_compile=False" in first["advice"]
+
+
 def test_real_ascend_tasks_have_their_operators(corpus, tmp_path):
     printed = cli("analyze", corpus / "public/other/ascend", "-w", tmp_path / "wh")
     assert "1. The GPU waits for the host" in printed.out and "ProfilerActivity" not in printed.err
+    assert "nothing in the trace" not in printed.out
     assert rows(tracelake.open(tmp_path / "wh"), "SELECT count(op_name) FROM gpu_events") == [
         (274,)
     ]

@@ -3,16 +3,18 @@
 import re
 
 from ...runtime import duck
-from ...warehouse.manifest import Problem, Recording
+from ...warehouse.manifest import Problem, Recording, Run, Source
 from ..file_names import Evidence, rank_in
 from ..json.loose_metadata import Metadata
 from ..staged_trace import Remedies, StagedTrace
 from ..workshop import Order, Workshop
+from .format import give_rank
 
 _MACROS = ("vocabulary/_ascend_names", "_ascend_events")
 _REMEDIES = Remedies(no_gpu="Profile with ProfilerActivity.NPU.")
 # Every rank's file has the same name, in a folder named after the worker: by default host and pid.
 _WORKER = re.compile(r"([^/!]+?)(?:_\d+)?_\d+_ascend_pt/")
+_RANK_FILE = re.compile(r"(.*_ascend_pt/)profiler_info_(\d{1,7})\.json")
 
 
 def is_ascend(workshop: Workshop) -> bool:
@@ -27,8 +29,10 @@ def finish(
 ) -> tuple[Recording, list[Problem]]:
     cursor = workshop.cursor(*_MACROS)
     cursor.execute("CREATE OR REPLACE TEMP TABLE links AS FROM _ascend_links('staged')")
+    cursor.execute("CREATE OR REPLACE TEMP TABLE groups AS FROM _ascend_groups('staged')")
     [(pid,)] = cursor.execute("SELECT mode(pid) FROM staged WHERE category = 'cpu_op'").fetchall()
-    trace.rewrite(f"FROM _ascend_events('part', 'processes', 'links', {duck.literal(pid)})")
+    tables = "'part', 'processes', 'groups', 'links'"
+    trace.rewrite(f"FROM _ascend_events({tables}, {duck.literal(pid)})")
     trace.remedies = _REMEDIES
     recording, problems = trace.finish("ascend", metadata.values)
     if worker := _WORKER.search(order.path):
@@ -38,3 +42,12 @@ def finish(
         else:
             recording.rank_source = "file_name"
     return recording, problems
+
+
+def take_stated_ranks(sources: list[Source], run: Run) -> None:
+    """The profiler puts the rank only in the name of another file in the trace's folder."""
+    stated = {m[1]: int(m[2]) for path in run.sources if (m := _RANK_FILE.fullmatch(path))}
+    for source in sources if stated else []:
+        folder = "".join(source.path.rpartition("_ascend_pt/")[:2])
+        if source.recordings and folder in stated:
+            give_rank(source, stated[folder], "file_name")

@@ -7,6 +7,7 @@ from ...runtime import duck
 from ...runtime.text import format_ranges, numbered
 from ...warehouse.manifest import Problem, Recording, Run, Source
 from ..file_names import Evidence
+from .ascend import take_stated_ranks
 from .copies import MERGED, drop_copies
 from .format import Kind, leave_out
 
@@ -22,8 +23,10 @@ def _number_processes(sources: list[Source], run: Run) -> None:
             remedy = "Give --rank, or put rank<N> in its name."
             message = f"Not loaded: {odd[0].message.partition('. ')[0].lower()}. {remedy}"
             source.recordings, source.problems = [], [Problem("error", ODD_RANK, message)]
-    sources = [source for source in sources if source.recordings]
+    take_stated_ranks(sources, run)
     others = [source for source in run.sources.values() if source.path not in replaced]
+    others += [s for s in sources if s.recordings and s.recordings[0].rank is not None]
+    sources = [s for s in sources if s.recordings and s.recordings[0].rank is None]
     traces = [r for source in others for r in source.recordings if r.kind == TRACE.name]
     if any(trace.rank_source != "assigned" for trace in traces):
         for source in sources:

@@ -88,6 +88,8 @@ gaps AS (
         )
     FROM _path_totals
     INNER JOIN unexplained USING (bound_by)
+    -- There a task starts only once the queue has got to it.
+    WHERE bound_by <> 'gap' OR run NOT IN (SELECT run FROM _queued_compilations)
     GROUP BY run, bound_by, least_frac, what, remedy
     HAVING sum(total_ns) >= least_frac * any_value(all_ns)
     UNION ALL

@@ -70,6 +70,8 @@ SELECT
     ranks,
     if(is_rest, 'Left of the step: ', 'Of the step: ') || array_to_string(shares, ', ') || '. ' || CASE
         WHEN _is_whole_graph(top_name) THEN 'A graph may hold communication too. Record with --cuda-graph-trace=node to see into it.'
+        WHEN _is_on_ai_cpu(top_name) AND 4 * top_ns >= step_ns
+            THEN 'It falls back to the AI CPU, which is slow: avoid int64 and float64 there, or use another operator.'
         WHEN is_scattered THEN 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.'
         ELSE _family_advice(top_family)
     END

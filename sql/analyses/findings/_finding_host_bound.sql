@@ -5,7 +5,8 @@
 WITH totals AS (
     SELECT
         run, sum(cost_ns) AS cost_ns, _sorted_set(list(rank)) AS ranks,
-        2 * sum(cost_ns) FILTER (bound_by = 'untraced') > sum(cost_ns) AS is_untraced
+        2 * sum(cost_ns) FILTER (bound_by = 'untraced') > sum(cost_ns) AS is_untraced,
+        2 * sum(cost_ns) FILTER (_is_queued_compilation(source)) > sum(cost_ns) AS is_queued
     FROM _path_costs AS p
     WHERE cause = 'host_bound' AND has_gpu
     GROUP BY run
@@ -39,6 +40,7 @@ SELECT
     run,
     'host_bound' AS code,
     'The GPU waits for the host, ' || CASE
+        WHEN is_queued THEN 'mostly while its task queue builds or looks up operators'
         WHEN holds_most THEN 'mostly in ' || _span_text(name)
         WHEN is_untraced THEN 'mostly in code under no recorded span'
         ELSE coalesce(
@@ -47,6 +49,7 @@ SELECT
     END AS title,
     cost_ns, ranks,
     CASE
+        WHEN is_queued THEN 'Try torch_npu.npu.set_compile_mode(jit_compile=False), and keep shapes the same.'
         WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched)
             THEN 'This code launches little or no GPU work. Move it to DataLoader workers, another '
             || 'thread or the GPU, so that it runs beside the step before.'

@@ -1,0 +1,12 @@
+-- summary: Where Ascend's task queue is held up, and with it the NPU and any thread that synchronises.
+-- scope: rank
+-- requires: ascend
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
+-- column: name VARCHAR Name as recorded.
+-- column: start_ns BIGINT Start.
+-- column: end_ns BIGINT End.
+SELECT run, rank, trace_id, event_id, name, start_ns, end_ns FROM events WHERE _is_queued_compilation(name) AND end_ns > start_ns;
