@@ -74,7 +74,7 @@ ranks AS (
     SELECT
         run, rank, host, role, device, last_arrival_frac, w.kind, w.label, w.is_stage,
         w.excess_ns AS cause_excess_ns,
-        w.excess_ns > j.excess_ns / 10 AS has_cause,
+        w.excess_ns > greatest(j.excess_ns, s.excess_ns) / 10 AS has_cause,
         coalesce(is_unmatched OR NOT _is_mostly_seen(matched_frac), false) AND w.rank IS NULL AS is_unseen,
         CASE
             WHEN is_unseen AND is_unmatched THEN 'cannot tell: the collectives of JAX on a CPU are not matched'
@@ -88,7 +88,7 @@ ranks AS (
     FROM rank_roles_v1
     LEFT JOIN judged AS j USING (run, rank)
     LEFT JOIN collective_coverage_v1 USING (run, rank)
-    LEFT JOIN _slow_ranks USING (run, rank)
+    LEFT JOIN _slow_ranks AS s USING (run, rank)
     LEFT JOIN _slower_work AS w USING (run, rank)
     LEFT JOIN arrivals USING (run, rank)
     LEFT JOIN (SELECT run, count(DISTINCT rank) > 1 AS is_unmatched FROM _xla_host_work WHERE is_collective GROUP BY run) USING (run)

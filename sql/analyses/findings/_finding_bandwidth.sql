@@ -1,40 +1,48 @@
--- summary: Large transfers far slower than the run's best, or than any GPU interconnect.
+-- summary: Slow links on the path: one finding for those behind their peers, and one for the rest.
 -- scope: run
--- requires: rows of _arrivals
+-- requires: rows of _slow_links
 -- grain: run, code, title
--- Below a few megabytes latency rules, and bandwidth says nothing.
-WITH large AS (
-    SELECT *, greatest(max(bus_gb_per_s) OVER (PARTITION BY run, op), 10) AS possible_gb_per_s
-    FROM collective_bandwidth_v1
-    WHERE size_bytes >= 8000000 AND NOT is_lower_bound AND bus_gb_per_s > 0
-),
-
-on_path AS (
-    SELECT p.run, a.op, a.size_bytes, a.process_group, a.rank, sum(p.duration_ns / steps) AS path_ns,
-        sum(p.exposed_ns / steps) AS exposed_ns
+WITH on_path AS (
+    SELECT p.run, collective_id, sum(p.duration_ns / steps) AS path_ns, sum(p.exposed_ns / steps) AS exposed_ns
     FROM _path_transfers AS p
     INNER JOIN _arrivals AS a USING (trace_id, event_id)
     INNER JOIN _chosen_steps AS c ON p.run = c.run AND p.capture = c.capture AND p.step = c.step
-    WHERE NOT a.is_on_host
     GROUP BY ALL
+),
+
+totals AS (
+    SELECT
+        run, is_behind_peers,
+        least(sum(path_ns * (1 - bus_gb_per_s / possible_gb_per_s)), sum(exposed_ns)) AS cost_ns,
+        arg_max(l, (path_ns, collective_id)) FILTER (path_ns IS NOT NULL) AS worst,
+        list(DISTINCT l.ranks) AS links,
+        count(DISTINCT (op, size_bytes)) > 1 AS has_others
+    FROM _slow_links AS l
+    LEFT JOIN on_path USING (run, collective_id)
+    GROUP BY run, is_behind_peers
+    HAVING count(path_ns) > 0
 )
 
 SELECT
-    l.run,
+    run,
     'low_bus_bandwidth' AS code,
-    format(
-        '{} of {:.0f} MB reaches only {:.1f} GB/s{}', l.op, l.size_bytes / 1e6, bus_gb_per_s,
-        coalesce(' in group ' || l.process_group, '')
-    ) AS title,
-    least(sum(path_ns) * (1 - bus_gb_per_s / possible_gb_per_s), sum(exposed_ns)) AS cost_ns,
-    _sorted_set(list(rank)) AS ranks,
-    format('The cost assumes that {:.0f} GB/s is possible. ', possible_gb_per_s)
-    || 'Check with NCCL_DEBUG=INFO that the group uses NVLink or RDMA rather than sockets, and '
-    || 'run nccl-tests on these hosts.' AS advice,
-    _evidence('collective_bandwidth', l.run, 'AND size_bytes >= 8000000') AS evidence_sql
-FROM large AS l
-INNER JOIN on_path AS p
-    ON l.run = p.run AND l.op = if(p.op = 'recv', 'send', p.op) AND l.size_bytes = p.size_bytes
-    AND l.process_group IS NOT DISTINCT FROM p.process_group
-WHERE bus_gb_per_s < possible_gb_per_s / 2
-GROUP BY l.run, l.op, l.size_bytes, l.process_group, bus_gb_per_s, possible_gb_per_s;
+    format('{} of {:.0f} MB reaches only {:.1f} GB/s', worst.op, worst.size_bytes / 1e6, worst.bus_gb_per_s) || CASE
+        WHEN is_behind_peers THEN ' between ' || _ranks_text(worst.ranks)
+        WHEN len(links) = 1 THEN coalesce(' in group ' || worst.process_group, '')
+        ELSE ''
+    END AS title,
+    cost_ns,
+    _sorted_set(flatten(links)) AS ranks,
+    CASE
+        WHEN len(links) > 1 THEN 'Transfers are slow in ' || len(links) || ' groups or pairs. '
+        WHEN has_others THEN 'Other transfers there are slow too, and are counted. '
+        ELSE ''
+    END || if(
+        is_behind_peers,
+        format('Other ranks reach {:.1f} GB/s with the same, which the cost assumes. ', worst.possible_gb_per_s)
+        || 'Compare these ranks'' links and NICs with theirs (nvidia-smi topo -m, ibstat), ',
+        format('The cost assumes that {:.0f} GB/s is possible. ', worst.possible_gb_per_s)
+        || 'Check with NCCL_DEBUG=INFO that the group uses NVLink or RDMA rather than sockets, '
+    ) || 'and run nccl-tests on these hosts.' AS advice,
+    _evidence('collective_bandwidth', run, 'AND size_bytes >= 1000000') AS evidence_sql
+FROM totals;

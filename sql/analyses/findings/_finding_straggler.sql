@@ -12,7 +12,10 @@ WITH slow AS (
         if(len(ranks) = 1, 'its', 'their') AS whose
     FROM _blame
     INNER JOIN _blamed_ranks USING (run, scenario)
-    WHERE code = 'straggler'
+    -- A slow link makes its ranks late, and has a finding of its own.
+    WHERE code = 'straggler' AND NOT (cause_kind IS NULL AND EXISTS (
+        FROM _finding_bandwidth AS b WHERE b.run = _blame.run AND list_has_all(b.ranks, _blame.ranks) AND 2 * b.cost_ns >= excess_ns
+    ))
 ),
 
 counts AS (
@@ -51,7 +54,8 @@ SELECT
     ranks,
     CASE
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
-        WHEN is_harmless THEN 'No one part of its work explains that, and making it as quick as its peers gains next to nothing. '
+        WHEN is_harmless THEN 'No one part of its work explains that, and making that work as quick as its peers'' gains '
+            || 'next to nothing. Its transfers may be slower. '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
         WHEN cause_kind = 'kernels' AND kernel_ratio IS NOT NULL AND loaded_family IS NULL
             THEN 'It runs ' || _times_text(kernel_ratio) || ' as many kernels as its peers, as a heavier stage of a pipeline would, '

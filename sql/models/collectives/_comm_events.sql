@@ -27,6 +27,7 @@
 -- column: peer_place INTEGER Its place in the group, where the call gives that.
 -- column: tag INTEGER The tag of a send or receive over gloo. NCCL ignores tags.
 -- column: size_bytes BIGINT The whole buffer.
+-- column: received_bytes BIGINT What an all-to-all brings to this member.
 -- column: activity_id BIGINT The kernel or gloo span, which the calls of a batch share.
 -- column: place BIGINT Its place in its batch, from 1.
 -- column: is_library BOOLEAN Whether it is a library's own kernel.
@@ -142,6 +143,7 @@ calls AS MATERIALIZED (
             WHEN operation = 'recv' THEN greatest(facts."Out msg nelems", elements_in)
             ELSE elements_in
         END) AS size_bytes,
+        if(operation = 'all_to_all', element_bytes * facts."Out msg nelems", NULL) AS received_bytes,
         activity_id, place, is_library
     FROM grouped
 )

@@ -43,6 +43,9 @@ def test_a_batch_is_one_kernel_and_a_call_for_each_record(tmp_path):
     # The kernel cannot end before its last peer comes.
     assert {row["wait_ns"] for row in rows if row["rank"] == 3} == {600 * US}
     assert wh.analysis("gpu_events").aggregate("count(*)").fetchall() == [(3,)]
+    # Two messages to one peer share the last 100 µs.
+    shared = wh.analysis("collective_bandwidth").filter("size_bytes > 40").order("size_bytes")
+    assert shared.select("total_ns").fetchall() == [(40 * US,), (60 * US,)]
 
 
 def test_a_label_numbers_its_peer_within_the_group(tmp_path):

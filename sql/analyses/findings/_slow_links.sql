@@ -1,0 +1,56 @@
+-- summary: Transfers of the chosen steps that are far slower than the same between other ranks, or than any
+--   GPU interconnect. Sizes within a factor of two are judged together.
+-- scope: run
+-- requires: rows of _transfers WHERE size_bytes >= 1000000 AND NOT is_lower_bound AND NOT is_on_host
+-- stored: yes
+-- grain: run, collective_id
+-- column: run VARCHAR Run name.
+-- column: collective_id BIGINT As in `collectives`.
+-- column: op VARCHAR As in `collective_bandwidth`.
+-- column: size_bytes BIGINT Likewise.
+-- column: process_group VARCHAR Likewise.
+-- column: ranks INTEGER[] Its members.
+-- column: bus_gb_per_s DOUBLE The median of such transfers between them.
+-- column: possible_gb_per_s DOUBLE What they should reach.
+-- column: is_behind_peers BOOLEAN Whether other ranks reach that.
+WITH members AS (
+    SELECT
+        a.run, collective_id, _sorted_set(list(a.rank)) AS ranks,
+        -- NVLink is no yardstick for a network. Without host names, ranks equally far apart are taken as alike.
+        if(count(host) = count(*), count(DISTINCT host), min(a.rank) - max(a.rank)) AS reach
+    FROM _arrivals AS a
+    INNER JOIN traces_v1 USING (trace_id)
+    GROUP BY a.run, collective_id
+),
+
+calls AS MATERIALIZED (
+    SELECT *, floor(log2(size_bytes / 1e6)) AS size_class
+    FROM _transfers
+    SEMI JOIN _chosen_spans USING (trace_id, step)
+    INNER JOIN members USING (run, collective_id)
+    WHERE size_bytes >= 1000000 AND NOT is_lower_bound AND NOT is_on_host AND is_main AND transfer_ns > 0
+),
+
+links AS (
+    SELECT
+        run, op, size_class, ranks, reach,
+        median(size_bytes / transfer_ns * _bus_factor(op, group_size)) AS bus_gb_per_s,
+        median(bus_gb_per_s) OVER peers AS peers_gb_per_s,
+        coalesce(bus_gb_per_s * if(count(*) OVER peers > 1 AND op <> 'send', 1.5, 2) < peers_gb_per_s, false) AS is_behind_peers,
+        -- Below 8 MB latency rules, so only peers can tell.
+        if(size_class >= 3, 10, 0) AS least_gb_per_s
+    FROM calls
+    GROUP BY run, op, size_class, ranks, reach
+    WINDOW peers AS (
+        PARTITION BY run, op, size_class, len(ranks), reach
+        ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE CURRENT ROW
+    )
+)
+
+SELECT
+    run, collective_id, op, size_bytes, process_group, ranks, bus_gb_per_s,
+    if(is_peer_rate, peers_gb_per_s, least_gb_per_s) AS possible_gb_per_s, is_peer_rate AS is_behind_peers
+FROM calls
+INNER JOIN (SELECT *, is_behind_peers AND 2 * peers_gb_per_s >= least_gb_per_s AS is_peer_rate FROM links)
+    USING (run, op, size_class, ranks, reach)
+WHERE is_peer_rate OR 2 * bus_gb_per_s < least_gb_per_s;

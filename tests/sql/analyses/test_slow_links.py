@@ -1,0 +1,88 @@
+"""Which transfers count as slow, on simulated jobs."""
+
+import pytest
+
+from tests.graphs.jobs import call, gpu, marker, nccl
+from tests.support import load, records, rows, write_trace
+
+
+def job(tmp_path, transfers, ranks=8, hosts=2, op="allreduce"):
+    """`transfers(rank)` gives each one's members, megabytes, microseconds and other facts."""
+    lengths = [sum(each[2] for each in transfers(rank)) for rank in range(ranks)]
+    for rank in range(ranks):
+        events, meeting = [], (list(range(ranks)), 0.001, max(lengths) - lengths[rank] + 10)
+        for step in range(3):
+            at = start = step * (max(lengths) + 1013)
+            events += [call("cudaLaunchKernel", at, at + 1, 100 * step + 99)]
+            events += [gpu("gemm", at + 5, at := at + 1000, correlation=100 * step + 99)]
+            for place, (members, megabytes, length, *more) in enumerate(
+                [*transfers(rank), meeting]
+            ):
+                facts = {
+                    "Collective name": op,
+                    "In msg nelems": int(megabytes * 250_000),
+                    "dtype": "Float",
+                    "Group size": len(members),
+                    "Process Group Name": str(members),
+                    "Process Group Ranks": str(members),
+                    "Seq": (number := 100 * step + place + 1),
+                } | dict(more)
+                events += [call("cudaLaunchKernel", start + 2 + place, start + 3 + place, number)]
+                events += [nccl(at, at := at + length, correlation=number, **facts)]
+            events += [call("cudaDeviceSynchronize", start + 90, at + 1)]
+            events += [marker(start, at + 2, step)]
+        write_trace(
+            tmp_path / f"job/{rank}.json",
+            events,
+            distributedInfo={"rank": rank, "world_size": ranks},
+            host_name=f"node{rank * hosts // ranks}",
+        )
+    return load(tmp_path / "job", tmp_path)
+
+
+def slow(warehouse):
+    return [row for row in records(warehouse.findings()) if row["code"] == "low_bus_bandwidth"]
+
+
+def across(rank):
+    return [rank % 4, rank % 4 + 4]
+
+
+def test_many_sizes_on_a_slow_network_are_one_finding(tmp_path):
+    def buckets(_):
+        return [([0, 1], 10 + n / 10, 10_000 + 100 * n) for n in range(30)]
+
+    [found] = slow(job(tmp_path, buckets, ranks=2))
+    assert "1.0 GB/s" in found["title"]
+    assert found["cost_ns"] == pytest.approx(0.9 * 343.5e6, rel=0.01)
+
+
+def test_a_network_is_not_held_to_nvlink_nor_a_small_message_to_a_large_one(tmp_path):
+    def healthy(rank):
+        inside = [rank // 2 * 2, rank // 2 * 2 + 1]
+        return [(inside, 800, 2000), *[(inside, 9, 100)] * 30, (across(rank), 800, 18_000)]
+
+    assert not slow(job(tmp_path, healthy))
+
+
+@pytest.mark.parametrize(("megabytes", "ratio"), [(800, 1.8), (4, 30), (800, 1.3)])
+def test_a_pair_that_is_behind_its_peers_is_named_and_no_gpu_is_blamed(megabytes, ratio, tmp_path):
+    usual = 25 * megabytes
+
+    def reducing(rank):
+        return [(across(rank), megabytes, round(usual * (ratio if rank % 4 == 3 else 1)))]
+
+    warehouse = job(tmp_path, reducing)
+    named = [(row["ranks"], row["cost_ns"]) for row in slow(warehouse)]
+    lost = pytest.approx((ratio - 1) * usual * 1000, rel=0.02)
+    assert named == ([([3, 7], lost)] if ratio > 1.5 else [])
+    assert rows(warehouse, "SELECT count(cause_kind) FROM stragglers") == [(0,)]
+
+
+def test_an_uneven_all_to_all_is_as_large_as_its_busiest_member(tmp_path):
+    def exchanging(rank):
+        return [([0, 1, 2, 3], 100, 1000, ("Out msg nelems", (70 if rank == 2 else 10) * 10**6))]
+
+    warehouse = job(tmp_path, exchanging, ranks=4, op="all_to_allv")
+    found = "SELECT size_bytes, bus_gb_per_s FROM collective_bandwidth WHERE size_bytes > 1e6"
+    assert rows(warehouse, found) == [(280e6, 210)]
