@@ -12,7 +12,12 @@ class Reference:
     """The tables and analyses, built-in and in `sql_dir`."""
 
     def __init__(self, sql_dir: str | os.PathLike[str] | None = None) -> None:
-        self._catalog = Catalog(sql_dir)
+        self._last_catalog = Catalog(sql_dir)
+
+    @property
+    def _catalog(self) -> Catalog:
+        self._last_catalog = self._last_catalog.current()
+        return self._last_catalog
 
     def list(self) -> duck.Relation:
         """Each name with its summary."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from .. import graphs
+from ..catalog.catalog import Catalog
 from ..query import hang_options, whatif_options
 from ..query.comparison import Comparisons
 from ..query.dialects import to_duckdb
@@ -37,8 +38,8 @@ Numbers: TypeAlias = int | str | Iterable[int]
 class Warehouse:
     """A folder of Parquet files and the analyses over it. Get one from `ingest` or `open`.
 
-    Every call sees the latest committed state. Methods about one run default to the run that
-    `ingest` returned this object for, or else to the latest ingested.
+    Every call sees the latest committed state, and the files in `sql_dir` as they are then. Methods
+    about one run default to the run that `ingest` returned this object for, or else to the latest.
     """
 
     def __init__(
@@ -53,16 +54,24 @@ class Warehouse:
         self._layout = Layout(path)
         self._layout.read()
         self._reference = Reference(sql_dir)
-        catalog = self._reference._catalog
-        self._queries = Queries(
-            self._layout,
-            catalog,
-            Resources.choose(jobs, memory_limit, scheduler),
-            graphs.solve,
-            _progress,
-        )
+        self._resources = Resources.choose(jobs, memory_limit, scheduler)
         self._ingested_run: str | None = None
-        self._comparisons = Comparisons(self._queries, _warn)
+        self._connect(self._reference._catalog)
+
+    def _connect(self, catalog: Catalog) -> None:
+        self._last_queries = Queries(
+            self._layout, catalog, self._resources, graphs.solve, _progress
+        )
+        self._comparisons = Comparisons(self._last_queries, _warn)
+
+    def _follow_edits(self) -> None:
+        if (catalog := self._reference._catalog) is not self._last_queries.catalog:
+            self._connect(catalog)
+
+    @property
+    def _queries(self) -> Queries:
+        self._follow_edits()
+        return self._last_queries
 
     def __repr__(self) -> str:
         runs = counted(len(self._layout.read().runs), "run")
@@ -216,6 +225,7 @@ class Warehouse:
         kinds = [self._layout.read().run(run).kinds() for run in (baseline, candidate)]
         needed = "snapshot" if all("snapshot" in own for own in kinds) else "trace"
         baseline, candidate = (self._run(run, needs=needed) for run in (baseline, candidate))
+        self._follow_edits()
         return self._comparisons.of(baseline, candidate, chosen_numbers(steps), phase)
 
     def graph(

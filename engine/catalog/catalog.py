@@ -18,7 +18,8 @@ _RESERVED = "No built-in name will ever start with my_ or _my_."
 class Catalog:
     def __init__(self, sql_dir: str | os.PathLike[str] | None = None) -> None:
         folder = sql_dir or os.environ.get("TRACELAKE_SQL_DIR")
-        self.entries = [*_built_in_entries(), *_users_entries(folder)]
+        self._folder = Path(folder).expanduser().absolute() if folder else None
+        self.entries = [*_built_in_entries(), *_users_entries(self._folder)]
         self._by_name: dict[str, Entry] = {}
         self._by_macro: dict[str, Entry] = {}
         self._needs: dict[Entry, dict[str, Entry]] = {}
@@ -29,10 +30,19 @@ class Catalog:
         self._register(union)
         self._needs[union] = {rule.view: rule for rule in newest}
 
+    def current(self) -> "Catalog":
+        """Itself, unless the user's files have changed."""
+        if not self._folder:
+            return self
+        known = [(e.path, e.text) for e in self.entries if not e.is_built_in]
+        is_same = known == [(e.path, e.text) for e in _users_entries(self._folder)]
+        return self if is_same else Catalog(self._folder)
+
     def _register(self, entry: Entry) -> None:
         other = self._by_name.get(entry.view) or self._by_name.get(entry.name)
         if other and (other.table or other.view == entry.view):
-            versioned = ", or give it a higher version" if other.version else ""
+            is_users = other.version and not other.is_built_in
+            versioned = ", or give it a higher version" if is_users else ""
             raise TracelakeError(
                 f"{entry.path} has the name of {other.path or 'a base table'}. "
                 f"Rename it{versioned}. {_RESERVED}"
@@ -54,6 +64,15 @@ class Catalog:
         if entry is None or entry.macros:
             raise self.unknown(name)
         return entry
+
+    def require_columns(self, entry: Entry, columns: Iterable[str]) -> None:
+        """A user's version of a built-in name is shown in its place, and needs its columns."""
+        built_in = [e for e in self.entries if e.name == entry.name and e.is_built_in]
+        if built_in and (lacking := sorted(built_in[-1].types.keys() - {*columns})):
+            raise TracelakeError(
+                f"{entry.path} takes the place of {entry.name}, but lacks its columns "
+                f"{', '.join(lacking)}. Add them, or rename it. {_RESERVED}"
+            )
 
     def unknown(self, name: str) -> TracelakeError:
         if (entry := self._by_name.get(name.lower())) and not entry.macros:
@@ -134,10 +153,9 @@ def _subject(path: Path) -> str:
     return path.parent.name if layer in ("analyses", "presentation") else layer
 
 
-def _users_entries(folder: str | os.PathLike[str] | None) -> list[Entry]:
-    if not folder:
+def _users_entries(root: Path | None) -> list[Entry]:
+    if not root:
         return []
-    root = Path(folder).expanduser()
     if not root.is_dir():
         raise TracelakeError(
             f"The SQL folder {root} does not exist. Correct --sql-dir or $TRACELAKE_SQL_DIR."

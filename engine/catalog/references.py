@@ -11,7 +11,7 @@ from ..runtime import duck
 from ..runtime.duck import SQL_ROOT
 from .entry import macros_defined_in
 
-_COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT = re.compile(r"""('(?:[^']|'')*'|"[^"]*")|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 _MACRO_OPENING = re.compile(r"(?im)^CREATE (?:OR REPLACE )?MACRO \w+\([^)]*\)\s+AS(\s+TABLE)?\b")
 #: What the built-in files name, by their digests, so that no command parses them all.
 BUILT_IN = SQL_ROOT / "references.json"

@@ -44,6 +44,8 @@ def _fetch(queries: Queries, run: str, names: Iterable[str], **offered: object) 
         {entry.view: entry for entry in entries.values()}, [Shard(run)], values, use=Use.OVERVIEW
     )
     with queries.explained():
+        for entry in (entry for entry in entries.values() if not entry.is_built_in):
+            queries.catalog.require_columns(entry, cursor.table(entry.view).columns)
         found = {
             name: duck.records(cursor.execute(f"FROM {entry.view}"))
             for name, entry in entries.items()

@@ -55,7 +55,7 @@ class Keys:
 
     def _values_read_by(self, text: str) -> list[tuple[str, str]]:
         # By the text rather than the header, so that an undeclared parameter cannot go stale.
-        return sorted(item for item in self.values.items() if f"'{item[0]}'" in text)
+        return sorted(item for item in self.values.items() if reads_variable(text, item[0]))
 
     def _paths(self, table: Table, shard: Shard) -> list[str]:
         run = self.manifest.runs[shard.run]
@@ -70,3 +70,7 @@ class Keys:
             for file in recording.files
             if file.table == table.name
         ]
+
+
+def reads_variable(text: str, name: str) -> bool:
+    return f"'{name.lower()}'" in text.lower()

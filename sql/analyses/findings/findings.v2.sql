@@ -69,7 +69,7 @@ weighed AS (
         input_ns,
         step_times.phase,
         r.cost_ns / nullif(step_ns, 0) AS cost_frac,
-        coalesce(severity, CASE
+        coalesce(lower(severity), CASE
             WHEN r.cost_ns IS NULL THEN 'note'
             WHEN cost_frac >= 0.2 THEN 'high'
             WHEN cost_frac >= 0.1 THEN 'medium'
