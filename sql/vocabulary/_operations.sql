@@ -18,7 +18,7 @@ CREATE MACRO _element_bytes(dtype) AS
         WHEN regexp_matches(dtype, '(?i)complex|double|long|64') THEN 8
         WHEN regexp_matches(dtype, '(?i)half|short|16') THEN 2
         WHEN regexp_matches(dtype, '(?i)byte|char|bool|8|float4') THEN 1
-        WHEN regexp_matches(dtype, '(?i)^(unsigned |u)?(float|int)(32)?$') THEN 4
+        WHEN regexp_matches(dtype, '(?i)^(unsigned |u)?(float|int)(32)?$|^fp32$') THEN 4
     END;
 
 CREATE MACRO _elements(shapes) AS

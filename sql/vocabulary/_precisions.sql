@@ -14,3 +14,5 @@ CREATE MACRO _precision(dtype, names_tf32) AS
 CREATE MACRO _coded_bytes(code) AS CASE WHEN code IN ('5', '15') THEN 2 WHEN code = '6' THEN 4 WHEN code = '7' THEN 8 END;
 
 CREATE MACRO _names_tf32(name) AS regexp_matches(name, '(?i)[tx]f32|tensorop|s1688|^Cijk_\w*_S_MX_');
+
+CREATE MACRO _is_sparse_kernel(name) AS regexp_matches(name, '(?i)(cu|roc|hip)sparse|(csr|coo|bsr)_?mm|spmm');

@@ -12,11 +12,13 @@ from ..content import Content
 from ..file_names import Evidence
 from ..json.streaming import batches, text_of
 from ..workshop import Order, Workshop
-from .format import Format, Kind, Sample, are_copies, give_rank
+from .format import Format, Kind, Sample, are_copies, give_rank, refused, skipped
 
 # Any table of small numbers has such rows, so the first must be an allocation: one from before
 # the recording, or one with a time.
 _OPENING = re.compile(rb"\[\s*\[\s*(-1\s*,\s*1|\d{13,19}\s*,\s*2)\s*,\s*-?\d+\s*,\s*[0-7]\s*\]")
+# The plain export is a list of times in microseconds, and then one of sizes.
+_PLOTTED = re.compile(rb"\[\s*\[(\s*1\d{15}\s*,){8}")
 _ACTIONS = ("preexisting", "create", "new_version", "destroy")
 _CATEGORIES = (
     "parameter",
@@ -103,3 +105,5 @@ def _place(sources: list[Source], run: Run) -> None:
 
 _MEMORY = Kind("memory", Evidence.STATED, _place, are_copies, states_rank=True)
 FORMAT = Format(_recognises, _read, _MEMORY, "memory exports")
+_NOT_RAW = "a memory export for plotting. Export it to a name that ends in .raw.json.gz."
+PLOTTED = refused(lambda s: _PLOTTED.match(s.head), lambda order: skipped(_NOT_RAW, order))

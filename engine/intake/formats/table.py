@@ -44,6 +44,7 @@ FORMATS = (
     refused(_is_ours, lambda order: skipped("tracelake's own output.", order)),
     execution.FORMAT,
     memory_export.FORMAT,
+    memory_export.PLOTTED,
     trace_events.LEGACY,
     trace_events.LINES,
     trace_events.FORMAT,

@@ -3,6 +3,7 @@
 -- requires: trace or snapshot
 -- grain: run, trace_id, device
 -- caveat: Only PyTorch's allocators report, so NCCL's buffers and the CUDA context are unseen.
+-- caveat: Host peaks of later captures include what was freed while the profiler was off.
 -- empty: No allocations were recorded. Profile with `profile_memory=True`, or ingest a memory snapshot.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

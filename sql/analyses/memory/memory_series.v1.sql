@@ -3,7 +3,8 @@
 -- requires: trace or snapshot
 -- grain: run, trace_id, event_id
 -- caveat: Only PyTorch's allocators report. Host totals, and those of profilers that state none,
---   leave out what was allocated before profiling began.
+--   leave out what was allocated before profiling began. They keep what was freed between two captures, so
+--   they can climb from one to the next in a healthy job.
 -- caveat: Snapshots count bytes as requested, and traces as rounded up to blocks.
 -- empty: No allocations were recorded. Profile with `profile_memory=True`, or ingest a memory snapshot.
 -- column: run VARCHAR Run name.

@@ -38,12 +38,14 @@ above AS MATERIALIZED (
     INNER JOIN operators USING (trace_id, event_id)
 ),
 
--- Autocast and tensor subclasses call an operator again with the inputs that really run.
+-- Autocast and tensor subclasses call an operator again with the inputs that really run. Under vmap that is a batched one.
 wrappers AS (
     SELECT wrapper.trace_id, wrapper.op_id
     FROM above AS wrapper
-    INNER JOIN above AS wrapped USING (trace_id, launch_id, family)
-    WHERE wrapped.distance < wrapper.distance AND NOT _passes_inputs_on(wrapper.name, wrapped.name)
+    INNER JOIN above AS wrapped USING (trace_id, launch_id)
+    WHERE
+        wrapped.distance < wrapper.distance AND NOT _passes_inputs_on(wrapper.name, wrapped.name)
+        AND (wrapper.family = wrapped.family OR (wrapper.family, wrapped.family) = ('gemm', 'batched_gemm'))
 ),
 
 -- The outermost of the rest, so that a convolution keeps the products that it is made of.
@@ -74,6 +76,8 @@ calls AS (
         coalesce(bool_or(_names_tf32(name)), false) AS names_tf32
     FROM _with_reach('work', (trace_id, replay_id, origin_trace, op_id))
     GROUP BY ALL
+    -- A sparse matrix has the shape of a dense one.
+    HAVING NOT bool_or(_is_sparse_kernel(name))
 ),
 
 by_step AS (

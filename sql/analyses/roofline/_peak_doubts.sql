@@ -12,4 +12,14 @@ SELECT DISTINCT
     || '--set peak_gb_per_s=N.' AS doubt
 FROM _modelled_work
 ANTI JOIN _model_peaks USING (run, rank, device_name)
-WHERE getvariable('peak_tflops') IS NULL;
+WHERE getvariable('peak_tflops') IS NULL
+UNION ALL
+SELECT
+    run,
+    'The peak of the ' || device_name || ' is not known for ' || string_agg(DISTINCT precision, ' or ' ORDER BY precision)
+    || '. For those operators, give --set peak_tflops=N, and for the roofline also --set peak_gb_per_s=N.'
+FROM _operator_costs
+SEMI JOIN _model_peaks USING (run, rank, device_name)
+ANTI JOIN _model_peaks USING (run, rank, device_name, precision)
+WHERE getvariable('peak_tflops') IS NULL AND precision IS NOT NULL
+GROUP BY run, device_name;

@@ -9,14 +9,14 @@
 -- caveat: It counts the operations executed, recomputation and padding included, and only those of
 --   the operators in `roofline`. Where `covered_frac` is low, so is the result.
 -- caveat: Each operator is held against the peak of its precision; `model_flops` against that of the
---   precision with most operations, or of bf16 without shapes.
+--   precision with most operations, or of bf16 where under a tenth is covered.
 -- empty: No operator with shapes launched GPU work in a typical step. Profile with
 --   `record_shapes=True`, or give `model_flops`.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: phase VARCHAR As in `job_steps`.
 -- column: tflops DOUBLE 10^12 operations a second, over the whole of the job's steps.
--- column: utilisation_frac DOUBLE The share of the peak; NULL if that is unknown.
+-- column: utilisation_frac DOUBLE The share of the peak of the rank's GPUs; NULL if that is unknown.
 -- column: covered_frac DOUBLE The share of compute time whose operations are known.
 -- column: step_flops DOUBLE Operations in a mean step.
 -- column: basis VARCHAR `executed`, or `model` when `model_flops` is given.
@@ -34,6 +34,15 @@ times AS (
     SELECT run, rank, phase, count(*) AS steps, sum(step_ns) AS all_ns, sum(work_ns) AS work_ns
     FROM spans
     LEFT JOIN work USING (trace_id, step)
+    GROUP BY ALL
+),
+
+gpus AS (
+    SELECT run, rank, count(*) AS gpus
+    FROM (
+        SELECT run, rank FROM _gpu_work WHERE kind = 'compute' GROUP BY run, rank, device
+        QUALIFY _is_gpu_in_use(sum(duration_ns), max(sum(duration_ns)) OVER (PARTITION BY run, rank))
+    )
     GROUP BY ALL
 ),
 
@@ -64,15 +73,17 @@ SELECT
     t.run, t.rank, t.phase,
     coalesce(getvariable('model_flops')::DOUBLE * steps, flops) / 1000 / nullif(all_ns, 0) AS tflops,
     CASE
+        WHEN getvariable('peak_tflops')::DOUBLE < 0 THEN error('peak_tflops cannot be negative.')
         WHEN getvariable('peak_tflops') IS NOT NULL THEN tflops / nullif(getvariable('peak_tflops')::DOUBLE, 0)
         WHEN getvariable('model_flops') IS NOT NULL THEN tflops / peak_tflops
         ELSE ideal_ns / nullif(all_ns, 0)
-    END AS utilisation_frac,
+    END / if(getvariable('model_flops') IS NULL, gpus, 1) AS utilisation_frac,
     least(coalesce(known_ns / nullif(work_ns, 0), 0), 1) AS covered_frac,
     coalesce(getvariable('model_flops')::DOUBLE, flops / steps) AS step_flops,
     if(getvariable('model_flops') IS NULL, 'executed', 'model') AS basis
 FROM times AS t
+LEFT JOIN gpus AS g ON t.run = g.run AND t.rank = g.rank
 LEFT JOIN executed AS e ON t.run = e.run AND t.rank = e.rank AND t.phase IS NOT DISTINCT FROM e.phase
-LEFT JOIN peaks AS p ON t.run = p.run AND t.rank = p.rank AND coalesce(main_precision, 'bf16') = p.precision
+LEFT JOIN peaks AS p ON t.run = p.run AND t.rank = p.rank AND if(10 * known_ns >= work_ns, main_precision, 'bf16') = p.precision
 WHERE step_flops IS NOT NULL AND work_ns > 0
 ORDER BY t.run, t.rank, all_ns DESC;

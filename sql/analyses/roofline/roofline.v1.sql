@@ -13,7 +13,8 @@
 -- caveat: For a GPU that `device_peaks` lacks, `bound` and `efficiency_frac` are NULL until you set the peaks.
 -- caveat: A grouped product counts every row and every group's weights, used or not.
 -- empty: No matrix product, convolution or attention with shapes launched GPU work. It takes PyTorch's
---   `record_shapes=True` and, for work in a graph's replay, a trace of its capture.
+--   `record_shapes=True` and, for work in a graph's replay, a trace of its capture. Sparse products, attention over
+--   packed sequences and operators outside `aten` have no model.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: op_name VARCHAR The operator that did the work: `aten::addmm`, not `aten::linear`.

@@ -141,6 +141,19 @@ def test_flop_utilisation(tmp_path):
     assert utilisation(peak_tflops=400)[1] == 0.5
 
 
+def test_utilisation_is_of_all_gpus_and_not_of_one_small_operators_precision(tmp_path):
+    events = [step(0, 0, 10_000)]
+    for device in (0, 1):
+        at = 100 * device
+        events += [operator("mm", at + 10, at + 50, *[(100, 100)] * 2, dtype="float")]
+        events += [*work(at + 20, 100, device=device), *work(at + 500, 9000, device=device)]
+    gpus = [H100[0] | {"id": device} for device in (0, 1)]
+    wh = load(write_trace(tmp_path / "rank0.json", events, deviceProperties=gpus), tmp_path)
+    for parameters, frac in (({}, 0.2 / 66.9), ({"model_flops": 1e9}, 100 / 989.4)):
+        found = wh.analysis("flops_utilisation", **parameters).select("utilisation_frac")
+        assert found.fetchall() == [(pytest.approx(frac, rel=0.02),)]
+
+
 def test_without_operators_no_pass_is_guessed(tmp_path):
     passes = load_ranks(tmp_path, work(10)).analysis("gpu_time_by_pass")
     assert passes.select("pass").fetchall() == [("other",)]

@@ -237,3 +237,19 @@ def test_a_broadcast_operand_is_read_once_and_tensile_names_tf32(tmp_path):
     events = [product, *work(10, name="Cijk_Ailk_Bljk_S_MX_B_Bias_MT256x256x32")]
     roofline = load_ranks(tmp_path, events).analysis("roofline").select("moved_bytes, precision")
     assert roofline.fetchall() == [(4 * (4 * 4 + 2 * 8 * 4 * 2), "tf32")]
+
+
+def test_vmap_counts_its_batch_and_a_sparse_product_has_no_model(tmp_path):
+    events = [operator("mm", 0, 90, (2, 3), (3, 4)), operator("bmm", 5, 80, (7, 2, 3), (7, 3, 4))]
+    events += [*work(10), operator("mm", 1000, 1090, (9, 9), (9, 9))]
+    events += work(1010, name="cusparse::csrmm_alg2_kernel")
+    found = load_ranks(tmp_path, events).analysis("roofline").select("op_name, flops")
+    assert found.fetchall() == [("aten::bmm", 2 * 7 * 2 * 3 * 4)]
+
+
+def test_a_precision_without_a_peak_is_named(tmp_path, capsys):
+    events = [operator("mm", 0, 90, (2, 3), (3, 4), dtype="double"), *work(10)]
+    gpus = [{"id": 0, "name": "NVIDIA H100 NVL"}]
+    path = write_trace(tmp_path / "rank0.json", events, deviceProperties=gpus)
+    load(path, tmp_path).analysis("roofline")
+    assert "NVIDIA H100 NVL is not known for fp64" in capsys.readouterr().err

@@ -117,6 +117,16 @@ def test_a_jump_a_slight_rise_and_a_fall_are_no_drift(lengths, tmp_path):
         ([100, 100, 108, 116, 116, 116, 124, 132], None),
         ([100, 108, 116, 124, 108, 116, 124], None),
         ([9000, 9002, 9004, 9006, 9008], None),
+        (
+            [100 + 16 * (n // 4) for n in range(-1, 16)],
+            "GPU memory grows by 4.00 MB a step on rank 0",
+        ),
+        (
+            [100 + 4 * n + 7 * (n % 2) for n in range(17)],
+            "GPU memory grows by 4.00 MB a step on rank 0",
+        ),
+        ([100 + n + 60 * (n % 2) for n in range(17)], None),
+        ([100, *[120] * 4, *[160] * 4, *[170] * 4, *[175] * 4], None),
     ],
 )
 def test_memory_must_go_on_rising_and_by_enough_to_matter(megabytes, title, tmp_path):
@@ -131,6 +141,22 @@ def test_short_captures_count_together_unless_memory_fell_between_them(jump_mb, 
         events = job(*[[("forward", 10)]] * 3, held_bytes=held)
         write_trace(tmp_path / "job" / f"{n}.json", [e | {"ts": e["ts"] + n * 1e6} for e in events])
     assert ("memory_growth" in by_code(load(tmp_path / "job", tmp_path))) == grows
+
+
+def test_a_rise_between_captures_is_spread_over_the_steps_between(tmp_path):
+    for n in range(0, 25, 5):
+        events = job([("forward", 10)], held_bytes=[(100 + 8 * n) * 10**6])
+        events[0]["name"] = f"ProfilerStep#{n}"
+        write_trace(tmp_path / "job" / f"{n}.json", [e | {"ts": e["ts"] + n * 1e6} for e in events])
+    assert "8.00 MB a step" in by_code(load(tmp_path / "job", tmp_path))["memory_growth"]["title"]
+
+
+@pytest.mark.parametrize(("at_ms", "severity"), [(5, "low"), (25, "high")])
+def test_a_failed_allocation_in_a_trace_is_told(at_ms, severity, tmp_path):
+    events = job(*[[("forward", 10)]] * 3, held_bytes=[10**6] * 3)
+    events.append(span("cpu_instant_event", "[OutOfMemory]", at_ms * MS, at_ms * MS, Bytes=10**9))
+    found = by_code(load_ranks(tmp_path, events))["out_of_memory"]
+    assert found["severity"] == severity and "asking for 1.00 GB" in found["title"]
 
 
 @pytest.mark.parametrize("second_pid", [100, 200])
