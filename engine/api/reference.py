@@ -4,6 +4,7 @@ import os
 
 from ..catalog.catalog import Catalog
 from ..runtime import duck
+from ..runtime.errors import TracelakeError
 
 _COLUMN_TYPES = dict.fromkeys(("name", "type", "meaning"), "VARCHAR")
 
@@ -13,10 +14,18 @@ class Reference:
 
     def __init__(self, sql_dir: str | os.PathLike[str] | None = None) -> None:
         self._last_catalog = Catalog(sql_dir)
+        self._complaint = ""
 
     @property
     def _catalog(self) -> Catalog:
-        self._last_catalog = self._last_catalog.current()
+        try:
+            self._last_catalog, self._complaint = self._last_catalog.current(), ""
+        except TracelakeError as error:
+            from ..outputs.terminal.screen import tell
+
+            if str(error) != self._complaint:
+                tell(f"warning: {error} Until then, the folder counts as it was last read.")
+            self._complaint = str(error)
         return self._last_catalog
 
     def list(self) -> duck.Relation:

@@ -1,6 +1,5 @@
 """Commands that answer questions: `sql`, `show`, `list` and `describe`."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,19 +39,8 @@ def sql(
         raise TracelakeError("Give a query, or -f FILE, or - for standard input.")
     if file or query == "-":
         query = _read_query(file)
-    given = {key: _typed(key, value, query or "") for key, value in shared.pairs("--set", values)}
-    given |= {"dialect": dialect} if dialect else {}
+    given = dict(shared.pairs("--set", values)) | ({"dialect": dialect} if dialect else {})
     print_rows(place.open(sql_dir).sql(query or "", **given), format_, limit)
-
-
-def _typed(key: str, value: str, query: str) -> object:
-    """Text takes the type of what it meets, so beside an integer 0.5 would be rounded."""
-    own = rf"\${re.escape(key)}\b"
-    is_operand = re.search(
-        rf"(?i)([-+*/<>]|[<>]=|between|and)[\s(]*{own}|{own}[\s)]*[-+*/<>]", query
-    )
-    is_fraction = re.fullmatch(r"-?\d*\.\d+(e-?\d+)?|-?\d+e-\d+", value)
-    return float(value) if is_operand and is_fraction else value
 
 
 def _read_query(file: Path | None) -> str:

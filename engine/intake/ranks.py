@@ -7,6 +7,7 @@ from ..runtime.text import numbered
 from ..warehouse.manifest import Problem, Recording, Run, Source
 from . import limits
 from .file_names import rank_in
+from .formats.copies import is_with_counters
 from .formats.table import KINDS
 
 
@@ -140,6 +141,8 @@ class Roster:
 def _conflict(source: Source, other: Source, recording: Recording) -> Problem:
     if source.digest == other.digest:
         return Problem("note", "duplicate", f"Counted once: identical to {other.path}.")
+    if is_with_counters(source.path, other.path):
+        return Problem("note", "duplicate", f"Counted once: {other.path} holds the same recording.")
     return Problem(
         "error",
         "rank_conflict",

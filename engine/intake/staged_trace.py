@@ -64,6 +64,12 @@ class StagedTrace:
         """Seal the files. `metadata` holds JSON text by key."""
         if self._facts["start_ns"] is None:
             raise _no_events()
+        if self._facts["overlay_flows"] and not self._count("_work_off_path"):
+            raise Unusable(
+                "path_overlay",
+                "Not loaded: this overlay of a critical path lacks all other events, so the GPU "
+                "would look idle. Give the trace that it was made from.",
+            )
         problems = self._problems()
         shared = ("pid", "start_ns", "last_start_ns", "end_ns", "row_count")
         recording = Recording(

@@ -8,6 +8,7 @@ from ..runtime.wording import duration
 from .fetching import Rows
 
 _REASONS = {
+    "unmarked": "a whole trace without step markers",
     "evaluation": "evaluation, with no backward pass",
     "ranks_missing": "not recorded on every rank",
     "records_lost": "GPU records lost",

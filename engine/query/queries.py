@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 import duckdb
@@ -16,15 +16,15 @@ from ..runtime.resources import Resources
 from ..runtime.text import numbered, parse_ranges
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Manifest
+from . import scripts
 from .binder import Binder, Use
-from .keys import Keys, reads_variable
+from .keys import Keys
 from .sessions import Session
 from .shards import Shard, split
 from .store import Progress, Store
 from .tasks import Solve, Statement
 
 _NO_TABLE = r'Table with name "?(.+?)"? does not exist'
-_SETTER = re.compile(r'(?i)\bSET\s+VARIABLE\s+"?(\w+)')
 #: A summary or a report asks many queries with the same few sets of values.
 _KEPT_KEYS = 4
 
@@ -103,55 +103,31 @@ class Queries:
                 raise TracelakeError("Tables are bound as queries name them: see `tracelake list`.")
             used = {name for statement in statements for name in statement.named_parameters}
             unused = {name: value for name, value in arguments.items() if name not in used}
-            values = unused | self._set_in(statements, named)
+            values = unused | self._set_in(statements, named, arguments)
             cursor = self.cursor(named, values=values)
             for statement in statements[:-1]:
-                cursor.execute(statement.query, _used_by(statement, arguments)).fetchall()
-            last = statements[-1]
-            relation = cursor.sql(_without_ending(last.query), params=_used_by(last, arguments))
+                scripts.run(cursor, statement, arguments)
+            relation = scripts.relation(cursor, statements[-1], arguments)
             # A statement such as COPY has run by now and has no rows.
             return cursor.sql("SELECT 'done' AS status") if relation is None else relation
 
-    def _set_in(self, statements: list[duckdb.Statement], named: Mapping[str, Entry]) -> duck.Row:
+    def _set_in(
+        self,
+        statements: list[duckdb.Statement],
+        named: Mapping[str, Entry],
+        arguments: Mapping[str, object],
+    ) -> duck.Row:
         """Parameters that the query sets itself, which stored results must follow too."""
-        declared = self.catalog.parameters(named.values())
-        known = {name.lower() for name in declared}
-        setters, earlier = [], list[Entry]()
-        for statement in statements[:-1]:
-            own = self.catalog.named_in(statement.query).values()
-            if statement.type == duckdb.StatementType.SET and (
-                match := _SETTER.search(statement.query)
-            ):
-                name = match[1].lower()
-                self._require_settable(name, named.values(), [*earlier, *own], name in known)
-                setters.append((name, statement.query))
-            earlier += own
-        if not any(name in known for name, _ in setters):
+        if not (setters := scripts.parameter_setters(statements, self.catalog, named.values())):
             return {}
-        read_by_setters = {
-            k: v for _, sql in setters for k, v in self.catalog.named_in(sql).items()
+        read = {name: e for s in setters for name, e in self.catalog.named_in(s.query).items()}
+        cursor = self.cursor(read)
+        for setter in setters:
+            scripts.run(cursor, setter, arguments)
+        return {
+            name: cursor.sql(f"SELECT getvariable({duck.literal(name)})").fetchall()[0][0]
+            for name in self.catalog.parameters(named.values())
         }
-        cursor = self.cursor(read_by_setters)
-        for _, setter in setters:
-            cursor.execute(setter).fetchall()
-        read = "SELECT getvariable({})".format
-        return {name: cursor.sql(read(duck.literal(name))).fetchall()[0][0] for name in declared}
-
-    def _require_settable(
-        self, name: str, read: Iterable[Entry], read_before: Iterable[Entry], is_declared: bool
-    ) -> None:
-        """Stored results are computed before the first statement, with one value for each."""
-        if is_declared and name in map(str.lower, self.catalog.parameters(read_before)):
-            raise TracelakeError(
-                f"{name} is set after a statement that depends on it, and a query can have only "
-                "one value of a parameter. Set it first, or run two queries."
-            )
-        stored = [e for e in self.catalog.closure(read) if e.is_stored and not e.is_built_in]
-        for entry in [] if is_declared else self.catalog.closure(stored):
-            if not entry.is_built_in and reads_variable(entry.text, name):
-                raise TracelakeError(
-                    f"{entry.path} reads {name} for a stored result. Declare it in a `param:` line."
-                )
 
     def analysis(
         self,
@@ -232,19 +208,6 @@ def _constant(name: str, value: object, parameters: Mapping[str, Parameter]) -> 
     if name == "steps" and isinstance(value, str | int):
         value = parse_ranges(value)
     return f"CAST({duck.literal(value)} AS {parameters[name].type})"
-
-
-def _without_ending(statement: str) -> str:
-    """A relation takes no semicolon with a comment after it."""
-    text = statement.encode()
-    tokens = [at for at, kind in duckdb.tokenize(statement) if kind != duckdb.token_type.comment]
-    while tokens and text[tokens[-1] :].startswith(b";"):
-        text = text[: tokens.pop()]
-    return text.decode()
-
-
-def _used_by(statement: duckdb.Statement, arguments: Mapping[str, object]) -> duck.Row | None:
-    return {k: v for k, v in arguments.items() if k in statement.named_parameters} or None
 
 
 def _keep(

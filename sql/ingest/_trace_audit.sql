@@ -22,6 +22,7 @@ SELECT
     count(*) FILTER (_is_api_call(category) OR category IN ('cpu_op', 'Trace')) AS kineto_events,
     count(*) FILTER (if(_is_api_call(category), _begins_capture(name), false)) AS graph_captures,
     count(*) FILTER (if(phase = 'M' AND name = 'process_name', contains(args, '"/device:'), false)) AS viewer_devices,
+    count(*) FILTER (starts_with(category, 'critical_path_')) AS overlay_flows,
     count(*) FILTER (start_ns IS NULL AND category = 'kernel') AS untimed_kernels,
     count(*) FILTER (
         start_ns IS NULL AND phase IS DISTINCT FROM 'M' AND category IS DISTINCT FROM 'kernel'
@@ -84,3 +85,8 @@ CREATE MACRO _odd_group_sizes(staged) AS TABLE
 SELECT count(*) AS events
 FROM (FROM query_table(staged) WHERE _may_state_group_size(category, name))
 WHERE (args ->> 'Group size') IS NOT NULL AND _group_size(args ->> 'Group size') IS NULL;
+
+-- HTA marks the events on a critical path, and by default drops the others.
+CREATE MACRO _work_off_path(staged) AS TABLE
+SELECT count(*) FROM query_table(staged)
+WHERE phase = 'X' AND (_is_gpu_work(category) OR category = 'cpu_op') AND contains(args, '"critical"') IS NOT true;

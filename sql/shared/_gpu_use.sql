@@ -1,2 +1,3 @@
--- summary: Whether a rank works on a GPU, given its time there and on all. A rank often touches one that is not its own.
+-- summary: Whether a rank works on a GPU, given its time there and on its busiest, or on any.
+--   A rank often touches one that is not its own.
 CREATE MACRO _is_gpu_in_use(own_ns, most_ns) AS 20 * own_ns >= most_ns;

@@ -14,6 +14,8 @@ CREATE MACRO _marker_preference(category, name) AS
         WHEN _is_serving_step(name) THEN 3
         -- JAX's StepTraceAnnotation, under any name.
         WHEN category = 'step_marker' THEN 4
+        -- ONNX Runtime.
+        WHEN category = 'Session' AND name = 'model_run' THEN 4
     END;
 
 -- What NCCL and its ports put around a launch, such as `nccl:all_reduce`.

@@ -36,7 +36,7 @@ CREATE MACRO _is_built_in_frame(name) AS starts_with(name, '<built-in');
 
 CREATE MACRO _is_allocation(name) AS name = '[memory]';
 
-CREATE MACRO _is_failed_allocation(name) AS name = '[OutOfMemory]';
+CREATE MACRO _failed_allocation_name() AS '[OutOfMemory]';
 
 -- Frames of Python itself, of PyTorch and of decorators, which say nothing of the user's program.
 CREATE MACRO _is_plumbing_frame(name) AS

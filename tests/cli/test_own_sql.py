@@ -22,6 +22,13 @@ def printed(*arguments):
         ("SELECT count(*) FROM range(3) AS t(n) WHERE n >= $x", "0.4", "2"),
         ("SELECT '1.10' = $x", "1.10", "true"),
         ("SELECT $x", "1.10", "1.10"),
+        ("SELECT true AND $x <> 'base'", "1e-4", "true"),
+        (
+            "SET VARIABLE r = $x; SET VARIABLE steps = [1]; "
+            "SELECT max(getvariable('r')) FROM kernel_stats",
+            "a",
+            "a",
+        ),
     ],
 )
 def test_a_fraction_is_not_rounded_and_a_name_stays_text(query, value, answer):
@@ -45,6 +52,8 @@ def test_comments_and_earlier_statements_change_nothing(query):
     "setter",
     [
         "SET VARIABLE STEPS = [1]",
+        "CREATE TEMP TABLE t AS SELECT 1; SET VARIABLE r = (FROM t); SET VARIABLE steps = [1]",
+        "CREATE TEMP VIEW v AS FROM kernel_stats; SET VARIABLE steps = [1]",
         "SET VARIABLE steps = (SELECT [max(step)] FROM steps_v1 WHERE step = 1)",
         "SET VARIABLE one = 1; SET VARIABLE steps = [getvariable('one')]",
     ],
@@ -80,6 +89,15 @@ def test_an_open_warehouse_follows_edits(tmp_path):
     rule = "SELECT run, 'own' AS code, 'Mine' AS title, 'Critical' AS severity FROM runs"
     (own / "finding_own.v1.sql").write_text(rule)
     assert warehouse.findings().select("code, severity").fetchall()[0] == ("own", "critical")
+
+
+def test_an_open_warehouse_outlives_a_folder_that_cannot_be_read_again(tmp_path, capsys):
+    (own := tmp_path / "own").mkdir()
+    (own / "my_a.v1.sql").write_text("SELECT 1")
+    warehouse = tracelake.open(sql_dir=own)
+    (own / "Draft query.sql").touch()
+    assert rows(warehouse, "FROM my_a") == rows(warehouse, "FROM my_a") == [(1,)]
+    assert capsys.readouterr().err.count("Draft query.sql cannot name an analysis") == 1
 
 
 def test_a_version_of_a_built_in_name_needs_its_columns(tmp_path):

@@ -163,7 +163,7 @@ def test_results_go_elsewhere_when_derived_cannot_be_made(with_files, tmp_path):
         ({"a.v1.sql": "FROM kernel_stat"}, r"a\.v1\.sql.*kernel_stat\b.*Did you mean kernel_stats"),
         ({"My File.sql": "SELECT 1"}, "My File.sql cannot name an analysis"),
         ({"events.v2.sql": "SELECT 1"}, "has the name of a base table"),
-        ({"steps.v1.sql": "SELECT 1"}, "give it a higher version"),
+        ({"steps.v1.sql": "SELECT 1"}, "Rename it. No built-in name"),
         ({"_edges.sql": "SELECT 1"}, r"Rename it\. No built-in name will ever start with my_"),
         ({"m.sql": "CREATE MACRO _in_steps(s) AS true"}, "both define the macro _in_steps"),
         ({"a.v1.sql": "-- requires: traces\nSELECT 1"}, "requires 'traces'. Choose from trace,"),

@@ -44,10 +44,19 @@ def finish(
     return recording, problems
 
 
-def take_stated_ranks(sources: list[Source], run: Run) -> None:
-    """The profiler puts the rank only in the name of another file in the trace's folder."""
+def take_stated_ranks(sources: list[Source], run: Run) -> bool:
+    """The profiler puts the rank only in the name of another file in the trace's folder.
+
+    They are taken only if each process has one of its own, as otherwise some would be left out.
+    """
     stated = {m[1]: int(m[2]) for path in run.sources if (m := _RANK_FILE.fullmatch(path))}
-    for source in sources if stated else []:
-        folder = "".join(source.path.rpartition("_ascend_pt/")[:2])
-        if source.recordings and folder in stated:
-            give_rank(source, stated[folder], "file_name")
+    ranks = [stated.get("".join(s.path.rpartition("_ascend_pt/")[:2])) for s in sources]
+    known = [
+        (source, rank) for source, rank in zip(sources, ranks, strict=True) if rank is not None
+    ]
+    claims = {(s.recordings[0].host, s.recordings[0].pid, rank) for s, rank in known}
+    if len(known) < len(sources) or len(claims) > len(set(ranks)):
+        return False
+    for source, rank in known:
+        give_rank(source, rank, "file_name")
+    return True

@@ -38,6 +38,11 @@ def drop_copies(sources: Iterable[Source]) -> None:
             _keep(source, rest, "its ranks are read from their own files, where those are here")
 
 
+def is_with_counters(path: str, other: str) -> bool:
+    """Whether one is the copy that HTA writes beside the other."""
+    return path.replace("_with_counters.", ".") == other.replace("_with_counters.", ".")
+
+
 def _keep(source: Source, recordings: list[Recording], reason: str) -> None:
     if len(recordings) < len(source.recordings):
         others = [p for p in source.problems if recordings and p.code != "duplicate"]

@@ -14,7 +14,7 @@ from ..json.streaming import batches, text_of
 from ..limits import Unusable
 from ..staged_trace import Remedies, StagedTrace, for_whole_file
 from ..workshop import Order, Workshop
-from .format import Format
+from .format import Format, Sample, refused, skipped
 from .traces import TRACE
 
 _ROOT = "rocprofiler-sdk-tool.item"
@@ -93,3 +93,13 @@ FORMAT = Format(
     TRACE,
     "rocprofv3 JSON",
 )
+
+
+def _is_other_output(sample: Sample) -> object:
+    if sample.order.path.endswith(".db"):
+        return b"rocpd_" in sample.content.peek(1 << 16)
+    return re.search(r"_(results\.pftrace|kernel_trace\.csv)$", sample.order.path)
+
+
+_NOT_JSON = "of rocprofv3's outputs only JSON is read. Record with --output-format json."
+OTHER_OUTPUT = refused(_is_other_output, lambda order: skipped(_NOT_JSON, order))

@@ -37,6 +37,7 @@ FORMATS = (
     nsys_jax.FORMAT,
     xplane.FORMAT,
     rocprof.FORMAT,
+    rocprof.OTHER_OUTPUT,
     nsight.EXPORT,
     nsight.REPORT,
     snapshots.FORMAT,

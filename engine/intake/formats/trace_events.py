@@ -21,6 +21,7 @@ _HOST_AND_PID = re.compile(r"(?!rank_|worker)([A-Za-z0-9][\w.-]*)_\d{3,}\.\d{13,
 _EVENT_LINES = re.compile(
     rb'\{(?![^\r\n]*"traceEvents")(?=[^\r\n]*"ph"\s*:)[^\r\n]*\}[ \t]*[\r\n]\s*\{'
 )
+_OTHER_TOOL = "It seems to be another tool's trace: its spans are read, and advice is for PyTorch."
 
 TRACE_EVENTS = Dialect(
     "traceEvents", "_trace_events", "_read_chunk", "_flatten", "events", "_flatten_scanned"
@@ -41,9 +42,11 @@ def _read(
     if not trace.has_gpu_events() and ascend.is_ascend(workshop):
         recording, problems = ascend.finish(trace, metadata, order, workshop)
         return [recording], document.problems + problems
+    is_kineto = "schemaVersion" in metadata.values or trace.has_kineto_events()
     if "highres-ticks" in metadata.values.get("metadata", ""):
         trace.remedies = Remedies(no_gpu="For a GPU job, give the .xplane.pb that JAX wrote too.")
-    is_kineto = "schemaVersion" in metadata.values or trace.has_kineto_events()
+    elif not is_kineto:
+        trace.remedies = Remedies(no_gpu=_OTHER_TOOL)
     recording, problems = trace.finish("kineto" if is_kineto else "chrome", metadata.values)
     problems += _identify(recording, metadata, order.name)
     return [recording], document.problems + problems

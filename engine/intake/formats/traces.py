@@ -23,11 +23,11 @@ def _number_processes(sources: list[Source], run: Run) -> None:
             remedy = "Give --rank, or put rank<N> in its name."
             message = f"Not loaded: {odd[0].message.partition('. ')[0].lower()}. {remedy}"
             source.recordings, source.problems = [], [Problem("error", ODD_RANK, message)]
-    take_stated_ranks(sources, run)
+    sources = [source for source in sources if source.recordings]
     others = [source for source in run.sources.values() if source.path not in replaced]
-    others += [s for s in sources if s.recordings and s.recordings[0].rank is not None]
-    sources = [s for s in sources if s.recordings and s.recordings[0].rank is None]
     traces = [r for source in others for r in source.recordings if r.kind == TRACE.name]
+    if all(t.rank_source != "assigned" for t in traces) and take_stated_ranks(sources, run):
+        return
     if any(trace.rank_source != "assigned" for trace in traces):
         for source in sources:
             leave_out(

@@ -50,7 +50,9 @@ gaps AS (
         if(
             count(*) = count(DISTINCT trace_id), 'There are no step markers, so each trace counts as one step'
             || if(run IN (SELECT run FROM sources WHERE _has_nvtx_steps(format)), '; --step-annotation names the NVTX range of a step', ''),
-            'There are no step markers on ' || _ranks_text(_sorted_set(list(rank) FILTER (source = 'whole_trace')))
+            'There are no step markers ' || if(
+                list_has_any(list(rank) FILTER (source = 'whole_trace'), list(rank) FILTER (source <> 'whole_trace')), 'in some traces of ', 'on '
+            ) || _ranks_text(_sorted_set(list(rank) FILTER (source = 'whole_trace')))
             || ', so their steps are not compared with the others'''
         ),
         list(rank) FILTER (source = 'whole_trace'),

@@ -3,7 +3,9 @@
 -- requires: rows of _allocations
 -- grain: run, code, title
 WITH floors AS MATERIALIZED (
-    SELECT *, lag(rise_bytes) OVER in_time AS last_rise_bytes, ntile(4) OVER in_time AS quarter
+    SELECT
+        *, lag(rise_bytes) OVER in_time AS last_rise_bytes, ntile(4) OVER in_time AS quarter,
+        sum(coalesce(steps_since, 1)) OVER in_time AS elapsed
     FROM _step_floors
     WINDOW in_time AS (PARTITION BY run, rank, device, series ORDER BY began_ns)
 ),
@@ -24,22 +26,24 @@ steady AS (
 -- Where batches vary, or only some steps keep something, the least of several steps still rises evenly.
 quarters AS (
     SELECT
-        run, rank, device, series, count(*) AS steps, max(least_bytes) AS least_bytes,
+        run, rank, device, series, count(*) AS steps, count(*) - count(steps_since) AS starts, max(least_bytes) AS least_bytes,
         max(floor_bytes) - min(floor_bytes) AS spread_bytes, min(floor_bytes) AS low_bytes,
-        low_bytes - lag(low_bytes) OVER (PARTITION BY run, rank, device, series ORDER BY quarter) AS gain_bytes
+        low_bytes - lag(low_bytes) OVER in_time AS gain_bytes,
+        gain_bytes / (min(elapsed) - lag(min(elapsed)) OVER in_time) AS rate_bytes
     FROM floors
     GROUP BY run, rank, device, series, quarter
+    WINDOW in_time AS (PARTITION BY run, rank, device, series ORDER BY quarter)
 ),
 
 uneven AS (
     SELECT
-        run, rank, device, avg(gain_bytes) / avg(steps) AS step_bytes,
+        run, rank, device, avg(rate_bytes) AS step_bytes,
         'Its low point rose in each quarter of ' || sum(steps) || ' steps. ' AS seen
     FROM quarters
     ANTI JOIN (SELECT run, rank FROM steady) USING (run, rank)
     GROUP BY run, rank, device, series
     HAVING
-        sum(steps) >= 12 AND min(gain_bytes) >= greatest(max(gain_bytes) / 3, max(least_bytes * steps))
+        sum(steps) >= 12 AND sum(starts) = 1 AND min(rate_bytes) >= greatest(max(rate_bytes) / 3, max(least_bytes))
         -- Chance can order four lows, but not by more than the steps vary.
         AND sum(gain_bytes) >= 1.5 * max(spread_bytes)
 ),

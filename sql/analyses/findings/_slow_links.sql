@@ -16,7 +16,7 @@
 WITH members AS (
     SELECT
         a.run, collective_id, _sorted_set(list(a.rank)) AS ranks,
-        -- NVLink is no yardstick for a network. Without host names, ranks equally far apart are taken as alike.
+        -- NVLink is no yardstick for a network. Without host names, groups equally far spread are taken as alike.
         if(count(host) = count(*), count(DISTINCT host), min(a.rank) - max(a.rank)) AS reach
     FROM _arrivals AS a
     INNER JOIN traces_v1 USING (trace_id)
@@ -35,8 +35,18 @@ links AS (
     SELECT
         run, op, size_class, ranks, reach,
         median(size_bytes / transfer_ns * _bus_factor(op, group_size)) AS bus_gb_per_s,
-        median(bus_gb_per_s) OVER peers AS peers_gb_per_s,
-        coalesce(bus_gb_per_s * if(count(*) OVER peers > 1 AND op <> 'send', 1.5, 2) < peers_gb_per_s, false) AS is_behind_peers,
+        median(transfer_ns) AS usual_ns,
+        if(count(*) OVER peers > 1 AND op <> 'send', 1.5, 2) AS margin,
+        -- It must take longer too: where latency rules, a smaller message only seems slower.
+        CASE
+            -- Any two stages may be on different hosts.
+            WHEN op = 'send' AND reach <= 0 THEN NULL
+            WHEN margin * bus_gb_per_s < median(bus_gb_per_s) OVER peers AND usual_ns > margin * median(usual_ns) OVER peers
+                THEN median(bus_gb_per_s) OVER peers
+            -- Most may be slow.
+            WHEN 3 * bus_gb_per_s < quantile_disc(bus_gb_per_s, 0.9) OVER peers AND usual_ns > 3 * quantile_disc(usual_ns, 0.1) OVER peers
+                THEN quantile_disc(bus_gb_per_s, 0.9) OVER peers
+        END AS peers_gb_per_s,
         -- Below 8 MB latency rules, so only peers can tell.
         if(size_class >= 3, 10, 0) AS least_gb_per_s
     FROM calls
@@ -51,6 +61,6 @@ SELECT
     run, collective_id, op, size_bytes, process_group, ranks, bus_gb_per_s,
     if(is_peer_rate, peers_gb_per_s, least_gb_per_s) AS possible_gb_per_s, is_peer_rate AS is_behind_peers
 FROM calls
-INNER JOIN (SELECT *, is_behind_peers AND 2 * peers_gb_per_s >= least_gb_per_s AS is_peer_rate FROM links)
+INNER JOIN (SELECT *, coalesce(2 * peers_gb_per_s >= least_gb_per_s, false) AS is_peer_rate FROM links)
     USING (run, op, size_class, ranks, reach)
 WHERE is_peer_rate OR 2 * bus_gb_per_s < least_gb_per_s;

@@ -81,7 +81,7 @@ weighed AS (
     LEFT JOIN step_times USING (run)
     LEFT JOIN _host_pace USING (run)
     LEFT JOIN starved USING (run)
-    LEFT JOIN (SELECT DISTINCT run, true AS is_jax FROM sources WHERE _is_jax_format(format)) USING (run)
+    LEFT JOIN (SELECT run, bool_and(_is_jax_format(format)) AS is_jax FROM sources WHERE kind = 'trace' GROUP BY run) USING (run)
     SEMI JOIN runs USING (run)
     WHERE r.cost_ns IS NULL OR run NOT IN (SELECT run FROM _dispatch_only)
 ),

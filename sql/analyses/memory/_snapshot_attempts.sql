@@ -15,14 +15,21 @@ WITH annotated AS (
 ),
 
 -- Addresses repeat after a restart. Annotations do not, but a long run pushes its old ones out too.
--- So the reserve must have shrunk as well, which it seldom does while a process lives.
+-- So the reserve must have shrunk as well, and the live tensors must be fewer and hold less.
 starts AS (
     SELECT
         run, rank, trace_id, snapshot,
-        coalesce(first_ns > lag(last_ns) OVER series AND reserved_bytes < lag(reserved_bytes) OVER series, false) AS is_restart
+        coalesce(
+            first_ns > lag(last_ns) OVER series AND reserved_bytes < lag(reserved_bytes) OVER series
+            AND tensors < lag(tensors) OVER series AND live_bytes < lag(live_bytes) OVER series,
+            false
+        ) AS is_restart
     FROM _snapshot_order
     LEFT JOIN annotated USING (trace_id)
     LEFT JOIN (SELECT trace_id, max(reserved_bytes) AS reserved_bytes FROM _snapshot_levels GROUP BY trace_id) USING (trace_id)
+    LEFT JOIN (
+        SELECT trace_id, count(*) AS tensors, sum(size_bytes) AS live_bytes FROM _lifetimes WHERE died_id IS NULL GROUP BY trace_id
+    ) USING (trace_id)
     WINDOW series AS (PARTITION BY run, rank ORDER BY snapshot)
 )
 

@@ -1,5 +1,4 @@
 -- summary: The least that a profiler trace shows allocated in each chosen step, and how that rose.
---   On a GPU, a later capture's first step counts too: memory has long settled by then.
 -- scope: run
 -- requires: rows of _allocations
 -- grain: run, trace_id, device, step
@@ -12,16 +11,9 @@
 -- column: floor_bytes BIGINT The least allocated.
 -- column: least_bytes DOUBLE The least rise that matters.
 -- column: series BIGINT Shared by captures while each begins above the last. The host's frees between them are unseen.
--- column: rise_bytes DOUBLE Over the step before in its series, for each step that the job took since.
-WITH later_firsts AS (
-    SELECT trace_id, min(step) AS step
-    FROM _step_spans
-    WHERE source <> 'whole_trace'
-    GROUP BY run, rank, trace_id
-    QUALIFY row_number() OVER (PARTITION BY run, rank ORDER BY min(start_ns)) > 1
-),
-
-floors AS (
+-- column: steps_since BIGINT Steps of the job since the row before in its series; NULL if unknown.
+-- column: rise_bytes DOUBLE The rise in each of those.
+WITH floors AS (
     SELECT
         run, rank, device, trace_id, step, min(at_ns) AS began_ns, min(allocated_bytes) AS floor_bytes,
         -- Less is a list of losses, or takes a thousand steps to matter.
@@ -29,15 +21,14 @@ floors AS (
         trace_id <> lag(trace_id) OVER in_time AS is_new_capture,
         is_new_capture AND (device IS NULL OR floor_bytes <= lag(floor_bytes) OVER in_time) AS starts_anew,
         -- Where steps are numbered anew, the number between two captures is unknown.
-        (floor_bytes - lag(floor_bytes) OVER in_time) / CASE
+        CASE
             WHEN NOT is_new_capture THEN 1
             WHEN NOT starts_anew AND step > lag(step) OVER in_time THEN step - lag(step) OVER in_time
-        END AS rise_bytes
+        END AS steps_since,
+        (floor_bytes - lag(floor_bytes) OVER in_time) / steps_since AS rise_bytes
     FROM _allocations
     ANTI JOIN (FROM sources WHERE kind = 'snapshot') USING (run)
-    WHERE
-        (trace_id, step) IN (SELECT trace_id, step FROM _chosen_spans)
-        OR (device IS NOT NULL AND (trace_id, step) IN (FROM later_firsts))
+    SEMI JOIN _chosen_spans USING (trace_id, step)
     GROUP BY run, rank, trace_id, device, step
     WINDOW in_time AS (PARTITION BY run, rank, device ORDER BY min(at_ns))
 )
@@ -45,5 +36,5 @@ floors AS (
 SELECT
     run, rank, device, trace_id, step, began_ns, floor_bytes, least_bytes,
     count(*) FILTER (starts_anew) OVER (PARTITION BY run, rank, device ORDER BY began_ns) AS series,
-    rise_bytes
+    steps_since, rise_bytes
 FROM floors;

@@ -18,7 +18,7 @@
 --   recording.
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
 -- column: is_lost BOOLEAN Whether GPU records of it are lost.
--- column: left_out VARCHAR Why it is not typical: `evaluation`, `ranks_missing`, `records_lost`,
+-- column: left_out VARCHAR Why it is not typical: `unmarked`, `evaluation`, `ranks_missing`, `records_lost`,
 --   `profiler_stopping`, `warm_up` or `first`.
 -- column: phase VARCHAR As in `job_steps`.
 -- column: batch_size BIGINT As in `job_steps`.
@@ -41,6 +41,7 @@ starts AS (
         bool_or(is_lost) AS is_lost,
         bool_or(is_stopping) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
+        bool_and(source = 'whole_trace') AS is_whole,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
         max(batch_size) AS batch_size,
         max(tokens) AS tokens
@@ -91,7 +92,8 @@ judged AS (
         greatest(last_ns, start_ns) AS end_ns,
         10 * warm_up_ns > end_ns - start_ns AS is_warming,
         -- A capture may hold nothing else, so this is judged over the whole run.
-        is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
+        is_whole AND bool_or(NOT is_whole AND NOT is_evaluation) OVER (PARTITION BY run) AS is_unmarked,
+        is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
         -- The best of a capture's steps of a phase are typical. Each of these outweighs the next.
         if(is_apart, NULL, [
             ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER
@@ -131,6 +133,7 @@ SELECT
     warm_up_ns, is_lost,
     CASE
         WHEN is_typical THEN NULL
+        WHEN is_unmarked THEN 'unmarked'
         WHEN is_apart THEN 'evaluation'
         WHEN ranks < max(ranks) OVER own THEN 'ranks_missing'
         WHEN is_lost THEN 'records_lost'

@@ -21,7 +21,7 @@
 -- column: backlog_ns BIGINT Time before its start in which the GPU still ran work from before the
 --   recording.
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
--- column: left_out VARCHAR Why it is not typical: `evaluation`, `ranks_missing`, `records_lost`,
+-- column: left_out VARCHAR Why it is not typical: `unmarked`, `evaluation`, `ranks_missing`, `records_lost`,
 --   `profiler_stopping`, `warm_up` or `first`.
 -- column: phase VARCHAR As in `steps`; `mixed` too where ranks differ.
 -- column: batch_size BIGINT Requests, on the rank with the most.

@@ -79,6 +79,15 @@ def test_a_pair_that_is_behind_its_peers_is_named_and_no_gpu_is_blamed(megabytes
     assert rows(warehouse, "SELECT count(cause_kind) FROM stragglers") == [(0,)]
 
 
+def test_slow_pairs_are_named_also_when_they_are_most(tmp_path):
+    warehouse = job(tmp_path, lambda rank: [(across(rank), 60, 10_000 if rank % 4 else 1500)])
+    assert [row["ranks"] for row in slow(warehouse)] == [[1, 2, 3, 5, 6, 7]]
+
+
+def test_a_smaller_message_that_takes_as_long_is_not_slow(tmp_path):
+    assert not slow(job(tmp_path, lambda rank: [(across(rank), 1.95 if rank % 4 else 1.05, 600)]))
+
+
 def test_an_uneven_all_to_all_is_as_large_as_its_busiest_member(tmp_path):
     def exchanging(rank):
         return [([0, 1, 2, 3], 100, 1000, ("Out msg nelems", (70 if rank == 2 else 10) * 10**6))]

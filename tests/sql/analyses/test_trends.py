@@ -143,6 +143,27 @@ def test_short_captures_count_together_unless_memory_fell_between_them(jump_mb, 
     assert ("memory_growth" in by_code(load(tmp_path / "job", tmp_path))) == grows
 
 
+def test_a_slight_rise_over_captures_far_apart_is_no_leak(tmp_path):
+    for n in range(0, 4000, 1000):
+        events = job(
+            *[[("forward", 10)]] * 4, held_bytes=[10**9 + 200_000 * (n + k) for k in range(4)]
+        )
+        for k, marker in enumerate(e for e in events if "Step#" in e["name"]):
+            marker["name"] = f"ProfilerStep#{n + k}"
+        write_trace(tmp_path / "job" / f"{n}.json", [e | {"ts": e["ts"] + n * 1e6} for e in events])
+    assert "memory_growth" not in by_code(load(tmp_path / "job", tmp_path))
+
+
+def test_a_trace_without_markers_is_no_long_step_of_one_that_has_them(tmp_path):
+    write_trace(tmp_path / "job/a.json", job(*[[("forward", 10)]] * 5))
+    write_trace(tmp_path / "job/b.json", [span("cpu_op", "aten::mm", 1000 * MS, 2000 * MS)])
+    warehouse = load(tmp_path / "job", tmp_path)
+    assert list(by_code(warehouse)) == ["data_gap"]
+    assert warehouse.sql("SELECT left_out FROM job_steps WHERE capture = 1").fetchall() == [
+        ("unmarked",)
+    ]
+
+
 def test_a_rise_between_captures_is_spread_over_the_steps_between(tmp_path):
     for n in range(0, 25, 5):
         events = job([("forward", 10)], held_bytes=[(100 + 8 * n) * 10**6])
