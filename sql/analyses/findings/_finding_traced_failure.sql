@@ -19,9 +19,9 @@ WITH failures AS (
 )
 
 SELECT DISTINCT ON (run)
-    run, 'out_of_memory' AS code, if(was_outlived, 'low', 'high') AS severity,
-    'Rank ' || rank || ' ran out of memory' || coalesce(' asking for ' || _size(requested_bytes), '')
-    || if(was_outlived, ', and went on', '') AS title,
+    run, 'out_of_memory' AS code, if(was_outlived, 'low', 'medium') AS severity,
+    'An allocation' || coalesce(' of ' || _size(requested_bytes), '') || ' failed on rank ' || rank
+    || if(was_outlived, ', and the job went on', '') AS title,
     _sorted_set(list(rank) OVER (PARTITION BY run)) AS ranks,
     coalesce('Tensors held ' || _size(allocated_bytes) || ' of the ' || _size(reserved_bytes) || ' reserved. ', '')
     || if(was_outlived, '', 'Little follows, so cannot tell whether the job survived. ')

@@ -172,12 +172,12 @@ def test_a_rise_between_captures_is_spread_over_the_steps_between(tmp_path):
     assert "8.00 MB a step" in by_code(load(tmp_path / "job", tmp_path))["memory_growth"]["title"]
 
 
-@pytest.mark.parametrize(("at_ms", "severity"), [(5, "low"), (25, "high")])
+@pytest.mark.parametrize(("at_ms", "severity"), [(5, "low"), (25, "medium")])
 def test_a_failed_allocation_in_a_trace_is_told(at_ms, severity, tmp_path):
     events = job(*[[("forward", 10)]] * 3, held_bytes=[10**6] * 3)
     events.append(span("cpu_instant_event", "[OutOfMemory]", at_ms * MS, at_ms * MS, Bytes=10**9))
     found = by_code(load_ranks(tmp_path, events))["out_of_memory"]
-    assert found["severity"] == severity and "asking for 1.00 GB" in found["title"]
+    assert found["severity"] == severity and "1.00 GB failed" in found["title"]
 
 
 @pytest.mark.parametrize("second_pid", [100, 200])
