@@ -112,3 +112,9 @@ def test_a_dialect_keeps_its_meaning_or_is_refused():
     assert printed(like, "--dialect", "postgres") == ["truetruetrue"]
     ties = "SELECT 1 AS a ORDER BY a FETCH FIRST 1 ROWS WITH TIES"
     assert "no WITH TIES" in cli("sql", ties, "--dialect", "postgres").err
+
+
+@pytest.mark.parametrize(("pattern", "is_idle"), [("^gem", False), ("^emm", True)])
+def test_a_kernel_rule_that_matches_nothing_is_named(pattern, is_idle):
+    assert cli("configure", "--kernel-rule", f"attention={pattern}").status == 0
+    assert (f"'{pattern}' matches nothing" in cli("show", "kernel_families").err) == is_idle

@@ -1,7 +1,7 @@
 -- summary: GPU time by kind of computation on each rank, the costliest first.
 -- scope: rank
 -- stored: yes
--- doubts: _long_start_doubts, _tuning_doubts
+-- doubts: _long_start_doubts, _tuning_doubts, _rule_doubts
 -- grain: run, rank, family
 -- caveat: Families are inferred, as in `gpu_events`. A product inside attention or an expert layer
 --   belongs to that family. Totals add up durations, also of kernels that run side by side.

@@ -2,7 +2,7 @@
 -- scope: rank
 -- stored: yes
 -- grain: run, rank, name, kind
--- doubts: _long_start_doubts, _tuning_doubts
+-- doubts: _long_start_doubts, _tuning_doubts, _rule_doubts
 -- caveat: Totals add up durations, so kernels that run side by side can exceed the time that
 --   passed.
 -- empty: No GPU activity was recorded. For a GPU job, profile with ProfilerActivity.CUDA.
