@@ -20,7 +20,11 @@ _MOST_REMEMBERED = 2000
 
 @functools.lru_cache(_MOST_REMEMBERED)
 def words_in(sql: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", _COMMENT.sub(r"\1", sql).lower()))
+    return frozenset(re.findall(r"\w+", without_comments(sql).lower()))
+
+
+def without_comments(sql: str) -> str:
+    return _COMMENT.sub(r"\1 ", sql)
 
 
 def as_queries(sql: str) -> str:

@@ -8,11 +8,12 @@ import duckdb
 
 from ..catalog.catalog import Catalog
 from ..catalog.entry import Entry
+from ..catalog.references import without_comments
 from ..runtime import duck
 from ..runtime.errors import TracelakeError
 from .keys import reads_variable
 
-_SETTER = re.compile(r'(?i)\bSET\s+VARIABLE\s+"?(\w+)')
+_SETTER = re.compile(r'(?i)\s*(?:RE)?SET\s+VARIABLE\s+"?(\w+)')
 _FRACTION = re.compile(r"-?\d*\.\d+(e-?\d+)?|-?\d+e-\d+")
 _PROBE = "no number"
 _CAST_TO_INTEGER = re.compile(rf"CAST\('{_PROBE}' AS \w*INT(EGER)?\)")
@@ -53,7 +54,7 @@ def parameter_setters(
 
 
 def _variable_set_by(statement: duckdb.Statement) -> str | None:
-    match = statement.type == duckdb.StatementType.SET and _SETTER.search(statement.query)
+    match = _SETTER.match(without_comments(statement.query))
     return match[1].lower() if match else None
 
 
@@ -84,7 +85,7 @@ def _used_by(
     """Text takes the type of what it meets, so beside an integer "0.5" would be rounded."""
     used = {name: value for name, value in arguments.items() if name in statement.named_parameters}
     for name, value in used.items():
-        if isinstance(value, str) and _FRACTION.fullmatch(value):
+        if isinstance(value, str) and _FRACTION.fullmatch(value) and float(value) % 1:
             with suppress(duckdb.Error):  # The statement itself will say what is wrong.
                 explain = f"EXPLAIN (FORMAT json) {statement.query}"
                 plan = cursor.execute(explain, used | {name: _PROBE}).fetchall()[0][1]

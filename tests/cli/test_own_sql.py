@@ -22,6 +22,7 @@ def printed(*arguments):
         ("SELECT count(*) FROM range(3) AS t(n) WHERE n >= $x", "0.4", "2"),
         ("SELECT '1.10' = $x", "1.10", "true"),
         ("SELECT $x", "1.10", "1.10"),
+        ("SELECT round(1.234::DOUBLE, $x)", "2.0", "1.23"),
         ("SELECT true AND $x <> 'base'", "1e-4", "true"),
         (
             "SET VARIABLE r = $x; SET VARIABLE steps = [1]; "
@@ -41,6 +42,7 @@ def test_a_fraction_is_not_rounded_and_a_name_stays_text(query, value, answer):
         f"{CALLS}; -- é; all\n",
         f"{CALLS} WHERE name <> 'é';\n-- SELECT 2;",
         f"SELECT 1; {CALLS}",
+        f"SET VARIABLE steps = [1]; RESET VARIABLE steps; {CALLS}",
         'SELECT sum(calls) AS "a--b" FROM kernel_stats',
     ],
 )
@@ -52,6 +54,7 @@ def test_comments_and_earlier_statements_change_nothing(query):
     "setter",
     [
         "SET VARIABLE STEPS = [1]",
+        "/* Set variable so that */ SET VARIABLE steps = [1]",
         "CREATE TEMP TABLE t AS SELECT 1; SET VARIABLE r = (FROM t); SET VARIABLE steps = [1]",
         "CREATE TEMP VIEW v AS FROM kernel_stats; SET VARIABLE steps = [1]",
         "SET VARIABLE steps = (SELECT [max(step)] FROM steps_v1 WHERE step = 1)",

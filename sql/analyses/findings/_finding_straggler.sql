@@ -12,12 +12,9 @@ WITH slow AS (
         if(len(ranks) = 1, 'its', 'their') AS whose
     FROM _blame
     INNER JOIN _blamed_ranks USING (run, scenario)
-    -- A slow link that not all share makes its ranks late, and has a finding of its own.
+    -- A slow link makes all of its ranks late, and has a finding of its own.
     WHERE code = 'straggler' AND NOT (cause_kind IS NULL AND EXISTS (
-        FROM _finding_bandwidth AS b
-        WHERE
-            b.run = _blame.run AND list_has_all(b.ranks, _blame.ranks) AND 2 * b.cost_ns >= excess_ns
-            AND len(b.ranks) < (SELECT rank_count FROM runs WHERE run = b.run)
+        FROM _finding_bandwidth AS b WHERE b.run = _blame.run AND b.ranks = _blame.ranks AND 2 * b.cost_ns >= excess_ns
     ))
 ),
 

@@ -24,7 +24,7 @@
 -- column: batch_size BIGINT As in `job_steps`.
 -- column: tokens BIGINT As in `job_steps`.
 -- A rank without markers would stretch its peers' first step over the whole recording.
-WITH unmarked AS (
+WITH beside_marked AS (
     SELECT trace_id
     FROM (SELECT trace_id, count(*) AS steps, bool_and(source = 'whole_trace') AS is_whole FROM _step_spans GROUP BY ALL)
     INNER JOIN _aligned_traces USING (trace_id)
@@ -42,6 +42,7 @@ starts AS (
         bool_or(is_stopping) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
         bool_and(source = 'whole_trace') AS is_whole,
+        bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
         max(batch_size) AS batch_size,
         max(tokens) AS tokens
@@ -51,7 +52,7 @@ starts AS (
     LEFT JOIN _step_phases AS p USING (trace_id, step)
     LEFT JOIN _evaluation_steps AS e USING (trace_id, step)
     LEFT JOIN _backlogs AS b USING (trace_id)
-    ANTI JOIN unmarked USING (trace_id)
+    ANTI JOIN beside_marked USING (trace_id)
     GROUP BY ALL
 ),
 
@@ -62,7 +63,7 @@ ends AS (
         arg_max(node_base + node, (at_ns - offset_ns, -t.rank, node)) AS last_node
     FROM _step_ends
     INNER JOIN _aligned_traces AS t USING (trace_id)
-    ANTI JOIN unmarked USING (trace_id)
+    ANTI JOIN beside_marked USING (trace_id)
     GROUP BY ALL
 ),
 
@@ -92,7 +93,11 @@ judged AS (
         greatest(last_ns, start_ns) AS end_ns,
         10 * warm_up_ns > end_ns - start_ns AS is_warming,
         -- A capture may hold nothing else, so this is judged over the whole run.
-        is_whole AND bool_or(NOT is_whole AND NOT is_evaluation) OVER (PARTITION BY run) AS is_unmarked,
+        is_whole AND coalesce(
+            ranks <= max(ranks) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
+            AND has_gpu <= max(has_gpu) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run),
+            false
+        ) AS is_unmarked,
         is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
         -- The best of a capture's steps of a phase are typical. Each of these outweighs the next.
         if(is_apart, NULL, [

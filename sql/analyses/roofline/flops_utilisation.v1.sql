@@ -9,7 +9,7 @@
 -- caveat: It counts the operations executed, recomputation and padding included, and only those of
 --   the operators in `roofline`. Where `covered_frac` is low, so is the result.
 -- caveat: Each operator is held against the peak of its precision; `model_flops` against that of the
---   precision with most operations, or of bf16 where under a tenth is covered.
+--   precision with most operations, or of bf16 where under a tenth of both time and operations is covered.
 -- empty: No operator with shapes launched GPU work in a typical step. Profile with
 --   `record_shapes=True`, or give `model_flops`.
 -- column: run VARCHAR Run name.
@@ -37,14 +37,16 @@ times AS (
     GROUP BY ALL
 ),
 
-gpus AS (
-    SELECT run, rank, count(*) AS gpus
-    FROM (
-        SELECT run, rank FROM _gpu_work WHERE kind = 'compute' GROUP BY run, rank, device
-        QUALIFY _is_gpu_in_use(sum(duration_ns), max(sum(duration_ns)) OVER (PARTITION BY run, rank))
-    )
-    GROUP BY ALL
+in_use AS (
+    SELECT run, rank, trace_id
+    FROM _gpu_work
+    SEMI JOIN spans USING (trace_id, step)
+    WHERE kind = 'compute'
+    GROUP BY run, rank, trace_id, device
+    QUALIFY _is_gpu_in_use(sum(duration_ns), max(sum(duration_ns)) OVER (PARTITION BY trace_id))
 ),
+
+gpus AS (SELECT run, rank, count(*) / count(DISTINCT trace_id) AS gpus FROM in_use GROUP BY ALL),
 
 peaks AS (SELECT run, rank, precision, min(peak_tflops) AS peak_tflops FROM _model_peaks GROUP BY ALL),
 
@@ -84,6 +86,8 @@ SELECT
 FROM times AS t
 LEFT JOIN gpus AS g ON t.run = g.run AND t.rank = g.rank
 LEFT JOIN executed AS e ON t.run = e.run AND t.rank = e.rank AND t.phase IS NOT DISTINCT FROM e.phase
-LEFT JOIN peaks AS p ON t.run = p.run AND t.rank = p.rank AND if(10 * known_ns >= work_ns, main_precision, 'bf16') = p.precision
+LEFT JOIN peaks AS p ON t.run = p.run AND t.rank = p.rank AND p.precision = if(
+    10 * known_ns >= work_ns OR 10 * flops >= getvariable('model_flops')::DOUBLE * steps, main_precision, 'bf16'
+)
 WHERE step_flops IS NOT NULL AND work_ns > 0
 ORDER BY t.run, t.rank, all_ns DESC;

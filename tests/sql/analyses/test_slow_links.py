@@ -88,6 +88,21 @@ def test_a_smaller_message_that_takes_as_long_is_not_slow(tmp_path):
     assert not slow(job(tmp_path, lambda rank: [(across(rank), 1.95 if rank % 4 else 1.05, 600)]))
 
 
+def test_sizes_either_side_of_a_power_of_two_are_compared(tmp_path):
+    def reducing(rank):
+        return [(across(rank), 1100, 180_000) if rank % 4 == 0 else (across(rank), 900, 20_000)]
+
+    assert [row["ranks"] for row in slow(job(tmp_path, reducing))] == [[0, 4]]
+
+
+def test_a_quick_group_does_not_hide_a_slow_one_of_the_same_ranks(tmp_path):
+    def reducing(_):
+        return [*[([0, 1], 40, 200)] * 3, ([0, 1], 50, 25_000, ("Process Group Name", "slow"))]
+
+    [found] = slow(job(tmp_path, reducing, ranks=2))
+    assert found["title"].endswith("2.0 GB/s in group slow")
+
+
 def test_an_uneven_all_to_all_is_as_large_as_its_busiest_member(tmp_path):
     def exchanging(rank):
         return [([0, 1, 2, 3], 100, 1000, ("Out msg nelems", (70 if rank == 2 else 10) * 10**6))]
