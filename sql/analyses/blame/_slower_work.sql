@@ -13,6 +13,7 @@
 --   quick as its peers'.
 -- column: loaded_family VARCHAR `attention` or `moe`, whose work depends on the data, if the excess is
 --   there while its products are as quick as its peers'. A throttled GPU would slow those too.
+-- column: is_own_work BOOLEAN Whether its peers do none of that.
 WITH named AS (
     SELECT run, rank, bool_and(code = 'stage_imbalance') AS is_stage
     FROM (SELECT run, code, unnest(ranks) AS rank FROM _blame WHERE code IN ('straggler', 'stage_imbalance'))
@@ -60,7 +61,8 @@ SELECT
     if(kind = 'kernels', sum(l.excess_ns), max(l.excess_ns)) AS excess_ns,
     kind = 'kernels' AND NOT is_stage AND max(l.excess_ns) >= 0.8 * sum(greatest(l.excess_ns, 0))
     AND 2 * arg_max(usual_ns, (l.excess_ns, l.label)) < sum(usual_ns) AS is_one_kernel,
-    any_value(loaded_family) AS loaded_family
+    any_value(loaded_family) AS loaded_family,
+    arg_max(usual_ns, (l.excess_ns, l.label)) = 0 AS is_own_work
 FROM by_label AS l
 LEFT JOIN loaded USING (run, rank, kind)
 GROUP BY run, rank, is_stage, kind

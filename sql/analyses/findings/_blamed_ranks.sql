@@ -10,6 +10,7 @@
 -- column: cause_kind VARCHAR Its kind.
 -- column: is_one_kernel BOOLEAN As in `_slower_work`, for all of them.
 -- column: loaded_family VARCHAR Likewise.
+-- column: is_own_work BOOLEAN Likewise.
 -- column: places VARCHAR Their hosts and GPUs, in words; NULL if unknown.
 WITH named AS (
     SELECT
@@ -19,7 +20,7 @@ WITH named AS (
     FROM (SELECT run, scenario, unnest(ranks) AS rank FROM _blame WHERE code <> 'host_stalls')
     INNER JOIN stragglers_v2 USING (run, rank)
     LEFT JOIN (SELECT run, rank, excess_ns AS own_ns FROM _slow_ranks) USING (run, rank)
-    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family FROM _slower_work) USING (run, rank)
+    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work FROM _slower_work) USING (run, rank)
 )
 
 SELECT
@@ -37,6 +38,7 @@ SELECT
     arg_max_null(cause_kind, (excess_ns, rank)) AS cause_kind,
     bool_and(is_one_kernel IS true) AND count(DISTINCT cause) = 1 AS is_one_kernel,
     if(count(loaded_family) = count(*) AND count(DISTINCT loaded_family) = 1, min(loaded_family), NULL) AS loaded_family,
+    bool_and(is_own_work IS true) AS is_own_work,
     nullif(array_to_string(list(DISTINCT place ORDER BY place)[:4], ', '), '')
     || if(count(DISTINCT place) > 4, ' and more', '') AS places
 FROM named

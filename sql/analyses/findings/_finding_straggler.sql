@@ -73,6 +73,7 @@ SELECT
             || 'garbage collection, logging and checkpoints are usual causes. '
         WHEN cause_kind IS NULL THEN 'No one part of its work explains that: its host may only run behind '
             || 'the others'', or its transfers be slower. '
+        WHEN is_own_work THEN 'Its peers do not run that code. Run it less often, or in the background. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(
         steps <= 2, if(steps = 1, 'One step', 'Two steps') || ' cannot show that it is always this rank; record more. ', ''

@@ -37,7 +37,7 @@ lone AS (
 
 -- The part of the program in which the host leaves the GPU idle. What launches most is the model itself.
 holders AS (
-    SELECT DISTINCT ON (run) run, _span_text(name) AS holder
+    SELECT DISTINCT ON (run) run, _span_text(name) AS holder, _is_optimizer_label(name) AS is_optimizer
     FROM _host_holders
     WHERE exposed_frac > 0.5 AND launch_frac < 0.1 AND category IN ('user_annotation', 'python_function')
     ORDER BY run, depth, name
@@ -46,7 +46,8 @@ holders AS (
 by_rank AS (
     SELECT
         t.run, ceil(count(*) / any_value(steps))::BIGINT AS calls,
-        min(call) FILTER (s.name = totals.name) AS call
+        min(call) FILTER (s.name = totals.name) AS call,
+        if(10 * count(*) FILTER (s.name = totals.name) < count(*), mode(s.name), NULL) AS commonest
     FROM _sync_shadows AS s
     INNER JOIN _aligned_traces AS t USING (trace_id)
     INNER JOIN _chosen_steps AS c ON t.run = c.run AND t.capture = c.capture AND s.step = c.step
@@ -70,12 +71,14 @@ SELECT
             THEN 'Look at the runtime''s other threads in `tracelake timeline`, and for GPU work that was not recorded.'
         WHEN _is_allocator_call(call)
             THEN 'It blocks in ' || call || ': avoid empty_cache(), and leave the allocator room.'
+        WHEN is_optimizer THEN 'The optimizer seems to run on the host, and then needs this wait for its gradients.'
         WHEN name = call
             THEN 'Remove this synchronisation, or prepare the next work before it.'
         ELSE 'Avoid .item(), .cpu(), nonzero and printing tensors inside the step, or fetch many '
             || 'values at once; copy from pinned memory with non_blocking=True.'
     END || if(
         is_unexplained, '', coalesce(' Where ' || holder || ' needs the result, make that code quicker.', '')
+        || coalesce(' Most of the calls are in ' || _short_text(commonest) || ', which may then take over this cost.', '')
     ) AS advice,
     _evidence('host_syncs', run, '') AS evidence_sql
 FROM (
@@ -84,5 +87,5 @@ FROM (
     LEFT JOIN idle_waits USING (run)
     LEFT JOIN lone USING (run)
     LEFT JOIN holders USING (run)
-    LEFT JOIN (SELECT run, max(calls) AS calls, min(call) AS call FROM by_rank GROUP BY run) USING (run)
+    LEFT JOIN (SELECT run, max(calls) AS calls, min(call) AS call, min(commonest) AS commonest FROM by_rank GROUP BY run) USING (run)
 );

@@ -33,11 +33,15 @@ SELECT
             THEN 'Every rank waits for the slowest load. Prefetch more batches (num_workers, prefetch_factor). '
         WHEN code = 'work_imbalance' AND slow_ranks = 1 AND slow_steps >= 4
             THEN 'It is the same rank each time, so compare its input, storage and machine with the others''. '
+        WHEN code = 'work_imbalance' AND slow_ranks = 1 AND kind <> 'kernels'
+            THEN 'It is the same rank each time. Unless its batches were longer, look for a thread that holds the GIL, '
+            || 'such as a checkpoint''s. '
         WHEN code = 'work_imbalance'
             THEN 'Every rank waits for the longest batch. Give ranks and micro-batches equal work: '
             || 'balance sequences by their squared length, or tokens over experts. '
         WHEN kind = 'annotation' AND slow_ranks = 1
-            THEN 'The other ranks wait for it. Do that less often, or in the background. '
+            THEN 'The other ranks wait for it. Do that less often, or in the background. If that code is quick in other '
+            || 'steps, another thread may hold the GIL. '
         WHEN kind = 'gc' THEN 'Call gc.disable(), and gc.collect() on all ranks in the same step. '
         WHEN kind = 'untraced' AND slow_ranks = 1 AND slow_steps >= 3
             THEN 'It is the same rank each time, so look for what only it does, such as checkpoints or logging, '

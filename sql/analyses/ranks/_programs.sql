@@ -1,5 +1,5 @@
 -- summary: Which ranks run the same program: one of two spends half its time or more under labels
---   that the other has too. Extra work, such as logging on rank 0, makes no other program.
+--   that the other has too, and not only for a moment. Extra work, such as logging on rank 0, makes no other program.
 -- scope: run
 -- requires: rows of _step_work
 -- grain: run, rank
@@ -8,7 +8,7 @@
 -- column: program INTEGER A rank that stands for it.
 WITH totals AS MATERIALIZED (
     SELECT
-        run, rank, label_id,
+        run, rank, label_id, sum(work_ns) AS label_ns,
         sum(work_ns) / sum(sum(work_ns)) OVER (PARTITION BY run, rank) AS share
     FROM _step_work
     WHERE is_chosen AND part = if(run IN (SELECT run FROM _step_work WHERE part = 'kernels'), 'kernels', 'host')
@@ -30,7 +30,10 @@ alike AS MATERIALIZED (
     FROM totals AS own
     INNER JOIN of_examples AS other USING (run, label_id)
     GROUP BY ALL
-    HAVING greatest(sum(own.share), sum(other.share)) >= 0.5
+    -- A rank that generates may use a trainer's kernel for one prompt.
+    HAVING greatest(
+        sum(own.share) FILTER (20 * other.label_ns >= own.label_ns), sum(other.share) FILTER (20 * own.label_ns >= other.label_ns)
+    ) >= 0.5
 )
 
 -- Two ranks with different extra work are alike through a third that has none.
