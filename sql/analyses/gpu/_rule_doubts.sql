@@ -8,7 +8,7 @@ WITH names AS (SELECT DISTINCT run, name FROM _span_names WHERE _is_gpu_work(cat
 
 SELECT
     run,
-    'The kernel rule ' || _sql_text(pattern) || ' matches nothing. A rule is held against the whole name, '
+    'The kernel rule ''' || pattern || ''' matches nothing. A rule is held against the whole name, '
     || 'which --format csv prints.' AS doubt
 FROM (SELECT run, unnest(kernel_patterns) AS pattern FROM run_settings)
 INNER JOIN names USING (run)

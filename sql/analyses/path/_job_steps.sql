@@ -94,7 +94,8 @@ judged AS (
         10 * warm_up_ns > end_ns - start_ns AS is_warming,
         -- A capture may hold nothing else, so this is judged over the whole run.
         is_whole AND coalesce(
-            ranks <= max(ranks) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
+            end_ns - start_ns > 2 * median(end_ns - start_ns) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
+            AND ranks <= max(ranks) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
             AND has_gpu <= max(has_gpu) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run),
             false
         ) AS is_unmarked,
