@@ -1,5 +1,6 @@
 """Simulated files of tools whose traces look like the supported ones."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -50,3 +51,10 @@ def test_other_names_of_steps_and_loaders(loader, tmp_path):
         ]
     first = records(load(write_trace(tmp_path / "a.json", events), tmp_path).findings())[0]
     assert (first["code"], first["cost_ns"]) == ("input_starvation", 8 * MS)
+
+
+def test_a_memory_export_for_plotting_says_what_to_export(tmp_path):
+    times = [1_767_189_312_000_000 + n for n in range(20)]
+    (path := tmp_path / "memory.json").write_text(json.dumps([times, [[0] * 9] * 20]))
+    with pytest.raises(tracelake.TracelakeError, match=r"ends in \.raw\.json\.gz"):
+        load(path, tmp_path)
