@@ -92,11 +92,12 @@ judged AS (
         *,
         greatest(last_ns, start_ns) AS end_ns,
         10 * warm_up_ns > end_ns - start_ns AS is_warming,
-        -- A capture may hold nothing else, so this is judged over the whole run.
+        NOT (is_whole OR is_evaluation) AS is_marked,
+        -- A capture may hold nothing else, so these are judged over the whole run. A stub step would halve a median.
         is_whole AND coalesce(
-            end_ns - start_ns > 2 * median(end_ns - start_ns) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
-            AND ranks <= max(ranks) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run)
-            AND has_gpu <= max(has_gpu) FILTER (NOT (is_whole OR is_evaluation)) OVER (PARTITION BY run),
+            end_ns - start_ns > 2 * quantile_disc(end_ns - start_ns, 0.75) FILTER (is_marked) OVER (PARTITION BY run)
+            AND ranks <= max(ranks) FILTER (is_marked) OVER (PARTITION BY run)
+            AND has_gpu <= max(has_gpu) FILTER (is_marked) OVER (PARTITION BY run),
             false
         ) AS is_unmarked,
         is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
