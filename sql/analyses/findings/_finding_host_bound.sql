@@ -50,11 +50,12 @@ SELECT
     cost_ns, ranks,
     CASE
         WHEN is_queued THEN 'Try torch_npu.npu.set_compile_mode(jit_compile=False), and keep shapes the same.'
-        WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched) AND _is_optimizer_label(name)
-            THEN 'The optimizer seems to run on the host. Give it a fused implementation and more cores, or offload less.'
-        WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched)
-            THEN 'This code launches little or no GPU work. Move it to DataLoader workers, another '
+        WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched) THEN if(
+            _is_optimizer_label(name),
+            'The optimizer seems to run on the host. Give it a fused implementation and more cores, or offload less.',
+            'This code launches little or no GPU work. Move it to DataLoader workers, another '
             || 'thread or the GPU, so that it runs beside the step before. If it needs this step''s results, make it quicker.'
+        )
         WHEN is_untraced AND holds_most IS NOT true
             THEN 'Find that code with with_stack=True or record_function. If it is the Python between '
             || 'operators, torch.compile or CUDA graphs remove it.'
