@@ -9,7 +9,7 @@
 -- column: step BIGINT The job's step.
 -- column: rank INTEGER Global rank.
 -- column: surplus_ns DOUBLE Its time beyond what is even, or usual.
--- column: kind VARCHAR As in `_work`.
+-- column: kind VARCHAR As in `_work`, or `launching`.
 -- column: label VARCHAR As in `_work`.
 -- column: least_ns DOUBLE As in `_rank_measures`.
 WITH by_label AS (
@@ -22,16 +22,21 @@ WITH by_label AS (
     WHERE is_chosen AND NOT _awaits_workers(label)
     GROUP BY ALL
     UNION ALL
+    SELECT run, 'work_imbalance', capture, job_step, rank, 'launching', label, work_ns - even_ns
+    FROM _work_targets
+    WHERE is_chosen AND part = 'launching' AND work_ns > even_ns
+    UNION ALL
     SELECT run, 'host_stalls', capture, job_step, rank, kind, label, work_ns - calm_ns
     FROM _work_targets
     WHERE is_chosen AND part = 'pause'
 )
 
+-- Launching and the kernels run side by side, so the longer counts.
 SELECT
     run, code, capture, job_step AS step, rank, sum(l.surplus_ns) AS surplus_ns,
     arg_max(kind, (l.surplus_ns, label)) AS kind, arg_max(label, (l.surplus_ns, label)) AS label, least_ns
 FROM by_label AS l
 INNER JOIN (SELECT DISTINCT run, rank, least_ns FROM _rank_measures) USING (run, rank)
-GROUP BY run, code, capture, job_step, rank, least_ns
+GROUP BY run, code, capture, job_step, rank, least_ns, l.kind = 'launching'
 HAVING sum(l.surplus_ns) >= least_ns / 2
-QUALIFY row_number() OVER (PARTITION BY run, code, capture, job_step ORDER BY sum(l.surplus_ns) DESC, rank) = 1;
+QUALIFY row_number() OVER (PARTITION BY run, code, capture, job_step ORDER BY sum(l.surplus_ns) DESC, rank, l.kind = 'launching') = 1;

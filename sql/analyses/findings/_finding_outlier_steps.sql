@@ -48,6 +48,7 @@ SELECT
             WHEN 'exposed_communication'
                 THEN 'These steps spend it mostly in communication. Unless they reduce the gradients that the '
                 || 'others accumulate, look at the network, and at any rank that has no trace.'
+            WHEN 'pageable_copies' THEN 'These steps spend it mostly in copies of pageable memory, as a checkpoint makes. Copy into pinned memory.'
             WHEN 'gpu_bound' THEN 'These steps spend it mostly in GPU kernels: look for an unusual batch, evaluation or throttling.'
         END,
         'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.'

@@ -7,9 +7,11 @@ WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks W
 SELECT
     run, code,
     CASE
-        WHEN code = 'work_imbalance' THEN 'Work is uneven: ' || if(
-            kind = 'kernels', 'GPU kernels (above all ' || _short_text(label) || ') take ', _span_text(label) || ' takes '
-        ) || _duration(surplus_ns) || ' longer than the mean, '
+        WHEN code = 'work_imbalance' THEN 'Work is uneven: ' || CASE kind
+            WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
+            WHEN 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
+            ELSE _span_text(label) || ' takes '
+        END || _duration(surplus_ns) || ' longer than the mean, '
         ELSE CASE kind
             WHEN 'gc' THEN 'Garbage collection stops the host'
             WHEN 'gap' THEN 'The GPU stands still'
@@ -31,6 +33,9 @@ SELECT
             || 'input and machines. The cost is that of sharing the work evenly; making all as quick would gain more. '
         WHEN code = 'work_imbalance' AND _is_loading(label)
             THEN 'Every rank waits for the slowest load. Prefetch more batches (num_workers, prefetch_factor). '
+        WHEN kind = 'launching'
+            THEN 'Every rank waits for the one that generates the most tokens, or has the most micro-batches. Share them '
+            || 'out, or cap their length. The gain may be greater: a replay keeps the latency of every launch. '
         WHEN code = 'work_imbalance' AND slow_ranks = 1 AND slow_steps >= 4
             THEN 'It is the same rank each time, so compare its input, storage and machine with the others''. '
         WHEN code = 'work_imbalance' AND slow_ranks = 1 AND kind <> 'kernels'

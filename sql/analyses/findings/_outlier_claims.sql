@@ -12,19 +12,20 @@
 -- column: claimed_ns DOUBLE The part of that in this cause.
 -- column: claimed_frac DOUBLE Its share of the cause's time in the step.
 WITH unblamed AS (
-    SELECT c.* REPLACE (duration_ns - coalesce(gain_ns, 0) AS duration_ns)
+    SELECT c.* REPLACE (duration_ns - coalesce(gain_ns, 0) AS duration_ns), coalesce(stall_ns, 0) AS stall_ns
     FROM _chosen_steps AS c
     LEFT JOIN (
-        SELECT run, capture, step, sum(gain_ns) AS gain_ns
-        FROM _step_gains
-        SEMI JOIN (FROM _blame WHERE code <> 'stage_imbalance') USING (run, scenario)
+        SELECT run, capture, step, sum(g.gain_ns) AS gain_ns, sum(g.gain_ns) FILTER (code = 'host_stalls') AS stall_ns
+        FROM _step_gains AS g
+        INNER JOIN _blame USING (run, scenario)
+        WHERE code <> 'stage_imbalance'
         GROUP BY ALL
     ) USING (run, capture, step)
 ),
 
 judged AS (
     SELECT
-        run, capture, step,
+        run, capture, step, stall_ns,
         duration_ns - median(duration_ns) OVER whole AS excess_ns,
         excess_ns > greatest(median(duration_ns) OVER whole / 4, 5 * mad(duration_ns::DOUBLE) OVER whole)
         -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
@@ -40,21 +41,35 @@ judged AS (
 
 causes AS (
     SELECT
-        run, capture, step, cause, excess_ns, is_outlier,
+        run, capture, step, cause, excess_ns, is_outlier, stall_ns,
         sum(time_ns) AS cause_ns,
         sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, cause) / usual_steps AS usual_ns,
-        greatest(cause_ns - coalesce(usual_ns, 0), 0) AS extra_ns
+        greatest(cause_ns - coalesce(usual_ns, 0), 0) AS grown_ns
     FROM _step_causes
     INNER JOIN (
         SELECT *, count(*) FILTER (NOT is_outlier) OVER (PARTITION BY run) AS usual_steps FROM judged
     ) USING (run, capture, step)
-    GROUP BY run, capture, step, cause, excess_ns, is_outlier, usual_steps
+    GROUP BY run, capture, step, cause, excess_ns, is_outlier, usual_steps, stall_ns
+),
+
+-- A stall is host time, so what remains beside it is in the other causes.
+unstalled AS (
+    SELECT
+        *,
+        cause IN ('host_bound', 'blocking_sync', 'input_starvation') AS may_stall,
+        grown_ns * if(
+            may_stall AND stall_ns > 0,
+            greatest(1 - stall_ns / sum(grown_ns) OVER (PARTITION BY run, capture, step, may_stall), 0),
+            1
+        ) AS extra_ns
+    FROM causes
+    WHERE is_outlier AND grown_ns > 0
 )
 
 SELECT
     run, capture, step, cause, excess_ns,
     extra_ns * least(excess_ns / sum(extra_ns) OVER (PARTITION BY run, capture, step), 1) AS claimed_ns,
     claimed_ns / cause_ns AS claimed_frac
-FROM causes
-WHERE is_outlier AND extra_ns > 0
+FROM unstalled
+WHERE extra_ns > 0
 QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation');

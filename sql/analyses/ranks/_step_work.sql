@@ -15,6 +15,7 @@
 -- column: label_id BIGINT As in `_work`.
 -- column: label VARCHAR As in `_work`.
 -- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: nodes BIGINT The points of the graph that it leads to, such as launches.
 WITH whole AS (
     SELECT run, capture, step AS job_step, c.step IS NOT NULL AS is_chosen
     FROM _job_steps
@@ -31,7 +32,8 @@ spans AS MATERIALIZED (
 SELECT
     w.run, w.rank, trace_id, capture, step, job_step, is_chosen, part, kind, label_id,
     arg_max(label, (w.work_ns, label)) AS label,
-    sum(w.work_ns)::BIGINT AS work_ns
+    sum(w.work_ns)::BIGINT AS work_ns,
+    count(DISTINCT node) AS nodes
 FROM _work AS w
 INNER JOIN spans USING (trace_id, step)
 GROUP BY ALL;

@@ -13,6 +13,7 @@ WITH targets AS MATERIALIZED (
             WHEN s.balance THEN mean_ns
             WHEN s.even_batches AND part IN ('kernels', 'host') THEN even_ns * if(is_fixed, fixed_frac, 1)
             WHEN is_fixed THEN fixed_ns
+            WHEN s.even_batches THEN even_ns
             ELSE work_ns
         END / work_ns * if(s.balance OR s.even_stages, coalesce(f.factor, 1), 1) AS factor
     FROM query_table(scenarios) AS s

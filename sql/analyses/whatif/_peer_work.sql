@@ -17,6 +17,7 @@
 -- column: label_id BIGINT As in `_work`.
 -- column: label VARCHAR As in `_work`.
 -- column: work_ns BIGINT Time that it takes by itself, without waiting.
+-- column: nodes BIGINT As in `_step_work`.
 -- column: role INTEGER As in `rank_roles`.
 -- column: is_slow BOOLEAN Whether the rank is a straggler.
 -- column: is_apart BOOLEAN Whether its slowness says nothing of the chosen steps, which are of one phase or only one.

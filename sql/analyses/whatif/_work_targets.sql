@@ -66,11 +66,12 @@ SELECT
         ELSE if(peers_ns = 0, 0, work_ns / slowness)
     END) AS fixed_ns,
     if(part = 'transfer', work_ns, avg(work_ns) OVER peers) AS mean_ns,
-    if(
-        part IN ('kernels', 'host'),
-        slowness * avg(work_ns / slowness) OVER peers,
-        work_ns
-    ) AS even_ns,
+    CASE
+        WHEN part IN ('kernels', 'host') THEN slowness * avg(work_ns / slowness) OVER peers
+        -- To generate more tokens takes more launches. The same number in more time is a slow host.
+        WHEN part = 'launching' AND NOT is_slow THEN work_ns * (avg(nodes) FILTER (NOT is_slow) OVER peers / nodes)
+        ELSE work_ns
+    END AS even_ns,
     if(part = 'pause', kept_ns + paused_ns * calm_frac, work_ns) AS calm_ns
 FROM work
 INNER JOIN calm USING (trace_id, step)
