@@ -127,11 +127,12 @@ class Warehouse:
         so to join two analyses, use `sql`. Reasons to doubt it go to standard error.
         """
         chosen, wanted = self._layout.read().run(self._run(run)), chosen_numbers(ranks)
-        if parameters.get("phase") is not None and self._queries.catalog.get(name).is_built_in:
-            chosen_phases(self._queries, chosen.name, parameters["phase"])
+        queries = self._queries
+        if parameters.get("phase") is not None and queries.catalog.get(name).is_built_in:
+            chosen_phases(queries, chosen.name, parameters["phase"])
         numbers = chosen_numbers(steps)
-        rows = self._queries.analysis(name, chosen.name, wanted, numbers, parameters)
-        for doubt in doubts_about(self._queries, name, chosen.name, numbers, parameters):
+        rows = queries.analysis(name, chosen.name, wanted, numbers, parameters)
+        for doubt in doubts_about(queries, name, chosen.name, numbers, parameters):
             _warn(doubt)
         if absent := chosen.lacks(wanted or ()):
             _warn(f"Run {chosen.name} has no {numbered('rank', absent)}.")
@@ -285,9 +286,9 @@ class Warehouse:
 
         from ..outputs.report.panels import plot
 
-        chosen = self._run(run)
-        leading = chosen_phases(self._queries, chosen, phase)[0]
-        return go.Figure(plot(self._queries, chosen, name, leading))
+        queries, chosen = self._queries, self._run(run)
+        leading = chosen_phases(queries, chosen, phase)[0]
+        return go.Figure(plot(queries, chosen, name, leading))
 
     def runs(self) -> Relation:
         """The runs, the latest ingested last."""
@@ -345,12 +346,13 @@ class Warehouse:
         """
         from ..outputs.bi.export import export, is_exported
 
-        if self._queries.layout.holds(folder):
+        queries = self._queries
+        if self._layout.holds(folder):
             raise TracelakeError(f"{folder} is inside the warehouse. Export to another place.")
         return to_folder(
             folder,
-            lambda at: export(self._queries, at, names, format, run, phase, _warn),
-            is_exported(self._queries.catalog),
+            lambda at: export(queries, at, names, format, run, phase, _warn),
+            is_exported(queries.catalog),
         )
 
     def views(self, *, names: Iterable[str] | None = None) -> str:

@@ -516,3 +516,15 @@ def test_diff_of_a_real_plain_and_a_fused_loss(corpus, tmp_path):
     printed = cli("diff", "vanilla", "liger", "-w", tmp_path / "wh").out
     assert "1,049 MB" in printed and "262 MB" in printed
     assert "LogSoftmaxBackward0" in printed and "profile_vanilla_ce.py:10" in printed
+
+
+@pytest.mark.parametrize(("shift_us", "is_noted"), [(0, False), (1, True), (10**9, False)])
+def test_two_nodes_local_ranks_are_told_from_two_snapshots_of_a_rank(tmp_path, shift_us, is_noted):
+    for node, steps in enumerate((3, 4)):
+        snapshot = train(Training(layers=2, steps=steps)).snapshot()
+        for event in snapshot["device_traces"][0]:
+            event["time_us"] = 2 * event["time_us"] + node * shift_us
+        (tmp_path / f"job/node{node}").mkdir(parents=True)
+        (tmp_path / f"job/node{node}/rank0_snapshot.pickle").write_bytes(pickle.dumps(snapshot))
+    titles = [row["title"] for row in records(load(tmp_path / "job", tmp_path).findings())]
+    assert any("different processes" in title for title in titles) == is_noted
