@@ -29,15 +29,15 @@ SELECT
     run, code, count(*) AS slow_steps, count(DISTINCT rank) AS slow_ranks, min(rank) AS rank,
     median(t.surplus_ns) AS surplus_ns, any_value(t.total_ns) AS total_ns,
     arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
-    -- One rank, in every step from some step to the last, has slowed down.
+    -- One rank, in every step from a later step to the last, has slowed down.
     if(
         slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
-        AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture),
+        AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture) AND count(*) < any_value(steps),
         min(step), NULL
     ) AS lasting_from
 FROM telling AS t
 INNER JOIN (
-    SELECT run, capture, max(step) AS last_step, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
+    SELECT run, capture, max(step) AS last_step, any_value(steps) AS steps, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
     FROM _chosen_steps
     GROUP BY run, capture
 ) USING (run, capture)

@@ -7,6 +7,9 @@ WITH steps AS MATERIALIZED (
         [min(step), max(step)] AS step_range,
         max(c.duration_ns) AS longest_ns,
         bool_or(is_lost) AS has_lost,
+        avg((duty = 'update')::INTEGER) AS update_frac,
+        quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
+        if(count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1], median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2], NULL) AS is_median_long,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
         AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts
     FROM _compared_steps AS c
@@ -70,6 +73,9 @@ judged AS (
             WHEN min(has_gpu) <> max(has_gpu) THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
             -- Between two steps the host's markers still give the time, but the last ends with its GPU work.
             WHEN bool_or(has_lost AND steps < 3) THEN losses
+            WHEN min(is_median_long) <> max(is_median_long)
+                THEN 'Both runs have long and short steps, and the median is a long one only in run ' || (min(run) FILTER (is_median_long))
+                || '. Choose as many of each with --steps.'
             -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
             WHEN bool_or(is_unmarked) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT is_unmarked) > 1)
                 THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, with a schedule, '
@@ -86,6 +92,13 @@ judged AS (
             if(
                 min(has_operators) <> max(has_operators),
                 'Only run ' || min(run) FILTER (has_operators) || ' recorded operators, so the same work has other names in the two.',
+                NULL
+            ),
+            'The compared steps of run ' || (min(run) FILTER (update_frac = 0)) || ' do not run the optimizer. Record more of them.',
+            if(
+                min(update_frac) > 0 AND max(update_frac) > 1.2 * min(update_frac),
+                'The optimizer runs in ' || _percent_text(min(update_frac) FILTER (NOT is_candidate)) || ' of the baseline''s steps and '
+                || _percent_text(min(update_frac) FILTER (is_candidate)) || ' of the candidate''s.',
                 NULL
             ),
             if(bool_or(evaluates), 'Steps that only evaluate are left out, so their time is not compared.', NULL),

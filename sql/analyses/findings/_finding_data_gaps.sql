@@ -112,6 +112,7 @@ gaps AS (
         || ', so none is typical, and a cause may be in only some',
         [], 'Look at the long ones with --steps, or record more.', _evidence('job_steps', run, '')
     FROM _chosen_steps
+    ANTI JOIN (FROM _finding_unlike_steps WHERE code = 'step_cycle') USING (run)
     WHERE phase IS NULL
     GROUP BY run
     HAVING

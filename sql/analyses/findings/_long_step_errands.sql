@@ -10,7 +10,9 @@
 -- column: errand VARCHAR The label or span.
 -- column: is_label BOOLEAN Whether it is a label.
 WITH parts AS (
-    SELECT run, capture, step, errand, is_label, sum(duration_ns) AS part_ns
+    SELECT
+        run, capture, step, errand, is_label, sum(duration_ns) AS part_ns,
+        sum(if(bound_by = 'communication', 0, duration_ns)) AS own_ns
     FROM (
         SELECT
             *, unnest([true, false]) AS is_label,
@@ -41,5 +43,6 @@ INNER JOIN _long_steps USING (run, capture, step)
 LEFT JOIN usual USING (run, errand, is_label)
 -- Another finding has these.
 ANTI JOIN (SELECT run, label AS errand FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, errand)
-WHERE 2 * (part_ns - coalesce(usual_ns, 0)) >= excess_ns AND part_ns >= 10 * coalesce(usual_ns, 0)
+-- Waiting for the network is no work of a label that every step has.
+WHERE 2 * coalesce(own_ns - usual_ns, part_ns) >= excess_ns AND part_ns >= 10 * coalesce(usual_ns, 0)
 ORDER BY run, capture, step, is_label DESC, part_ns DESC, errand;

@@ -12,8 +12,12 @@
 -- column: claimed_ns DOUBLE The part of that in this cause.
 -- column: claimed_frac DOUBLE Its share of the cause's time in the step.
 WITH unblamed AS (
-    SELECT c.* REPLACE (duration_ns - coalesce(gain_ns, 0) AS duration_ns), coalesce(stall_ns, 0) AS stall_ns
+    SELECT
+        c.* REPLACE (duration_ns - coalesce(gain_ns, 0) AS duration_ns), coalesce(stall_ns, 0) AS stall_ns,
+        -- A step that trains is held against its like. A lone one that does less, against the most.
+        if(duty = 'update' OR count(*) OVER (PARTITION BY run, duty) > 1, duty, mode(duty ORDER BY duty) OVER (PARTITION BY run)) AS kind
     FROM _chosen_steps AS c
+    INNER JOIN (SELECT run, capture, step, duty FROM _job_steps) USING (run, capture, step)
     LEFT JOIN (
         SELECT run, capture, step, sum(g.gain_ns) AS gain_ns, sum(g.gain_ns) FILTER (code = 'host_stalls') AS stall_ns
         FROM _step_gains AS g
@@ -25,31 +29,33 @@ WITH unblamed AS (
 
 judged AS (
     SELECT
-        run, capture, step, stall_ns,
-        duration_ns - median(duration_ns) OVER whole AS excess_ns,
-        excess_ns > greatest(median(duration_ns) OVER whole / 4, 5 * mad(duration_ns::DOUBLE) OVER whole)
+        run, capture, step, stall_ns, kind,
+        count(*) OVER whole = 2 AS is_pair,
+        if(is_pair, min(duration_ns) OVER whole, median(duration_ns) OVER whole) AS typical_ns,
+        duration_ns - typical_ns AS excess_ns,
+        excess_ns > if(is_pair, typical_ns, greatest(typical_ns / 4, 5 * mad(duration_ns::DOUBLE) OVER whole))
         -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
         AND coalesce(
             tokens <= 1.25 * median(tokens) OVER whole
-            OR duration_ns > 2 * median(duration_ns) OVER whole * pow(tokens / median(tokens) OVER whole, if(phase = 'decode', 1, 2)),
+            OR duration_ns > 2 * typical_ns * pow(tokens / median(tokens) OVER whole, if(phase = 'decode', 1, 2)),
             phase IS NULL
         ) AS is_outlier
     FROM unblamed
     WHERE steps >= 3
-    WINDOW whole AS (PARTITION BY run)
+    WINDOW whole AS (PARTITION BY run, kind)
 ),
 
 causes AS (
     SELECT
         run, capture, step, cause, excess_ns, is_outlier, stall_ns,
         sum(time_ns) AS cause_ns,
-        sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, cause) / usual_steps AS usual_ns,
+        sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, kind, cause) / usual_steps AS usual_ns,
         greatest(cause_ns - coalesce(usual_ns, 0), 0) AS grown_ns
     FROM _step_causes
     INNER JOIN (
-        SELECT *, count(*) FILTER (NOT is_outlier) OVER (PARTITION BY run) AS usual_steps FROM judged
+        SELECT *, count(*) FILTER (NOT is_outlier) OVER (PARTITION BY run, kind) AS usual_steps FROM judged
     ) USING (run, capture, step)
-    GROUP BY run, capture, step, cause, excess_ns, is_outlier, usual_steps, stall_ns
+    GROUP BY run, capture, step, cause, excess_ns, is_outlier, usual_steps, stall_ns, kind
 ),
 
 -- A stall is host time, so what remains beside it is in the other causes.

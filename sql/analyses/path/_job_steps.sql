@@ -19,10 +19,13 @@
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
 -- column: is_lost BOOLEAN Whether GPU records of it are lost.
 -- column: left_out VARCHAR Why it is not typical: `unmarked`, `evaluation`, `ranks_missing`, `records_lost`,
---   `profiler_stopping`, `warm_up` or `first`.
+--   `profiler_stopping`, `warm_up`, `first` or `part_of_cycle`.
 -- column: phase VARCHAR As in `job_steps`.
 -- column: batch_size BIGINT As in `job_steps`.
 -- column: tokens BIGINT As in `job_steps`.
+-- column: duty VARCHAR In a job that records its optimizer: `update` with a step of it, `accumulate` with only
+--   a backward pass, else `forward`.
+-- column: cycle BIGINT The steps from one update to the next, if gradients accumulate regularly.
 -- A rank without markers would stretch its peers' first step over the whole recording.
 WITH beside_marked AS (
     SELECT trace_id
@@ -41,6 +44,8 @@ starts AS (
         bool_or(is_lost) AS is_lost,
         bool_or(is_stopping) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
+        bool_or(has_update) AS updates,
+        bool_or(has_backward) AS trains,
         bool_and(source = 'whole_trace') AS is_whole,
         bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
@@ -51,6 +56,7 @@ starts AS (
     INNER JOIN _step_flaws USING (trace_id, step)
     LEFT JOIN _step_phases AS p USING (trace_id, step)
     LEFT JOIN _evaluation_steps AS e USING (trace_id, step)
+    LEFT JOIN _step_duties USING (trace_id, step)
     LEFT JOIN _backlogs AS b USING (trace_id)
     ANTI JOIN beside_marked USING (trace_id)
     GROUP BY ALL
@@ -126,10 +132,13 @@ settled AS (
             is_flawless AND phase IS NULL AND count(*) FILTER (is_best) OVER own = 2
             AND max(end_ns - start_ns) FILTER (is_best) OVER own > 1.25 * greatest(shorter_ns, end_ns - start_ns)
             AND 10 * abs(end_ns - start_ns - shorter_ns) <= shorter_ns
-        ), false) AS is_typical
+        ), false) AS is_sound,
+        if(bool_or(updates) OVER (PARTITION BY run), CASE WHEN updates THEN 'update' WHEN trains THEN 'accumulate' ELSE 'forward' END, NULL) AS duty
     FROM best
     WINDOW own AS (PARTITION BY run, capture, phase)
-)
+),
+
+cycled AS (FROM _in_whole_cycles('settled'))
 
 SELECT
     run, capture, step, start_ns, end_ns, is_first, is_typical,
@@ -140,6 +149,7 @@ SELECT
     warm_up_ns, is_lost,
     CASE
         WHEN is_typical THEN NULL
+        WHEN is_sound THEN 'part_of_cycle'
         WHEN is_unmarked THEN 'unmarked'
         WHEN is_apart THEN 'evaluation'
         WHEN ranks < max(ranks) OVER own THEN 'ranks_missing'
@@ -148,6 +158,6 @@ SELECT
         WHEN is_warming THEN 'warm_up'
         ELSE 'first'
     END AS left_out,
-    phase, batch_size, tokens
-FROM settled
+    phase, batch_size, tokens, duty, cycle
+FROM cycled
 WINDOW own AS (PARTITION BY run, capture, phase);

@@ -1,0 +1,34 @@
+-- summary: What each step of a training job does. One that accumulates gradients updates the weights in only some.
+-- scope: run
+-- requires: rows of _span_names WHERE category = 'user_annotation' AND (_is_optimizer_step(name) OR _is_evaluation_label(name))
+-- stored: yes
+-- grain: run, trace_id, step
+-- column: run VARCHAR Run name.
+-- column: trace_id VARCHAR The recording.
+-- column: step BIGINT Step number.
+-- column: has_backward BOOLEAN Whether it computes gradients.
+-- column: has_update BOOLEAN Whether an optimizer steps in it.
+-- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
+WITH names AS MATERIALIZED (
+    SELECT DISTINCT run, category, name, category = 'cpu_op' AS is_backward, _is_optimizer_step(name) AS is_update
+    FROM _span_names
+    WHERE
+        (category = 'cpu_op' AND _is_backward(name))
+        OR (category = 'user_annotation' AND (_is_optimizer_step(name) OR _is_evaluation_label(name)))
+    QUALIFY bool_or(is_backward) OVER (PARTITION BY run)
+),
+
+spans AS (
+    SELECT run, rank, trace_id, is_backward, is_update, start_ns AS step_at_ns
+    FROM events
+    INNER JOIN _few('names') USING (run, category, name)
+),
+
+step_spans AS (FROM _step_spans)
+
+SELECT
+    run, trace_id, step, bool_or(is_backward) AS has_backward, bool_or(is_update) AS has_update,
+    NOT (has_backward OR bool_and(is_update)) AS is_evaluation
+FROM _with_step('spans', 'step_spans')
+WHERE step IS NOT NULL
+GROUP BY run, trace_id, step;

@@ -1,0 +1,74 @@
+"""Simulated jobs whose steps are of several kinds."""
+
+import pytest
+
+from tests.graphs.jobs import label, marker, operator
+from tests.support import cli, load_ranks, records, rows
+
+#: Forward only; a backward pass too; the optimizer too; and a checkpoint after that.
+MS = {"f": 4, "b": 10, "U": 40, "C": 240}
+
+
+def steps(kinds):
+    events, at = [], 0
+    for number, kind in enumerate(kinds):
+        end = at + 1000 * MS[kind]
+        events += [marker(at, end, number), operator("aten::mm", at, at + 4000)]
+        if kind != "f":
+            events.append(operator("MmBackward0", at + 4000, at + 10_000))
+        if kind in "UC":
+            events.append(label("Optimizer.step#Adam.step", at + 10_000, at + 40_000))
+            events.append(operator("aten::add_", at + 10_000, at + 40_000))
+        if kind == "C":
+            events.append(label("save", at + 40_000, end))
+        at = end
+    return events
+
+
+@pytest.mark.parametrize(
+    ("kinds", "typical", "code", "words"),
+    [
+        (
+            "bbbUbbbUbbbU",
+            range(4, 12),
+            "step_cycle",
+            "over 4 steps: one with the optimizer takes 40",
+        ),
+        ("bUbbUbbUb", range(1, 7), "step_cycle", "and the others 10.0 ms"),
+        ("Ubbbbb", range(1, 6), "data_gap", "No typical step runs the optimizer"),
+        ("bbbUbb", range(1, 6), "data_gap", "runs in 1 of 5 steps"),
+        ("UUUffffff", range(1, 9), "data_gap", "Steps 3-8 have no backward pass"),
+        ("UUbUUU", range(1, 6), None, None),  # A loss scaler's skip.
+    ],
+)
+def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, words):
+    warehouse = load_ranks(tmp_path, steps(kinds))
+    assert rows(warehouse, "SELECT list(step ORDER BY step) FROM job_steps WHERE is_typical") == [
+        (list(typical),)
+    ]
+    found = records(warehouse.findings())
+    assert not any(row["cost_ns"] for row in found)
+    assert [row["code"] for row in found[:1]] == ([code] if code else [])
+    assert not code or any(words in row["title"] for row in found)
+
+
+def test_a_checkpoint_after_the_optimizer_is_still_an_outlier(tmp_path):
+    first = records(load_ranks(tmp_path, steps("bbCbbbUbbb")).findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("outlier_steps", 200e6 / 8)
+    assert "mostly in save" in first["advice"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "words"),
+    [
+        ("UbUbUb", "bUbUbU", 0, "Typical step: +0.0%"),
+        ("UCUCUC", "CUCUCU", 2, "the median is a long one only in run before"),
+        ("bbbUbbbUb", "Ubbbbb", 0, "run after do not run the optimizer"),
+    ],
+)
+def test_diff_does_not_depend_on_where_a_recording_starts(tmp_path, before, after, status, words):
+    load_ranks(tmp_path, steps(before), run="before")
+    warehouse = load_ranks(tmp_path, steps(after), run="after")
+    result = cli("diff", "before", "after", "--fail-over", 10, "-w", warehouse.path)
+    assert result.status == status
+    assert words in " ".join((result.out + result.err).split())
