@@ -5,6 +5,7 @@ CREATE MACRO _in_serving_terms(advice) AS
             'Overlap it with computation (asynchronous calls, smaller buckets, prefetching)',
             'Use the engine''s custom all-reduce, keep tensor parallelism within a node'
         ],
+        ['Make fewer and larger ones (bucket_cap_mb, larger FSDP units), or use smaller groups', 'Use the engine''s custom all-reduce, or less tensor parallelism'],
         ['send less (lower precision, gradient accumulation under no_sync)', 'run more replicas with less tensor parallelism'],
         [
             'Avoid .item(), .cpu(), nonzero and printing tensors inside the step, or fetch many values at once',

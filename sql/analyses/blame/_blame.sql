@@ -1,4 +1,4 @@
--- summary: The suspects that a replay confirms, and every straggler. Where the gains of several
+-- summary: The suspects that a replay confirms, and every straggler that keeps its peers waiting. Where the gains of several
 --   overlap, the greatest keeps its own, and the others share what fixing all of them adds.
 -- scope: run
 -- requires: rows of _suspects
@@ -52,4 +52,6 @@ SELECT
     all_ns,
     run IN (SELECT run FROM collective_coverage_v1 WHERE _is_partly_seen(matched_frac)) AS is_partly_seen
 FROM grouped
-WHERE code = 'straggler' OR (gain_ns >= least_ns AND (code = 'stage_imbalance' OR (code IS NOT NULL AND gaining_steps > 1)));
+WHERE
+    (code = 'straggler' AND run NOT IN (SELECT run FROM _slow_ranks WHERE is_masked))
+    OR (gain_ns >= least_ns AND (code = 'stage_imbalance' OR (code IS NOT NULL AND gaining_steps > 1)));

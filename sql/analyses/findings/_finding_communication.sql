@@ -2,14 +2,37 @@
 -- scope: run
 -- requires: rows of _comm_events
 -- grain: run, code, title
-WITH pipelined AS (
-    SELECT p.run
+WITH exchanges AS (
+    SELECT a.trace_id, a.event_id, max(received_bytes) OVER one / nullif(avg(received_bytes) OVER one, 0) AS skew
+    FROM (FROM _arrivals WHERE op = 'all_to_all') AS a
+    INNER JOIN _comm_events USING (trace_id, event_id)
+    WINDOW one AS (PARTITION BY a.run, collective_id)
+),
+
+calls AS (
+    SELECT
+        p.run, p.capture, p.step, exposed_ns, duration_ns, size_bytes, skew,
+        op IN ('send', 'recv') OR e.run IS NOT NULL AS is_exchange,
+        op = 'all_to_all' AS is_all_to_all,
+        NOT (is_exchange OR is_all_to_all) AND size_bytes BETWEEN 1000 AND 4e6 AS is_small
     FROM _path_transfers AS p
     INNER JOIN _comm_events AS c USING (trace_id, event_id)
     LEFT JOIN _pipeline_exchanges AS e USING (trace_id, event_id)
+    LEFT JOIN exchanges USING (trace_id, event_id)
     WHERE c.place = 1
-    GROUP BY p.run
-    HAVING 2 * sum(exposed_ns) FILTER (c.op IN ('send', 'recv') OR e.run IS NOT NULL) > sum(exposed_ns)
+),
+
+kinds AS (
+    SELECT
+        run,
+        2 * sum(exposed_ns) FILTER (is_exchange) > sum(exposed_ns) AS is_pipelined,
+        2 * sum(exposed_ns) FILTER (is_all_to_all) > sum(exposed_ns) AS is_routing,
+        weighted_avg(skew, exposed_ns) AS skew,
+        round(count(*) FILTER (is_small) / count(DISTINCT (capture, step)))::BIGINT AS small_calls,
+        median(size_bytes) FILTER (is_small) AS small_bytes,
+        small_calls >= 20 AND 2 * sum(duration_ns) FILTER (is_small) > sum(duration_ns) AS is_latency
+    FROM calls
+    GROUP BY run
 ),
 
 -- Without matches, who waits shows only in sums.
@@ -57,13 +80,19 @@ SELECT
         ''
     ) || CASE
         WHEN NOT is_unseen
-            THEN if(
-                is_overlapped, 'Use a faster link', 'Overlap it with computation (asynchronous calls, smaller buckets, prefetching)'
-            ) || ', or send less (lower precision, gradient accumulation under no_sync). '
-            || _predict_text(run, '--scale-comm 0.5')
+            THEN CASE
+                WHEN is_latency THEN 'Most of it is in ' || small_calls || ' calls a step of about ' || _size(small_bytes)
+                    || ', whose time is probably latency. Make fewer and larger ones (bucket_cap_mb, larger FSDP units), or use smaller groups. '
+                WHEN is_routing THEN 'Most of it is in all-to-all. ' || if(
+                    skew >= 1.25, 'Its busiest member gets ' || _times_text(skew) || ' as much as the mean, so balanced routing would shorten it. ', ''
+                ) || 'Overlap it with another micro-batch, send a narrower type, or keep the group within a node. '
+                ELSE if(
+                    is_overlapped, 'Use a faster link', 'Overlap it with computation (asynchronous calls, smaller buckets, prefetching)'
+                ) || ', or send less (lower precision, gradient accumulation under no_sync). '
+            END || _predict_text(run, '--scale-comm 0.5')
         WHEN is_one_process
             THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
-        WHEN run IN (FROM pipelined) AND NOT has_every_rank
+        WHEN is_pipelined AND NOT has_every_rank
             THEN 'Most of it is in sends and receives. In a pipeline that is the bubble, which more micro-batches '
             || 'shrink, or a heavier stage: ' || if(may_have_every_rank, 'compare the ranks'' compute time', 'trace every stage')
             || ' to tell.' || coalesce(contrast, '')
@@ -75,6 +104,7 @@ SELECT
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM totals
 LEFT JOIN _peers_in_sight USING (run)
+LEFT JOIN kinds USING (run)
 LEFT JOIN least_waiting USING (run)
 LEFT JOIN (SELECT DISTINCT run, true AS is_one_process FROM _sibling_gpus SEMI JOIN (FROM runs WHERE rank_count = 1) USING (run))
     USING (run)

@@ -9,7 +9,8 @@ WITH slow AS (
         cost_ns < step_ns / 50 AND scenario > min(scenario) OVER (PARTITION BY run) AS is_hidden,
         cause_kind IS NULL AND gain_ns < step_ns / 100 AS is_harmless,
         _sorted_set(flatten(list(ranks) OVER (PARTITION BY run))) AS all_ranks,
-        if(len(ranks) = 1, 'its', 'their') AS whose
+        if(len(ranks) = 1, 'its', 'their') AS whose,
+        'The cost is that of dropping the excess, not of sharing it out. ' AS unshared
     FROM _blame
     INNER JOIN _blamed_ranks USING (run, scenario)
     -- A slow link makes all of its ranks late, and has a finding of its own.
@@ -20,22 +21,33 @@ WITH slow AS (
 
 counts AS (
     -- The mean is weighted by time, which many tiny kernels do not move.
-    SELECT run, rank, role, count(*) AS kernels, weighted_avg(duration_ns, duration_ns) AS length_ns
+    SELECT run, rank, role, routed_bytes, count(*) AS kernels, weighted_avg(duration_ns, duration_ns) AS length_ns
     FROM (FROM _gpu_work SEMI JOIN _chosen_spans USING (trace_id, step) WHERE kind = 'compute')
     INNER JOIN (SELECT run, rank, role FROM rank_roles_v1) USING (run, rank)
+    LEFT JOIN (
+        SELECT run, rank, sum(received_bytes) AS routed_bytes
+        FROM _comm_events
+        SEMI JOIN _chosen_spans USING (trace_id, step)
+        WHERE op = 'all_to_all'
+        GROUP BY ALL
+    ) USING (run, rank)
     GROUP BY ALL
 ),
 
 named AS (FROM (SELECT run, scenario, unnest(ranks) AS rank FROM slow) INNER JOIN counts USING (run, rank)),
 
 busier AS (
-    SELECT run, scenario, min(kernels / usual) AS kernel_ratio
+    SELECT
+        run, scenario, if(max(length_ns / usual_ns) < 1.1, min(kernels / usual), NULL) AS kernel_ratio,
+        min(routed_bytes / nullif(usual_bytes, 0)) AS routed_ratio
     FROM named
     INNER JOIN (
-        SELECT run, role, median(kernels) AS usual, median(length_ns) AS usual_ns FROM counts ANTI JOIN named USING (run, rank) GROUP BY ALL
+        SELECT run, role, median(kernels) AS usual, median(length_ns) AS usual_ns, median(routed_bytes) AS usual_bytes
+        FROM counts
+        ANTI JOIN named USING (run, rank)
+        GROUP BY ALL
     ) USING (run, role)
     GROUP BY ALL
-    HAVING kernel_ratio >= 1.2 AND max(length_ns / usual_ns) < 1.1
 )
 
 SELECT
@@ -57,16 +69,19 @@ SELECT
         WHEN is_harmless THEN 'No one part of its work explains that, and making that work as quick as its peers'' gains '
             || 'next to nothing. Its transfers may be slower. '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
-        WHEN cause_kind = 'kernels' AND kernel_ratio IS NOT NULL AND loaded_family IS NULL
+        WHEN cause_kind = 'kernels' AND routed_ratio >= 1.2 AND loaded_family IS NULL
+            THEN 'It receives ' || _times_text(routed_ratio) || ' as much in all-to-alls as its peers, so its experts probably get more '
+            || 'tokens. Balance the routing before you suspect the GPU. ' || unshared
+        WHEN cause_kind = 'kernels' AND kernel_ratio >= 1.2 AND loaded_family IS NULL
             THEN 'It runs ' || _times_text(kernel_ratio) || ' as many kernels as its peers, as a heavier stage of a pipeline would, '
-            || 'so the GPU may be sound. Sharing that work out gains less than this. '
+            || 'so the GPU may be sound. ' || unshared
         WHEN loaded_family IS NOT NULL THEN 'Its matrix products are about as quick as its peers'', so the GPU is probably sound. '
             || if(
                 loaded_family = 'moe', 'Its experts get more tokens: balance the routing, or spread the busy experts. ',
                 'It attends to more tokens: balance packed sequences by squared length, or causal chunks in a zigzag. '
-            ) || 'Sharing that work out gains less than this. '
+            ) || unshared
         WHEN is_one_kernel THEN 'Its other kernels are about as quick as its peers'', so look for more work in this one, '
-            || 'such as more tokens or busier experts, before you suspect the GPU. Sharing that work out gains less than this. '
+            || 'such as more tokens or busier experts, before you suspect the GPU. ' || unshared
         WHEN cause_kind = 'kernels' THEN 'Check the GPU for throttling, other processes and errors, or swap '
             || 'the machine. If it gets more tokens or busier experts than its peers, even those out. '
         WHEN cause_kind = 'untraced' THEN 'Find the code with record_function or with_stack=True; '

@@ -10,6 +10,7 @@
 -- column: excess_ns DOUBLE Its own time beyond its peers', in a usual step.
 -- column: is_certain BOOLEAN Whether that is more than chance would give, as much as steps vary.
 -- column: only_lags BOOLEAN Whether it is behind in every step, though it has little more work.
+-- column: is_masked BOOLEAN Whether only its kernels show it, since its peers spend the difference in transfers.
 WITH paired AS (
     SELECT
         *,
@@ -31,9 +32,15 @@ sorted AS MATERIALIZED (
             PARTITION BY run, role, part, steps, place
             ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE CURRENT ROW
         ) AS excess_ns,
-        time_ns - lag(time_ns) OVER (PARTITION BY run, rank, part ORDER BY time_ns) AS spacing_ns,
-        ahead_ns - lag(ahead_ns) OVER (PARTITION BY run, rank, part ORDER BY ahead_ns) AS paired_spacing_ns
+        time_ns - lag(time_ns) OVER (own ORDER BY time_ns) AS spacing_ns,
+        ahead_ns - lag(ahead_ns) OVER (own ORDER BY ahead_ns) AS paired_spacing_ns,
+        -- Loads that take a few values, as with one busy expert at a time, mostly have no spacing at all.
+        if(part = 'kernels' AND steps >= 4, 1.5 / steps * least(
+            quantile_cont(time_ns, 0.75) OVER own - quantile_cont(time_ns, 0.25) OVER own,
+            quantile_cont(ahead_ns, 0.75) OVER own - quantile_cont(ahead_ns, 0.25) OVER own
+        ), 0) AS mean_spacing_ns
     FROM paired
+    WINDOW own AS (PARTITION BY run, rank, part)
 ),
 
 -- The usual spacing of n sorted values is their deviation times 2/n, and spikes do not move it. Where
@@ -42,7 +49,7 @@ sorted AS MATERIALIZED (
 chance AS (
     SELECT
         run, role, part,
-        coalesce(least(quantile_disc(spacing_ns, 0.5), quantile_disc(paired_spacing_ns, 0.5)), 0)
+        greatest(least(quantile_disc(spacing_ns, 0.5), quantile_disc(paired_spacing_ns, 0.5)), median(mean_spacing_ns))
         * sqrt(max(steps)) / 2 * (2.5 + sqrt(ln(count(DISTINCT rank)))) AS unusual_ns,
         unusual_ns * (1 + 6 / greatest((max(steps) - 1) * (count(DISTINCT rank) - 1), 1)) AS chance_ns
     FROM sorted
@@ -80,13 +87,22 @@ judged AS (
     -- Whom the others waited for shows only in matched calls.
     WHERE steps > 1 OR (is_seen AND awaited_ns >= least_ns)
     GROUP BY run, rank, part, least_ns, unusual_ns, chance_ns
+),
+
+slow AS (
+    SELECT
+        run, rank,
+        only_lags OR coalesce(bool_or(is_steady AND usual_ns >= margin_ns), false) AS is_certain,
+        only_lags,
+        max(usual_ns) FILTER (part = 'own') < any_value(least_ns) AS is_masked,
+        max(usual_ns) FILTER (part = 'own') AS own_ns,
+        max(usual_ns) FILTER (part = 'kernels' AND is_steady AND usual_ns >= greatest(margin_ns, least_ns)) AS kernels_ns
+    FROM (SELECT *, (run, rank) IN (FROM lagging) AS only_lags FROM judged)
+    GROUP BY run, rank, only_lags
+    HAVING if(is_masked, kernels_ns IS NOT NULL, NOT is_masked AND (only_lags OR bool_or(is_steady)))
 )
 
-SELECT
-    run, rank,
-    max(usual_ns) FILTER (part = 'own') AS excess_ns,
-    only_lags OR coalesce(bool_or(is_steady AND usual_ns >= margin_ns), false) AS is_certain,
-    only_lags
-FROM (SELECT *, (run, rank) IN (FROM lagging) AS only_lags FROM judged)
-GROUP BY run, rank, only_lags
-HAVING excess_ns >= any_value(least_ns) AND (only_lags OR bool_or(is_steady));
+-- Beside a plain straggler, the peers' time is spent waiting for that one.
+SELECT run, rank, if(is_masked, kernels_ns, own_ns) AS excess_ns, is_certain, only_lags, is_masked
+FROM slow
+QUALIFY NOT is_masked OR bool_and(is_masked) OVER (PARTITION BY run);

@@ -34,7 +34,7 @@ def steps(kinds):
             "step_cycle",
             "over 4 steps: one with the optimizer takes 40",
         ),
-        ("bUbbUbbUb", range(1, 7), "step_cycle", "and the others 10.0 ms"),
+        ("bUbbUbbUb", range(3, 9), "step_cycle", "and the others 10.0 ms"),
         ("Ubbbbb", range(1, 6), "data_gap", "No typical step runs the optimizer"),
         ("bbbUbb", range(1, 6), "data_gap", "runs in 1 of 5 steps"),
         ("UUUffffff", range(1, 9), "data_gap", "Steps 3-8 have no backward pass"),
@@ -53,7 +53,7 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
 
 
 def test_a_checkpoint_after_the_optimizer_is_still_an_outlier(tmp_path):
-    first = records(load_ranks(tmp_path, steps("bbCbbbUbbb")).findings())[0]
+    first = records(load_ranks(tmp_path, steps("bCbbbUbbbU")).findings())[0]
     assert (first["code"], first["cost_ns"]) == ("outlier_steps", 200e6 / 8)
     assert "mostly in save" in first["advice"]
 
