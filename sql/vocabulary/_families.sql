@@ -112,3 +112,7 @@ CREATE MACRO _is_generated(name) AS regexp_matches(name, '^triton_|fusion');
 -- CUTLASS names the elements that it loads at once. Tensor cores want 16 bytes, except in FP64.
 CREATE MACRO _is_misaligned(name) AS
     regexp_matches(name, 'tensorop.*_align[12]\b|tensorop.*f16.*_align4\b') AND NOT regexp_matches(name, 'tensorop_g?[dz]\d');
+
+CREATE MACRO _changes_layout(name) AS regexp_matches(name, 'nchwToNhwc|nhwcToNchw');
+
+CREATE MACRO _is_sorted_scatter(name) AS contains(name, 'indexing_backward_kernel');

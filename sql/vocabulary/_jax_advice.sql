@@ -38,6 +38,7 @@ CREATE MACRO _jax_phrases() AS [
     [', or record with torch.profiler.schedule(wait=1, warmup=3, active=3)', ', and then call jax.profiler.start_trace'],
     ['mixed precision, channels_last and cudnn.benchmark = True', 'bfloat16 and an NHWC layout'],
     ['bucket_cap_mb, larger FSDP units', '--xla_gpu_all_reduce_combine_threshold_bytes and its like'],
+    ['16 bits (autocast) or TF32 (set_float32_matmul_precision)', 'bfloat16 or TF32 (jax_default_matmul_precision)'],
     ['gradient accumulation under no_sync', 'gradient accumulation'],
     ['Copy from pinned memory (pin_memory=True), with non_blocking=True', 'Call jax.device_put a step ahead'],
     ['fused=True, or shard the optimizer', 'donate_argnums, or shard the optimizer''s state'],

@@ -31,6 +31,11 @@ CREATE MACRO _is_event_record(name) AS contains(name, 'EventRecord');
 
 CREATE MACRO _is_allocator_call(name) AS regexp_matches(name, 'Free|Malloc');
 
+-- With expandable segments, the allocator synchronises a stream before this.
+CREATE MACRO _unmapping_calls() AS ['cuMemUnmap', 'hipMemUnmap'];
+
+CREATE MACRO _pins_memory(name) AS regexp_matches(name, '^(cuda|cu|hip)(Mem)?(HostAlloc|HostMalloc|MallocHost|HostRegister)$');
+
 CREATE MACRO _is_copy_call(name) AS contains(name, 'Memcpy');
 
 CREATE MACRO _is_memset_call(name) AS contains(name, 'Memset');

@@ -36,6 +36,14 @@ totals AS (
     GROUP BY run, step_ns
 ),
 
+remedies AS (
+    SELECT DISTINCT ON (run) run, _kernel_remedy(name, family) AS remedy, sum(kernel_ns / step_ns) AS remedy_frac
+    FROM kernels
+    GROUP BY ALL
+    HAVING remedy IS NOT NULL AND remedy_frac >= 0.2
+    ORDER BY run, remedy_frac DESC, remedy
+),
+
 -- The shares above are of what other findings leave, which has to be said where that is much less.
 on_gpu AS (
     SELECT
@@ -72,6 +80,7 @@ SELECT
         WHEN _is_whole_graph(top_name) THEN 'A graph may hold communication too. Record with --cuda-graph-trace=node to see into it.'
         WHEN _is_on_ai_cpu(top_name) AND 4 * top_ns >= step_ns
             THEN 'It falls back to the AI CPU, which is slow: avoid int64 and float64 there, or use another operator.'
+        WHEN remedy IS NOT NULL THEN _percent_text(remedy_frac) || ' ' || remedy
         WHEN is_scattered THEN 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.'
         ELSE _family_advice(top_family)
     END
@@ -83,5 +92,6 @@ SELECT
     _evidence('kernel_families', run, '') AS evidence_sql
 FROM totals
 INNER JOIN on_gpu USING (run)
+LEFT JOIN remedies USING (run)
 LEFT JOIN _recomputed_work USING (run)
 WHERE 2 * all_ns >= step_ns AND 4 * gpu_ns >= step_ns;

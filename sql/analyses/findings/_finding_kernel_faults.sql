@@ -7,7 +7,7 @@ WITH faults (cause, what, advice) AS (
     (
         'unfused_kernels', 'Runs of small elementwise kernels are not fused',
         'Fuse them with torch.compile, or use fused norms, rotary embeddings, activations and '
-        || 'optimizers. The cost assumes that a fused run takes as long as its longest kernel.'
+        || 'optimizers. The cost assumes that a fused run takes as long as its longest kernel, or a quarter as long if it has very many.'
     ),
     (
         'unfused_attention', 'Attention runs unfused, as a product, a softmax and a product',

@@ -43,6 +43,13 @@ holders AS (
     ORDER BY run, depth, name
 ),
 
+sequels AS (
+    SELECT run, arg_max(' The GPU then waits for ' || _span_text(name) || '. ' || _host_remedy(name, launch_frac), (exposed_frac, name)) AS sequel
+    FROM _host_holders
+    WHERE exposed_frac > 0.5 AND _host_remedy(name, launch_frac) IS NOT NULL
+    GROUP BY run
+),
+
 by_rank AS (
     SELECT
         t.run, ceil(count(*) / any_value(steps))::BIGINT AS calls,
@@ -67,6 +74,7 @@ SELECT
     ) AS title,
     cost_ns, ranks,
     CASE
+        WHEN remedy IS NOT NULL THEN remedy
         WHEN is_unexplained
             THEN 'Look at the runtime''s other threads in `tracelake timeline`, and for GPU work that was not recorded.'
         WHEN _is_allocator_call(call)
@@ -77,14 +85,16 @@ SELECT
         ELSE 'Avoid .item(), .cpu(), nonzero and printing tensors inside the step, or fetch many '
             || 'values at once; copy from pinned memory with non_blocking=True.'
     END || if(
-        is_unexplained, '', coalesce(' Where ' || holder || ' needs the result, make that code quicker.', '')
+        is_unexplained OR remedy IS NOT NULL, '', coalesce(sequel, ' Where ' || holder || ' needs the result, make that code quicker.', '')
         || coalesce(' Most of the calls are in ' || _short_text(commonest) || ', which may then take over this cost.', '')
     ) AS advice,
     _evidence('host_syncs', run, '') AS evidence_sql
 FROM (
-    SELECT *, idle_frac > 0.5 AS is_unexplained
+    SELECT *, idle_frac > 0.5 AND remedy IS NULL AS is_unexplained
     FROM totals
     LEFT JOIN idle_waits USING (run)
+    LEFT JOIN _sync_reasons USING (run)
+    LEFT JOIN sequels USING (run)
     LEFT JOIN lone USING (run)
     LEFT JOIN holders USING (run)
     LEFT JOIN (SELECT run, max(calls) AS calls, min(call) AS call, min(commonest) AS commonest FROM by_rank GROUP BY run) USING (run)

@@ -64,8 +64,8 @@ judged AS (
     SELECT
         k.*,
         own.heavy IS NOT NULL OR (is_light AND next.heavy IS NOT NULL) AS is_between_products,
-        -- A fused kernel takes about as long as the longest of its parts.
-        1 - longest_ns / nullif(all_ns, 0) AS fused_frac,
+        -- A fused kernel takes about as long as the longest of its parts. A very long run is a loop over tensors.
+        1 - greatest(longest_ns, if(parts > 32, all_ns / 4, 0)) / nullif(all_ns, 0) AS fused_frac,
         parts
     FROM numbered AS k
     LEFT JOIN bouts AS b

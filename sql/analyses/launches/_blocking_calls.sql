@@ -1,6 +1,6 @@
 -- summary: Each call in which the host blocks on the GPU, with where it came from.
 -- scope: rank
--- requires: rows of _host_tree WHERE _is_api_call(category) AND (_waits_for(name) IS NOT NULL OR _is_copy_call(name))
+-- requires: rows of _host_tree WHERE _is_api_call(category) AND (_waits_for(name) IS NOT NULL OR _is_copy_call(name) OR _is_launch_call(name))
 -- stored: yes
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.
@@ -22,6 +22,8 @@ WITH blocking AS (
     SELECT trace_id, event_id FROM _sync_calls WHERE waits_for <> 'stream_wait'
     UNION
     SELECT trace_id, event_id FROM _copy_waits
+    UNION
+    SELECT trace_id, event_id FROM _launch_waits
 ),
 
 calls AS (

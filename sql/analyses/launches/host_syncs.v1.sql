@@ -4,7 +4,7 @@
 -- grain: run, rank, name, op_name, outer_op_name, annotation
 -- doubts: _long_start_doubts
 -- caveat: Covers the synchronising calls of CUDA, HIP and MTIA, frees, and copies that hold
---   their caller, as those of pageable memory do.
+--   their caller, as those of pageable memory do. Launches count where nearly all outlast their kernels.
 -- empty: No blocking call was recorded. The job made none, or ProfilerActivity.CPU or CUDA was off.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

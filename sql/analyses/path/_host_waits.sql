@@ -17,6 +17,8 @@ FROM _copy_waits
 UNION ALL
 SELECT * FROM _queue_waits ANTI JOIN _copy_waits USING (trace_id, event_id)
 UNION ALL
+FROM _launch_waits
+UNION ALL
 FROM _spin_waits
 UNION ALL
 FROM _gloo_waits;

@@ -35,7 +35,7 @@ sorted AS MATERIALIZED (
         time_ns - lag(time_ns) OVER (own ORDER BY time_ns) AS spacing_ns,
         ahead_ns - lag(ahead_ns) OVER (own ORDER BY ahead_ns) AS paired_spacing_ns,
         -- Loads that take a few values, as with one busy expert at a time, mostly have no spacing at all.
-        if(part = 'kernels' AND steps >= 4, 1.5 / steps * least(
+        if(part = 'kernels' AND steps >= 5, 1.5 / steps * least(
             quantile_cont(time_ns, 0.75) OVER own - quantile_cont(time_ns, 0.25) OVER own,
             quantile_cont(ahead_ns, 0.75) OVER own - quantile_cont(ahead_ns, 0.25) OVER own
         ), 0) AS mean_spacing_ns
@@ -49,7 +49,8 @@ sorted AS MATERIALIZED (
 chance AS (
     SELECT
         run, role, part,
-        greatest(least(quantile_disc(spacing_ns, 0.5), quantile_disc(paired_spacing_ns, 0.5)), median(mean_spacing_ns))
+        coalesce(least(quantile_disc(spacing_ns, 0.5), quantile_disc(paired_spacing_ns, 0.5)), 0) AS usual_spacing_ns,
+        if(10 * usual_spacing_ns < median(mean_spacing_ns), median(mean_spacing_ns), usual_spacing_ns)
         * sqrt(max(steps)) / 2 * (2.5 + sqrt(ln(count(DISTINCT rank)))) AS unusual_ns,
         unusual_ns * (1 + 6 / greatest((max(steps) - 1) * (count(DISTINCT rank) - 1), 1)) AS chance_ns
     FROM sorted

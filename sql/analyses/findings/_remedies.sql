@@ -1,0 +1,31 @@
+-- summary: What to try on each family of kernels, and on kernels and host code with a known remedy.
+CREATE MACRO _family_advice(family) AS
+    CASE family
+        WHEN 'gemm' THEN 'Try a lower precision (bf16, then FP8), tuned products, or a larger batch.'
+        WHEN 'attention' THEN 'Try a newer attention backend, a shorter context or an FP8 cache.'
+        WHEN 'moe' THEN 'Tune the expert kernels for these shapes, quantise the experts, or batch more tokens.'
+        WHEN 'convolution' THEN 'Try mixed precision, channels_last and cudnn.benchmark = True, if shapes are fixed.'
+        WHEN 'optimizer' THEN 'Try fused=True, or shard the optimizer.'
+        WHEN 'copy' THEN 'Copy less, or early enough on another stream that computation hides it.'
+        WHEN 'indexing' THEN 'Look up fewer or narrower rows, or batch the lookups.'
+        WHEN 'sampling' THEN 'Try a fused sampler, or fewer candidates.'
+        WHEN 'other' THEN 'Profile that kernel with Nsight Compute or rocprofv3.'
+        ELSE 'These are bound by memory: fuse them with torch.compile, or lower the precision.'
+    END;
+
+CREATE MACRO _kernel_remedy(name, family) AS
+    CASE
+        WHEN _changes_layout(name) THEN 'converts between NCHW and NHWC: keep the model and its inputs channels_last.'
+        WHEN _is_sorted_scatter(name) THEN 'adds up repeated indices one by one, as the gradient of x[indices] and deterministic '
+            || 'algorithms do. Try index_select or an embedding, without use_deterministic_algorithms.'
+        WHEN family NOT IN ('gemm', 'moe') THEN NULL
+        WHEN _names_fp64(name) THEN 'is in float64 products: unless that is meant, cast the model and its inputs down.'
+        WHEN _names_fp32(name) THEN 'is in fp32 products. 16 bits (autocast) or TF32 (set_float32_matmul_precision) may be several times as fast.'
+    END;
+
+CREATE MACRO _host_remedy(name, launch_frac) AS
+    CASE
+        WHEN _pins_memory(name) THEN 'Pinned memory is allocated anew: reuse it, keep its sizes the same, or let the DataLoader pin it.'
+        WHEN _is_optimizer_label(name) AND launch_frac >= 0.1
+            THEN 'The optimizer launches many kernels. Try fused=True, which also spares a GradScaler its wait, or foreach=True.'
+    END;
