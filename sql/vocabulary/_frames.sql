@@ -26,8 +26,6 @@ CREATE MACRO _is_module_call_frame(frame) AS regexp_matches(frame, 'module\.py:\
 
 CREATE MACRO _is_optimizer_frame(frame) AS regexp_matches(frame, 'optimizer\.py:\d+ in wrapper$');
 
-CREATE MACRO _is_optimizer_step(name) AS starts_with(name, 'Optimizer.step#');
-
 CREATE MACRO _is_autograd_frame(frame) AS contains(frame, 'torch::autograd::Engine::');
 
 -- `MmBackward0`, `AccumulateGrad` and the like, from the C++ frame that runs one.

@@ -57,3 +57,6 @@ CREATE MACRO _is_convolution(name) AS regexp_matches(name, '^aten::\w*conv(oluti
 
 -- How anomaly detection tests each gradient for NaN.
 CREATE MACRO _anomaly_check() AS 'aten::_is_any_true';
+
+-- Adam and its like call this for each parameter, unless they are fused or take lists.
+CREATE MACRO _updates_one_tensor(name) AS name = 'aten::addcdiv_';

@@ -17,6 +17,8 @@ CREATE MACRO _names_tf32(name) AS regexp_matches(name, '(?i)[tx]f32|tensorop|s16
 
 CREATE MACRO _is_sparse_kernel(name) AS regexp_matches(name, '(?i)(cu|roc|hip)sparse|(csr|coo|bsr)_?mm|spmm');
 
-CREATE MACRO _names_fp32(name) AS regexp_matches(name, '_sgemm|f32f32_f32f32|^Cijk_\w{4}_\w{4}_S_?B_') AND NOT _names_tf32(name);
+CREATE MACRO _names_fp32(name) AS
+    regexp_matches(name, '_sgemm|f32f32_f32f32|^Cijk_\w{4}_\w{4}_S_?B_')
+    AND NOT (_names_tf32(name) OR regexp_matches(name, 'f(p)?16|half'));
 
 CREATE MACRO _names_fp64(name) AS regexp_matches(name, '_dgemm|f64f64_f64f64|_d(884|1684)gemm|^Cijk_\w{4}_\w{4}_D_?B_');

@@ -26,6 +26,7 @@ totals AS (
     SELECT
         run, step_ns, sum(family_ns) AS gpu_ns, _sorted_set(flatten(list(ranks))) AS ranks,
         arg_max(family, (family_ns, family)) AS top_family,
+        max(family_ns) AS top_family_ns,
         arg_max(name, (family_ns, family)) AS top_name,
         arg_max(kernel_ns, (family_ns, family)) AS top_ns,
         list(family || ' ' || _percent_text(family_ns / step_ns) ORDER BY family_ns DESC, family)[:3] AS shares,
@@ -80,7 +81,7 @@ SELECT
         WHEN _is_whole_graph(top_name) THEN 'A graph may hold communication too. Record with --cuda-graph-trace=node to see into it.'
         WHEN _is_on_ai_cpu(top_name) AND 4 * top_ns >= step_ns
             THEN 'It falls back to the AI CPU, which is slow: avoid int64 and float64 there, or use another operator.'
-        WHEN remedy IS NOT NULL THEN _percent_text(remedy_frac) || ' ' || remedy
+        WHEN 2 * remedy_frac * step_ns >= top_family_ns THEN _percent_text(remedy_frac) || ' ' || remedy
         WHEN is_scattered THEN 'No kernel in ''other'' takes a tenth of it; `tracelake show kernel_stats` lists them.'
         ELSE _family_advice(top_family)
     END

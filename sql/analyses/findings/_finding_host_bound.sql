@@ -50,7 +50,7 @@ SELECT
     cost_ns, ranks,
     CASE
         WHEN is_queued THEN 'Try torch_npu.npu.set_compile_mode(jit_compile=False), and keep shapes the same.'
-        WHEN remedy IS NOT NULL THEN remedy
+        WHEN own_remedy IS NOT NULL THEN own_remedy
         WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched) THEN if(
             _is_optimizer_label(name),
             'The optimizer seems to run on the host. Give it a fused implementation and more cores, or offload less.',
@@ -70,4 +70,4 @@ SELECT
     _evidence('critical_path_by_operator', run, '') AS evidence_sql
 FROM totals
 LEFT JOIN holders USING (run)
-LEFT JOIN (SELECT run, min(_host_remedy(name, launch_frac)) AS remedy FROM _host_holders WHERE time_frac > 0.5 GROUP BY run) USING (run);
+LEFT JOIN (SELECT run, min(remedy) AS own_remedy FROM _host_holders WHERE time_frac > 0.5 GROUP BY run) USING (run);

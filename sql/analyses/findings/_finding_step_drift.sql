@@ -73,11 +73,12 @@ SELECT
         is_steady, ' in the first third to ' || _duration(late_ns) || ' in the last',
         ' to ' || _duration(late_ns) || ' from step ' || late_step || ' on'
     ) || coalesce(', mostly in ' || _span_text(label), '') AS title,
-    if(
-        is_steady,
-        'Look for something that piles up, such as a list, a cache or a graph that is kept, and for inputs that are sorted by length.',
-        'Unless the input changed then, look for throttling, and for another process on the machine.'
-    ) AS advice,
+    CASE
+        WHEN is_steady
+            THEN 'Look for something that piles up, such as a list, a cache or a graph that is kept, and for inputs that are sorted by length.'
+        WHEN label = 'GPU kernels' THEN 'Unless the input changed then, look for throttling, and for another process on the GPU.'
+        ELSE 'Costs are means over both parts. Choose one with --steps.'
+    END AS advice,
     _evidence('job_steps', run, '') AS evidence_sql
 FROM drifts
 LEFT JOIN growing USING (run);

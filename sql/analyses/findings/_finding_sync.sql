@@ -44,9 +44,9 @@ holders AS (
 ),
 
 sequels AS (
-    SELECT run, arg_max(' The GPU then waits for ' || _span_text(name) || '. ' || _host_remedy(name, launch_frac), (exposed_frac, name)) AS sequel
+    SELECT run, arg_max(' The GPU then waits for ' || _span_text(name) || '. ' || remedy, (exposed_frac, name)) AS sequel
     FROM _host_holders
-    WHERE exposed_frac > 0.5 AND _host_remedy(name, launch_frac) IS NOT NULL
+    WHERE exposed_frac > 0.5 AND remedy IS NOT NULL
     GROUP BY run
 ),
 

@@ -33,6 +33,8 @@ SELECT
             || 'input and machines. The cost is that of sharing the work evenly; making all as quick would gain more. '
         WHEN code = 'work_imbalance' AND _is_loading(label)
             THEN 'Every rank waits for the slowest load. Prefetch more batches (num_workers, prefetch_factor). '
+        WHEN kind = 'launching' AND slow_ranks = 1
+            THEN 'It is the same rank each time, so look for what only it runs, such as logging or longer generation. '
         WHEN kind = 'launching'
             THEN 'Every rank waits for the one that generates the most tokens, or has the most micro-batches. Share them '
             || 'out, or cap their length. The gain may be greater: a replay keeps the latency of every launch. '

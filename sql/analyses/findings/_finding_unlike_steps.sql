@@ -28,7 +28,7 @@ SELECT
     END AS title,
     CASE
         WHEN is_whole THEN 'Costs are means over whole cycles. Choose one kind of step with --steps.'
-        WHEN len(forward_steps) > 1 THEN 'Label them record_function("validation"), or choose steps with --steps.'
+        WHEN len(forward_steps) > 1 THEN 'Give them the label "validation", or choose steps with --steps.'
         ELSE 'Record two whole cycles of gradient accumulation, or call profiler.step() only after the optimizer.'
     END AS advice,
     _evidence('job_steps', run, '') AS evidence_sql

@@ -10,6 +10,7 @@
 -- column: time_frac DOUBLE Its share of that time.
 -- column: exposed_frac DOUBLE Its share of the time of `blocking_sync`.
 -- column: launch_frac DOUBLE Its share of the launches.
+-- column: remedy VARCHAR What to do, where its name tells.
 WITH masses AS MATERIALIZED (
     SELECT
         run, trace_id, start_ns AS at_ns, if(cause = 'blocking_sync', 0, c.time_ns) AS time_ns,
@@ -93,7 +94,8 @@ SELECT
     if(r.name = 'the backward pass', 1000, min(depth)) AS depth,
     sum(held_ns) / any_value(all_ns) AS time_frac,
     sum(held_exposed_ns) / any_value(all_exposed_ns) AS exposed_frac,
-    sum(held_launches) / nullif(any_value(all_launches), 0) AS launch_frac
+    sum(held_launches) / nullif(any_value(all_launches), 0) AS launch_frac,
+    _host_remedy(r.name, launch_frac, r.run IN (SELECT run FROM _span_names WHERE _updates_one_tensor(name) AND spans >= 20)) AS remedy
 FROM running AS r
 INNER JOIN _few('totals') USING (run)
 INNER JOIN _host_context USING (trace_id, event_id)

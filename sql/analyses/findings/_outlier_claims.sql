@@ -11,13 +11,28 @@
 -- column: excess_ns DOUBLE The step's time over the median.
 -- column: claimed_ns DOUBLE The part of that in this cause.
 -- column: claimed_frac DOUBLE Its share of the cause's time in the step.
-WITH unblamed AS (
+WITH kinds AS MATERIALIZED (
     SELECT
-        c.* REPLACE (duration_ns - coalesce(gain_ns, 0) AS duration_ns), coalesce(stall_ns, 0) AS stall_ns,
-        -- A step that trains is held against its like. A lone one that does less, against the most.
-        if(duty = 'update' OR count(*) OVER (PARTITION BY run, duty) > 1, duty, mode(duty ORDER BY duty) OVER (PARTITION BY run)) AS kind
+        c.*, duty,
+        -- A step is held against its like, and one without any against the most.
+        if(count(*) OVER (PARTITION BY run, duty) > 1, duty, mode(duty ORDER BY duty) OVER (PARTITION BY run)) AS kind
     FROM _chosen_steps AS c
     INNER JOIN (SELECT run, capture, step, duty FROM _job_steps) USING (run, capture, step)
+),
+
+-- The only step with an optimizer may take longer by that, and by reducing the gradients.
+parts AS MATERIALIZED (
+    SELECT
+        run, capture, step, cause, time_ns,
+        coalesce(duty = 'update' AND kind <> duty AND (bound_by = 'communication' OR _is_optimizer_label(annotation)), false) AS is_due
+    FROM _step_causes
+    INNER JOIN kinds USING (run, capture, step)
+),
+
+unblamed AS (
+    SELECT c.* REPLACE (duration_ns - coalesce(gain_ns, 0) - coalesce(due_ns, 0) AS duration_ns), coalesce(stall_ns, 0) AS stall_ns
+    FROM kinds AS c
+    LEFT JOIN (SELECT run, capture, step, sum(time_ns) AS due_ns FROM parts WHERE is_due GROUP BY ALL) USING (run, capture, step)
     LEFT JOIN (
         SELECT run, capture, step, sum(g.gain_ns) AS gain_ns, sum(g.gain_ns) FILTER (code = 'host_stalls') AS stall_ns
         FROM _step_gains AS g
@@ -33,7 +48,7 @@ judged AS (
         count(*) OVER whole = 2 AS is_pair,
         if(is_pair, min(duration_ns) OVER whole, median(duration_ns) OVER whole) AS typical_ns,
         duration_ns - typical_ns AS excess_ns,
-        excess_ns > if(is_pair, typical_ns, greatest(typical_ns / 4, 5 * mad(duration_ns::DOUBLE) OVER whole))
+        excess_ns > if(is_pair, typical_ns / 2, greatest(typical_ns / 4, 5 * mad(duration_ns::DOUBLE) OVER whole))
         -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
         AND coalesce(
             tokens <= 1.25 * median(tokens) OVER whole
@@ -50,8 +65,8 @@ causes AS (
         run, capture, step, cause, excess_ns, is_outlier, stall_ns,
         sum(time_ns) AS cause_ns,
         sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, kind, cause) / usual_steps AS usual_ns,
-        greatest(cause_ns - coalesce(usual_ns, 0), 0) AS grown_ns
-    FROM _step_causes
+        greatest(sum(if(is_due, 0, time_ns)) - coalesce(usual_ns, 0), 0) AS grown_ns
+    FROM parts
     INNER JOIN (
         SELECT *, count(*) FILTER (NOT is_outlier) OVER (PARTITION BY run, kind) AS usual_steps FROM judged
     ) USING (run, capture, step)

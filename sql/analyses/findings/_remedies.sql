@@ -23,9 +23,10 @@ CREATE MACRO _kernel_remedy(name, family) AS
         WHEN _names_fp32(name) THEN 'is in fp32 products. 16 bits (autocast) or TF32 (set_float32_matmul_precision) may be several times as fast.'
     END;
 
-CREATE MACRO _host_remedy(name, launch_frac) AS
+CREATE MACRO _host_remedy(name, launch_frac, has_loop) AS
     CASE
-        WHEN _pins_memory(name) THEN 'Pinned memory is allocated anew: reuse it, keep its sizes the same, or let the DataLoader pin it.'
-        WHEN _is_optimizer_label(name) AND launch_frac >= 0.1
+        WHEN _pins_memory(name) THEN 'Pinned memory is allocated anew: reuse it or keep its sizes the same, and pin it on another thread.'
+        -- With a closure, the label holds the whole model too.
+        WHEN _is_optimizer_label(name) AND launch_frac >= 0.1 AND has_loop
             THEN 'The optimizer launches many kernels. Try fused=True, which also spares a GradScaler its wait, or foreach=True.'
     END;

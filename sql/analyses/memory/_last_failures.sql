@@ -20,7 +20,7 @@ same_process AS (
 stepped AS (
     SELECT failed_id AS trace_id, max(start_ns) AS stepped_ns
     FROM same_process
-    INNER JOIN (SELECT trace_id, start_ns FROM _snapshot_spans WHERE _is_optimizer_step(name)) USING (trace_id)
+    INNER JOIN (SELECT trace_id, start_ns FROM _snapshot_spans WHERE _is_optimizer_label(name)) USING (trace_id)
     GROUP BY ALL
 )
 

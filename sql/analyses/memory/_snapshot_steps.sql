@@ -24,7 +24,7 @@ WITH made AS MATERIALIZED (
 marks AS (
     SELECT trace_id, if(_is_profiler_step(name), 1, 2) AS sign, if(sign = 1, start_ns, end_ns + 1) AS at_ns
     FROM _snapshot_spans
-    WHERE _is_profiler_step(name) OR _is_optimizer_step(name)
+    WHERE _is_profiler_step(name) OR _is_optimizer_label(name)
     QUALIFY sign = 1 OR name = first(name) OVER (PARTITION BY trace_id, sign ORDER BY record_id)
 ),
 

@@ -6,7 +6,9 @@ WITH spaced AS (
         *,
         if(duty = 'update', step - lag(step) OVER (PARTITION BY run, capture, duty ORDER BY step), NULL) AS spacing,
         sum(is_sound::INTEGER) OVER (own ORDER BY step) AS place,
-        sum(is_sound::INTEGER) OVER own AS sound_steps
+        sum(is_sound::INTEGER) OVER own AS sound_steps,
+        is_sound AND end_ns - start_ns > 1.25 * quantile_disc(end_ns - start_ns, 0.5) FILTER (is_sound) OVER (PARTITION BY run, capture, duty)
+            AS is_long
     FROM query_table(steps)
     WINDOW own AS (PARTITION BY run, capture)
 ),
@@ -20,10 +22,18 @@ measured AS (
             min(spacing) OVER own, NULL
         ) AS cycle,
         if(sound_steps > cycle, sound_steps % cycle, 0) AS spare,
-        arg_max(place, (end_ns - start_ns, place)) FILTER (is_sound) OVER own AS longest
+        coalesce(min(place) FILTER (is_long) OVER own, sound_steps) AS first_long,
+        max(place) FILTER (is_long) OVER own AS last_long
     FROM spaced
     WINDOW own AS (PARTITION BY run, capture)
 )
 
--- The longest step stays: it may be the one that was recorded for.
-SELECT *, is_sound AND if(longest > spare, place > spare, place <= sound_steps - spare) AS is_typical FROM measured;
+-- A step that is long for its kind stays: it may be the one that was recorded for.
+SELECT
+    *,
+    is_sound AND CASE
+        WHEN first_long > spare THEN place > spare
+        WHEN last_long <= sound_steps - spare THEN place <= sound_steps - spare
+        ELSE true
+    END AS is_typical
+FROM measured;

@@ -35,7 +35,7 @@ sorted AS MATERIALIZED (
         time_ns - lag(time_ns) OVER (own ORDER BY time_ns) AS spacing_ns,
         ahead_ns - lag(ahead_ns) OVER (own ORDER BY ahead_ns) AS paired_spacing_ns,
         -- Loads that take a few values, as with one busy expert at a time, mostly have no spacing at all.
-        if(part = 'kernels' AND steps >= 5, 1.5 / steps * least(
+        if(part = 'kernels' AND steps >= 5 AND min(ahead_ns) OVER own < 0 AND max(ahead_ns) OVER own > 0, 1.5 / steps * least(
             quantile_cont(time_ns, 0.75) OVER own - quantile_cont(time_ns, 0.25) OVER own,
             quantile_cont(ahead_ns, 0.75) OVER own - quantile_cont(ahead_ns, 0.25) OVER own
         ), 0) AS mean_spacing_ns

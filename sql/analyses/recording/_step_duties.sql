@@ -1,6 +1,6 @@
 -- summary: What each step of a training job does. One that accumulates gradients updates the weights in only some.
 -- scope: run
--- requires: rows of _span_names WHERE category = 'user_annotation' AND (_is_optimizer_step(name) OR _is_evaluation_label(name))
+-- requires: rows of _span_names WHERE category = 'user_annotation' AND (_is_optimizer_label(name) OR _is_evaluation_label(name))
 -- stored: yes
 -- grain: run, trace_id, step
 -- column: run VARCHAR Run name.
@@ -10,11 +10,11 @@
 -- column: has_update BOOLEAN Whether an optimizer steps in it.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
 WITH names AS MATERIALIZED (
-    SELECT DISTINCT run, category, name, category = 'cpu_op' AS is_backward, _is_optimizer_step(name) AS is_update
+    SELECT DISTINCT run, category, name, category = 'cpu_op' AS is_backward, _is_optimizer_label(name) AS is_update
     FROM _span_names
     WHERE
         (category = 'cpu_op' AND _is_backward(name))
-        OR (category = 'user_annotation' AND (_is_optimizer_step(name) OR _is_evaluation_label(name)))
+        OR (category = 'user_annotation' AND (_is_optimizer_label(name) OR _is_evaluation_label(name)))
     QUALIFY bool_or(is_backward) OVER (PARTITION BY run)
 ),
 

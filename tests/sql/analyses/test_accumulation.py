@@ -5,8 +5,8 @@ import pytest
 from tests.graphs.jobs import label, marker, operator
 from tests.support import cli, load_ranks, records, rows
 
-#: Forward only; a backward pass too; the optimizer too; and a checkpoint after that.
-MS = {"f": 4, "b": 10, "U": 40, "C": 240}
+#: Forward only; a backward pass too; the optimizer too; and a checkpoint after that. `s` is a slow `b`.
+MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240}
 
 
 def steps(kinds):
@@ -52,10 +52,18 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
     assert not code or any(words in row["title"] for row in found)
 
 
-def test_a_checkpoint_after_the_optimizer_is_still_an_outlier(tmp_path):
-    first = records(load_ranks(tmp_path, steps("bCbbbUbbbU")).findings())[0]
-    assert (first["code"], first["cost_ns"]) == ("outlier_steps", 200e6 / 8)
-    assert "mostly in save" in first["advice"]
+@pytest.mark.parametrize(
+    ("kinds", "cost_ms"),
+    [
+        ("bCbbbUbbbU", 200 / 8),
+        ("bbbCbb", 200 / 5),
+        ("bsbUbbbUbbbU", 20 / 8),
+        ("bsbUbbbUbbsU", 40 / 11),
+    ],
+)
+def test_a_stall_is_an_outlier_wherever_in_the_cycle_it_comes(tmp_path, kinds, cost_ms):
+    first = records(load_ranks(tmp_path, steps(kinds)).findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("outlier_steps", round(cost_ms * 1e6))
 
 
 @pytest.mark.parametrize(

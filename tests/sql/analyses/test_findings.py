@@ -486,6 +486,7 @@ def test_stragglers_that_gain_nothing_apart_are_one_cause(slowest_gain, expected
         _suspects=f"SELECT run, scenario, code, ranks, even_batches FROM ({scenarios})",
         _step_gains=f"SELECT run, scenario, measured_ns, gain_ns FROM ({scenarios})",
         collective_coverage_v1="SELECT 'r' run, 1 matched_frac",
+        _slow_ranks="SELECT 'r' run, false is_masked",
     )
     assert sorted((row["ranks"], row["cost_ns"]) for row in found) == expected
 

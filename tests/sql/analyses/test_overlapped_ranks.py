@@ -65,7 +65,7 @@ def test_many_small_calls_are_to_be_merged(tmp_path, floats, words):
 
 def routing(*loads):
     end = 5000 * max(loads)
-    sizes = [{"op": "all_to_allv", "Out msg nelems": 10**7 * load} for load in loads]
+    sizes = [{"op": "all_to_allv", "Out msg nelems": int(10**7 * load)} for load in loads]
     return [
         [(20, 5000 * load), (5000 * load + 1, end + 5000, size | {"floats": 10**7})]
         for load, size in zip(loads, sizes, strict=True)
@@ -82,3 +82,8 @@ def test_loads_that_take_a_few_values_by_chance_name_no_rank(tmp_path):
     loads = (1, 1, 1), (2, 1, 2), (2, 2, 1), (3, 1, 1), (2, 1, 2), (1, 2, 1)
     findings = found(job(tmp_path, *[routing(*step) for step in loads]))
     assert "work_imbalance" in findings and "straggler" not in findings
+
+
+def test_a_gpu_that_is_slower_on_long_and_short_batches_alike_is_named(tmp_path):
+    steps = [routing(load, 1.3 * load) for load in (1, 3) * 4]
+    assert found(job(tmp_path, *steps))["straggler"]["ranks"] == [1]

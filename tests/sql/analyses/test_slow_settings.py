@@ -79,6 +79,14 @@ def test_a_few_launches_that_outlast_their_kernels_are_only_slow(tmp_path):
     assert job(tmp_path, unit).analysis("host_syncs").fetchall() == []
 
 
+def test_a_graph_that_the_gpu_keeps_up_with_blocks_no_launch(tmp_path):
+    def unit(at, number):
+        kernels = [gpu("a", t, t + 60, correlation=number) for t in range(at + 9, at + 800, 100)]
+        return [call("cudaGraphLaunch", at, at + 900, number), *kernels]
+
+    assert job(tmp_path, unit).analysis("host_syncs").fetchall() == []
+
+
 def busy(name):
     return lambda at, n: [call(LAUNCH, at, at + 5, n), gpu(name, at + 6, at + 1000, correlation=n)]
 
@@ -89,6 +97,7 @@ def busy(name):
         ("ampere_sgemm_128x64_nn", "is in fp32 products"),
         ("sm80_xmma_gemm_f32f32_f32f32_f32_tn_n", "is in fp32 products"),
         ("sm90_xmma_gemm_f32f32_tf32f32_f32_tn_n", "Try a lower precision"),
+        ("volta_fp16_sgemm_fp16_128x64_nn", "Try a lower precision"),
         ("sm90_xmma_gemm_f64f64_f64f64_f64_tn_n", "is in float64 products"),
         ("void cudnn::ops::nchwToNhwcKernel<float>", "converts between NCHW and NHWC"),
         ("void indexing_backward_kernel<float, 4>", "repeated indices"),
@@ -98,15 +107,17 @@ def test_a_kernels_name_can_tell_its_remedy(tmp_path, name, words):
     assert words in advice(job(tmp_path, busy(name)), "dominant_kernel")
 
 
-def test_an_optimizer_that_launches_for_each_parameter_is_to_be_fused(tmp_path):
+@pytest.mark.parametrize(("update", "words"), [("aten::addcdiv_", "fused"), ("aten::mm", "batch")])
+def test_an_optimizer_is_to_be_fused_unless_it_only_holds_a_closure(tmp_path, update, words):
     def unit(at, number):
         return [
             label("Optimizer.step#Adam.step", at + 1, at + 999),
+            operator(update, at + 4, at + 11),
             call(LAUNCH, at + 5, at + 10, number),
             gpu("add", at + 15, at + 20, correlation=number),
         ]
 
-    assert "fused=True" in advice(job(tmp_path, unit), "host_bound")
+    assert words in advice(job(tmp_path, unit), "host_bound")
 
 
 def test_a_loop_over_tensors_does_not_fuse_into_one_small_kernel(tmp_path):

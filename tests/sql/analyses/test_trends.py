@@ -98,8 +98,8 @@ def test_steps_that_grow_are_noted_with_the_label_that_does(tmp_path):
     assert "the job slows down" in summary and "by label: forward 64.5%, log 35.5%" in summary
 
 
-@pytest.mark.parametrize("lengths", [[20] * 5 + [30] * 5, range(100, 110), range(30, 20, -1)])
-def test_a_jump_a_slight_rise_and_a_fall_are_no_drift(lengths, tmp_path):
+@pytest.mark.parametrize("lengths", [[20] * 5 + [24] * 5, range(100, 110), range(30, 20, -1)])
+def test_a_slight_jump_or_rise_and_a_fall_are_no_drift(lengths, tmp_path):
     warehouse = load_ranks(tmp_path, job(*([("forward", ms)] for ms in lengths)))
     assert "step_drift" not in by_code(warehouse)
 
