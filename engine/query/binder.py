@@ -7,9 +7,9 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
+from ..catalog import rules
 from ..catalog.catalog import Catalog
 from ..catalog.entry import Entry
-from ..catalog.rules import types_of
 from ..runtime import duck
 from ..warehouse import parquet, stamps
 from ..warehouse.layout import Layout
@@ -71,6 +71,12 @@ class Binder:
                 shards = list(dict.fromkeys(shard.whole() for shard in shards))
                 self._take = turn.enter_context(self._store.filling(self._sessions))
             statements = self._statements(named, shards)
+            if 0 < len(facts := _before_rules(self._tasks)) < len(self._tasks):
+                # Most rules have no rows, and need no planning once the facts show that.
+                self._store.build(facts)
+                self._tasks.clear()
+                self._once = Once()
+                statements = self._statements(named, shards)
         if self._tasks:
             self._store.build(self._tasks)
         return statements
@@ -89,7 +95,7 @@ class Binder:
         def define(name: str, entry: Entry) -> None:
             if entry.view not in defined:
                 if self._is_ruled_out(entry, shards):
-                    empty = _view(entry.view, duck.no_rows(types_of(entry)))
+                    empty = _view(entry.view, duck.no_rows(rules.types_of(entry)))
                     defined[entry.view] = Statement(entry.view, empty)
                     return define(name, entry)
                 if not self._is_stored(entry, shards):
@@ -147,7 +153,7 @@ class Binder:
 
     def _is_ruled_out(self, entry: Entry, shards: list[Shard]) -> bool:
         """Whether no shard can have rows. Without runs, a graph step has nothing to solve."""
-        if not types_of(entry):  # Only its query can tell what the empty result looks like.
+        if not rules.types_of(entry):  # Only its query can tell what the empty result looks like.
             return False
         if not shards:
             return bool(entry.solver)
@@ -237,6 +243,15 @@ class Binder:
             if shard.run not in self._splits:
                 self._splits[shard.run] = split(self._runs[shard.run])
         return [unit for shard in shards for unit in self._splits[shard.run] if unit.meets(shard)]
+
+
+def _before_rules(tasks: list[Task]) -> list[Task]:
+    """Those that need no rule of `findings`. Each task is listed after those that it reads."""
+    later: set[Place] = set()
+    for task in tasks:
+        if task.reads() & later or any(each.origin == rules.NAME for each in task.setup):
+            later.add(task.target)
+    return [task for task in tasks if task.target not in later]
 
 
 def without_semicolon(sql: str) -> str:

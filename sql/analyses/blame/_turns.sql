@@ -2,7 +2,18 @@
 --   label or rank, or several long stalls, have nearly all the time, the other steps are only noise beside it.
 -- scope: run
 -- requires: rows of _surpluses
+-- stored: yes
 -- grain: run, code
+-- column: run VARCHAR Run name.
+-- column: code VARCHAR `work_imbalance` or `host_stalls`.
+-- column: slow_steps BIGINT Steps that have it.
+-- column: slow_ranks BIGINT Ranks that have it.
+-- column: rank INTEGER The lowest of those.
+-- column: surplus_ns DOUBLE Its median in those steps.
+-- column: total_ns DOUBLE Its sum over all steps.
+-- column: kind VARCHAR As in `_surpluses`.
+-- column: label VARCHAR The work that has most of it.
+-- column: lasting_from BIGINT The step from which on one rank has it, after steps without.
 WITH weighed AS (
     SELECT
         *,

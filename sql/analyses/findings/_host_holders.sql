@@ -2,6 +2,7 @@
 --   much of that which synchronisation exposes, and how many of the launches.
 -- scope: run
 -- requires: rows of _path_costs WHERE cause IN ('host_bound', 'blocking_sync') AND has_gpu
+-- stored: yes
 -- grain: run, name
 -- column: run VARCHAR Run name.
 -- column: name VARCHAR Name as recorded.

@@ -3,6 +3,7 @@
 --   time that a replay blames on ranks.
 -- scope: run
 -- requires: rows of _chosen_steps WHERE steps >= 3
+-- stored: yes
 -- grain: run, capture, step, cause
 -- column: run VARCHAR Run name.
 -- column: capture INTEGER Capture.

@@ -26,14 +26,16 @@
 -- column: phase VARCHAR For a serving job, the phase whose step is meant.
 -- check: severity IN ('critical', 'high', 'medium', 'low', 'note')
 -- check: title IS NOT NULL AND cost_ns >= 0
-WITH step_times AS (SELECT run, avg(duration_ns) AS step_ns, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
+WITH results AS MATERIALIZED (FROM _rule_results),
+
+step_times AS (SELECT run, avg(duration_ns) AS step_ns, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
 
 on_host AS (SELECT run, cause FROM _path_costs WHERE bound_by IN ('host', 'untraced')),
 
 -- What this rank gains, it may only spend waiting longer.
 held_back AS (
     SELECT run
-    FROM _rule_results
+    FROM results
     SEMI JOIN (FROM _peers_in_sight WHERE is_unseen AND NOT has_every_rank) USING (run)
     INNER JOIN step_times USING (run)
     WHERE code = 'exposed_communication' AND cost_ns >= coalesce(getvariable('finding_frac'), 0.05) * step_ns
@@ -42,7 +44,7 @@ held_back AS (
 -- The workers set the pace then, whatever else is fixed.
 starved AS (
     SELECT run, cost_ns AS input_ns
-    FROM _rule_results
+    FROM results
     SEMI JOIN _worker_waits USING (run)
     INNER JOIN step_times USING (run)
     WHERE code = 'input_starvation' AND cost_ns >= coalesce(getvariable('finding_frac'), 0.05) * step_ns
@@ -77,7 +79,7 @@ weighed AS (
             WHEN cost_frac >= coalesce(getvariable('finding_frac'), 0.05) OR code = 'straggler'
                 THEN 'low'
         END) AS level
-    FROM _rule_results AS r
+    FROM results AS r
     LEFT JOIN step_times USING (run)
     LEFT JOIN _host_pace USING (run)
     LEFT JOIN starved USING (run)
