@@ -172,10 +172,12 @@ class Binder:
         return all(self._can_have_rows(e, shard) for e in self._catalog.probed_by(source).values())
 
     def _is_at_hand(self, source: str, shard: Shard) -> bool:
-        """Whether an earlier query has stored all that a look at these rows needs."""
+        """Whether all that a look at these rows needs is a small table, or is stored by now."""
         entries = [e for e in self._catalog.probed_by(source).values() if not e.macros]
         return all(
-            entry.is_stored
+            not entry.table.by_rank
+            if entry.table
+            else entry.is_stored
             and all(self._found(entry, unit) for unit in self._units(entry, [shard]))
             for entry in entries
         )

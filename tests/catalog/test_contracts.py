@@ -207,3 +207,20 @@ def test_the_walk_catches_a_false_header(one_run, tmp_path, truth, lie, caught):
     opened = [tracelake.open(one_run, sql_dir=tmp_path) for _ in ("whole", "by rank")]
     found = breaches(catalog.get("mine"), catalog, *opened)
     assert [breach.partition(":")[0] for breach in found] == caught
+
+
+def test_no_result_of_a_large_run_plans_much_sql_over_and_over():
+    """A view is planned again wherever it is named. Store one that has many readers."""
+    catalog = Catalog()
+    code = {entry: re.sub("--.*", "", entry.text) for entry in catalog.closure(catalog.entries)}
+
+    def inlined(entry):
+        for name, need in catalog.needs(entry).items():
+            if not (need.table or need.is_stored):
+                times = len(re.findall(rf"\b{name}\b", code[entry])) or 1
+                yield from [*([] if need.macros else [need]), *inlined(need)] * times
+
+    for entry in catalog.entries:
+        views = list(inlined(entry))
+        repeated = sum(len(code[view]) for view in views) - sum(len(code[v]) for v in set(views))
+        assert repeated < 60_000, entry.view

@@ -1,6 +1,14 @@
 -- summary: `dump_groups`, and the groups that only the logs know.
 -- scope: run
 -- requires: dump or log
+-- stored: yes
+-- grain: run, group_id
+-- column: run VARCHAR Run name.
+-- column: group_id VARCHAR Tells apart groups that share a name.
+-- column: process_group VARCHAR The group's name.
+-- column: description VARCHAR Such as `default_pg`.
+-- column: ranks INTEGER[] Global ranks of its members, in the group's order.
+-- column: members_from VARCHAR `dump`, `trace`, `world` for a default group, or `inferred`.
 WITH logged AS (
     SELECT
         run, group_id,

@@ -1,7 +1,7 @@
 -- summary: For each rank that communicates and each chosen step: its own time, and the
 --   parts of its work. A part that it lacks is zero.
 -- scope: run
--- requires: rows of _blocked_time
+-- requires: rows of runs WHERE rank_count > 1
 -- stored: yes
 -- grain: run, trace_id, step, part
 -- param: straggler_frac DOUBLE = 0.05 The least share of a step that a straggler costs.
