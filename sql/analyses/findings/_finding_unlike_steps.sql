@@ -8,7 +8,7 @@ WITH kinds AS (
         count(*) FILTER (duty = 'update') AS updates,
         _sorted_set(list(step) FILTER (duty = 'forward')) AS forward_steps,
         count(*) FILTER (duty = 'accumulate') AS accumulations,
-        quantile_disc(duration_ns, 0.5) FILTER (duty = 'update') AS update_ns,
+        quantile_disc(duration_ns, 0.25) FILTER (duty = 'update') AS update_ns,
         median(duration_ns) FILTER (duty <> 'update') AS other_ns,
         coalesce(count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole
     FROM _chosen_steps

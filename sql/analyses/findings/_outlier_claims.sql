@@ -15,17 +15,19 @@
 WITH kinds AS MATERIALIZED (
     SELECT
         c.*, duty,
-        -- A step is held against its like, and one without any against the most.
-        if(count(*) OVER (PARTITION BY run, duty) > 1, duty, mode(duty ORDER BY duty) OVER (PARTITION BY run)) AS kind
+        -- Steps with the optimizer do more, so they are held against each other. Any other is held against the most.
+        if(duty = 'update' AND count(*) OVER (PARTITION BY run, duty) > 1, duty, mode(duty ORDER BY duty) OVER (PARTITION BY run)) AS kind
     FROM _chosen_steps AS c
     INNER JOIN (SELECT run, capture, step, duty FROM _job_steps) USING (run, capture, step)
 ),
 
--- The only step with an optimizer may take longer by that, and by reducing the gradients.
+-- The only step with an optimizer may take longer by that, and by reducing the gradients. A closure is no part of it.
 parts AS MATERIALIZED (
     SELECT
         run, capture, step, cause, time_ns,
-        coalesce(duty = 'update' AND kind <> duty AND (bound_by = 'communication' OR _is_optimizer_label(annotation)), false) AS is_due
+        coalesce(duty = 'update' AND kind <> duty AND (
+            bound_by = 'communication' OR (_is_optimizer_label(annotation) AND run NOT IN (SELECT run FROM _step_duties WHERE may_have_closure))
+        ), false) AS is_due
     FROM _step_causes
     INNER JOIN kinds USING (run, capture, step)
 ),
@@ -46,10 +48,11 @@ unblamed AS (
 judged AS (
     SELECT
         run, capture, step, stall_ns, kind,
-        count(*) OVER whole = 2 AS is_pair,
-        if(is_pair, min(duration_ns) OVER whole, median(duration_ns) OVER whole) AS typical_ns,
+        -- A checkpoint follows the optimizer, and so can be in most of a few such steps.
+        bool_and(duty = 'update') OVER whole AND count(*) OVER whole < least(steps, 5) AS is_few,
+        if(is_few, min(duration_ns) OVER whole, median(duration_ns) OVER whole) AS typical_ns,
         duration_ns - typical_ns AS excess_ns,
-        excess_ns > if(is_pair, typical_ns / 2, greatest(typical_ns / 4, 5 * mad(duration_ns::DOUBLE) OVER whole))
+        excess_ns > if(is_few, typical_ns / 2, greatest(typical_ns / 4, 5 * mad(duration_ns::DOUBLE) OVER whole))
         -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
         AND coalesce(
             tokens <= 1.25 * median(tokens) OVER whole

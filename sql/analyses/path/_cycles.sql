@@ -7,10 +7,12 @@ WITH spaced AS (
         if(duty = 'update', step - lag(step) OVER (PARTITION BY run, capture, duty ORDER BY step), NULL) AS spacing,
         sum(is_sound::INTEGER) OVER (own ORDER BY step) AS place,
         sum(is_sound::INTEGER) OVER own AS sound_steps,
-        is_sound AND end_ns - start_ns > 1.25 * quantile_disc(end_ns - start_ns, 0.5) FILTER (is_sound) OVER (PARTITION BY run, capture, duty)
-            AS is_long
+        is_sound AND (
+            end_ns - start_ns > 1.25 * quantile_disc(end_ns - start_ns, 0.5) FILTER (is_sound) OVER alike
+            OR (duty = 'update' AND max(end_ns - start_ns) FILTER (is_sound) OVER alike > 1.5 * min(end_ns - start_ns) FILTER (is_sound) OVER alike)
+        ) AS is_odd
     FROM query_table(steps)
-    WINDOW own AS (PARTITION BY run, capture)
+    WINDOW own AS (PARTITION BY run, capture), alike AS (PARTITION BY run, capture, duty)
 ),
 
 measured AS (
@@ -22,18 +24,18 @@ measured AS (
             min(spacing) OVER own, NULL
         ) AS cycle,
         if(sound_steps > cycle, sound_steps % cycle, 0) AS spare,
-        coalesce(min(place) FILTER (is_long) OVER own, sound_steps) AS first_long,
-        max(place) FILTER (is_long) OVER own AS last_long
+        coalesce(min(place) FILTER (is_odd) OVER own, sound_steps) AS first_odd,
+        max(place) FILTER (is_odd) OVER own AS last_odd
     FROM spaced
     WINDOW own AS (PARTITION BY run, capture)
 )
 
--- A step that is long for its kind stays: it may be the one that was recorded for.
+-- A step that is long for its kind stays, as do updates that differ: they may be what was recorded for.
 SELECT
     *,
     is_sound AND CASE
-        WHEN first_long > spare THEN place > spare
-        WHEN last_long <= sound_steps - spare THEN place <= sound_steps - spare
+        WHEN first_odd > spare THEN place > spare
+        WHEN last_odd <= sound_steps - spare THEN place <= sound_steps - spare
         ELSE true
     END AS is_typical
 FROM measured;

@@ -1,5 +1,5 @@
 -- summary: Slow GPUs that sums hide. A collective's kernel takes a part of the GPU while it waits, so
---   the work that peers do beside it is slower too. Kernels with no communication beside them on any peer tell.
+--   the work that peers do beside it is slower too. Products with no communication beside them on any peer tell.
 -- scope: run
 -- requires: rows of _always_last
 -- stored: yes
@@ -18,9 +18,12 @@ WITH peers AS MATERIALIZED (
 kernels AS (
     SELECT
         peers.*, name, start_ns, end_ns,
+        -- Not the optimizer's kernels, whose shards may differ.
+        family IN ('gemm', 'convolution') AS is_product,
         row_number() OVER (PARTITION BY trace_id, step, name ORDER BY start_ns, event_id) AS nth
     FROM (SELECT * EXCLUDE (run, rank) FROM _activities WHERE kind = 'compute')
     INNER JOIN peers USING (trace_id, step)
+    INNER JOIN (SELECT trace_id, event_id, family FROM _gpu_families) USING (trace_id, event_id)
 ),
 
 calls AS (FROM _activities SEMI JOIN peers USING (trace_id) WHERE kind = 'comm' AND NOT is_on_host),
@@ -31,7 +34,7 @@ compared AS (
     SELECT
         run, rank, capture, job_step, end_ns - start_ns AS own_ns,
         (sum(own_ns) OVER alike - own_ns) / nullif(role_size - 1, 0) AS peers_ns,
-        count(*) OVER alike = role_size AND max(within_ns) OVER alike = 0 AS is_clear
+        is_product AND count(*) OVER alike = role_size AND max(within_ns) OVER alike = 0 AS is_clear
     FROM _with_cover('kernels', 'communicating')
     WINDOW alike AS (PARTITION BY run, role, capture, job_step, name, nth)
 ),

@@ -8,6 +8,7 @@
 -- column: step BIGINT Step number.
 -- column: has_backward BOOLEAN Whether it computes gradients.
 -- column: has_update BOOLEAN Whether an optimizer steps in it.
+-- column: may_have_closure BOOLEAN Whether the optimizer begins before the backward pass does.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
 WITH names AS MATERIALIZED (
     SELECT DISTINCT run, category, name, category = 'cpu_op' AS is_backward, _is_optimizer_label(name) AS is_update
@@ -19,7 +20,7 @@ WITH names AS MATERIALIZED (
 ),
 
 spans AS (
-    SELECT run, rank, trace_id, is_backward, is_update, start_ns AS step_at_ns
+    SELECT run, rank, trace_id, is_backward, is_update, start_ns, start_ns AS step_at_ns
     FROM events
     INNER JOIN _few('names') USING (run, category, name)
 ),
@@ -28,6 +29,7 @@ step_spans AS (FROM _step_spans)
 
 SELECT
     run, trace_id, step, bool_or(is_backward) AS has_backward, bool_or(is_update) AS has_update,
+    coalesce(min(start_ns) FILTER (is_update) < max(start_ns) FILTER (is_backward), false) AS may_have_closure,
     NOT (has_backward OR bool_and(is_update)) AS is_evaluation
 FROM _with_step('spans', 'step_spans')
 WHERE step IS NOT NULL

@@ -5,7 +5,7 @@ import pytest
 from tests.graphs.jobs import label, marker, operator
 from tests.support import cli, load_ranks, records, rows
 
-#: Forward only; a backward pass too; the optimizer too; and a checkpoint after that. `s` is a slow `b`.
+#: Forward only; a backward pass too; a slow one; the optimizer too; and a checkpoint after that.
 MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240}
 
 
@@ -57,6 +57,7 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
     [
         ("bCbbbUbbbU", 200 / 8),
         ("bbbCbb", 200 / 5),
+        ("bbbUbbbCbbbC", 400 / 11),
         ("bsbUbbbUbbbU", 20 / 8),
         ("bsbUbbbUbbsU", 40 / 11),
     ],
@@ -80,3 +81,16 @@ def test_diff_does_not_depend_on_where_a_recording_starts(tmp_path, before, afte
     result = cli("diff", "before", "after", "--fail-over", 10, "-w", warehouse.path)
     assert result.status == status
     assert words in " ".join((result.out + result.err).split())
+
+
+def test_a_closure_does_not_excuse_a_stall_in_the_only_step_with_the_optimizer(tmp_path):
+    events = [*steps("bbbsbb"), label("Optimizer.step#Adam.step", 30_000, 60_000)]
+    first = records(load_ranks(tmp_path, events).findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("outlier_steps", 20e6 / 5)
+
+
+def test_long_steps_without_a_backward_pass_are_outliers(tmp_path):
+    events = [*steps("UUUUUU"), marker(240_000, 340_000, 6), marker(340_000, 440_000, 7)]
+    events += [operator("aten::mm", at, at + 100_000) for at in (240_000, 340_000)]
+    found = [row["code"] for row in records(load_ranks(tmp_path, events).findings())]
+    assert found[0] == "outlier_steps" and "step_drift" not in found

@@ -8,8 +8,8 @@ from tests.graphs.jobs import call, gpu, marker, nccl
 from tests.support import load_ranks, records, rows
 
 
-def job(tmp_path, *steps):
-    """A step has a list for each rank, of kernels' (start, end) and collectives' (start, end, args)."""
+def job(tmp_path, *steps, name="gemm"):
+    """A step lists each rank's kernels as (start, end), and collectives with their args too."""
     ranks, now, ids = [[] for _ in steps[0]], 0, count(1)
     for number, programs in enumerate(steps):
         end = now + max(item[1] for program in programs for item in program) + 5
@@ -22,7 +22,7 @@ def job(tmp_path, *steps):
                     args |= {"stream": 20, "Seq": 100 * number + place} | more[0]
                     events.append(nccl(*times, range(len(ranks)), **args))
                 else:
-                    events.append(gpu("gemm", *times, **args))
+                    events.append(gpu(name, *times, **args))
             events += [marker(now, end, number), call("cudaDeviceSynchronize", now + 15, end)]
         now = end
     return load_ranks(tmp_path, *ranks)
@@ -54,6 +54,8 @@ def test_a_slow_gpu_is_noted_when_waiting_collectives_slow_its_peers_as_much(tmp
     assert "10% longer on rank 1 than on peers, which may cost 4.01 ms" in note["title"]
     verdicts = rows(warehouse, "SELECT is_straggler FROM stragglers ORDER BY rank")
     assert verdicts == [(False,), (None,), (False,)]
+    sharded = job(tmp_path / "shards", *[[quick, slow, quick]] * 5, name="fused_adam_kernel")
+    assert "straggler" not in found(sharded)
 
 
 @pytest.mark.parametrize(("floats", "words"), [(10**5, "25 calls a step"), (10**7, "Overlap it")])
