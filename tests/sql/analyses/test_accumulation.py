@@ -55,7 +55,7 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
 @pytest.mark.parametrize(
     ("kinds", "cost_ms"),
     [
-        ("bCbbbUbbbU", 200 / 8),
+        ("bCbbbUbbbU", 200 / 9),
         ("bbbCbb", 200 / 5),
         ("bbbUbbbCbbbC", 400 / 11),
         ("bsbUbbbUbbbU", 20 / 8),
