@@ -14,7 +14,7 @@ _REASONS = {
     "records_lost": "GPU records lost",
     "profiler_stopping": "less work than the others, or the profiler stopping",
     "warm_up": "warm-up",
-    "part_of_cycle": "beyond whole cycles of gradient accumulation",
+    "part_of_cycle": "beyond the optimizer's whole cycles",
 }
 _STEP_SOURCES = {
     "xla": "Steps are inferred: the executions of the XLA program that computes most.",

@@ -7,7 +7,7 @@ WITH steps AS MATERIALIZED (
         [min(step), max(step)] AS step_range,
         max(c.duration_ns) AS longest_ns,
         bool_or(is_lost) AS has_lost,
-        avg((duty = 'update')::INTEGER) AS update_frac,
+        avg((duty IN ('update', 'routine'))::INTEGER) AS update_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
         if(count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1], median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2], NULL) AS is_median_long,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9

@@ -9,6 +9,7 @@
 -- column: trace_id VARCHAR The recording.
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: name VARCHAR The operator.
+-- column: calls BIGINT How often it ran.
 -- column: products DOUBLE Multiplications, whatever a convolution's stride.
 WITH calls AS (
     SELECT
@@ -24,7 +25,7 @@ WITH calls AS (
 step_spans AS (SELECT * FROM _step_spans)
 
 SELECT
-    run, rank, trace_id, step, name,
+    run, rank, trace_id, step, name, count(*) AS calls,
     sum(list_product(a) * if(starts_with(family, 'convolution'), list_product(b) / nullif(a[2], 0), b[-1])) AS products
 FROM _with_step('calls', 'step_spans')
 GROUP BY ALL

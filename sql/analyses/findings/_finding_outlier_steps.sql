@@ -3,7 +3,7 @@
 -- requires: rows of _outlier_claims
 -- grain: run, code, title
 WITH outliers AS (
-    SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
+    SELECT run, capture, step, kind, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
 carriers AS (
@@ -44,13 +44,19 @@ SELECT
             bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand) OR _awaits_array(errand)),
             '', ' A garbage collection there would look the same.'
         ),
+        if(bool_and(kind = 'routine' AND duty = 'update'), 'It runs an optimizer more often, which may be meant. Record more steps to see its share.', NULL),
         CASE any_value(cause)
             WHEN 'exposed_communication'
                 THEN 'These steps spend it mostly in communication. Unless they reduce the gradients that the '
                 || 'others accumulate, look at the network, and at any rank that has no trace.'
             WHEN 'pageable_copies' THEN 'These steps spend it mostly in copies of pageable memory, as a checkpoint makes. Copy into pinned memory.'
-            WHEN 'gpu_bound' THEN 'These steps spend it mostly in GPU kernels: look for an unusual batch, evaluation or throttling.'
         END,
+        'Its products do ' || _times_text(first(load_ratio ORDER BY excess_ns DESC, step)) || ' the usual arithmetic' || if(
+            first(call_ratio ORDER BY excess_ns DESC, step) < 1.1,
+            ' in no more calls, so its input is larger. Only padding is waste there: batch by length, or by tokens.',
+            ', in more calls, as with evaluation or a further pass.'
+        ) || if(count(load_ratio) < count(*), ' That does not explain all of these steps.', ''),
+        if(any_value(cause) = 'gpu_bound', 'These steps spend it mostly in GPU kernels: look for an unusual batch, evaluation or throttling.', NULL),
         'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.'
     ) AS advice,
     _evidence(
@@ -59,7 +65,9 @@ SELECT
 FROM outliers
 INNER JOIN holders USING (run, capture, step)
 INNER JOIN _chosen_steps USING (run, capture, step)
+INNER JOIN (SELECT run, capture, step, duty FROM _job_steps) USING (run, capture, step)
 LEFT JOIN _long_step_errands USING (run, capture, step)
+LEFT JOIN _long_step_loads USING (run, capture, step)
 LEFT JOIN _long_step_ranks USING (run, capture, step)
 LEFT JOIN carriers USING (run)
 GROUP BY run;

@@ -1,4 +1,5 @@
--- summary: Training steps of several kinds, as when gradients accumulate, or validation has no label.
+-- summary: Training steps of several kinds, as when gradients accumulate, a GAN's generator is
+--   seldom trained, or validation has no label.
 -- scope: run
 -- requires: rows of _job_steps WHERE duty <> 'update' AND is_typical
 -- grain: run, code, title
@@ -8,9 +9,11 @@ WITH kinds AS (
         count(*) FILTER (duty = 'update') AS updates,
         _sorted_set(list(step) FILTER (duty = 'forward')) AS forward_steps,
         count(*) FILTER (duty = 'accumulate') AS accumulations,
+        count(*) FILTER (duty = 'routine') AS routines,
         quantile_disc(duration_ns, 0.25) FILTER (duty = 'update') AS update_ns,
         median(duration_ns) FILTER (duty <> 'update') AS other_ns,
-        coalesce(count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole
+        routines >= updates AND updates > 1 AND update_ns > 1.1 * other_ns AS has_further_optimizer,
+        coalesce(routines = 0 AND count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole
     FROM _chosen_steps
     INNER JOIN (SELECT run, capture, step, duty, cycle FROM _job_steps) USING (run, capture, step)
     WHERE NOT _are_steps_asked()
@@ -18,9 +21,11 @@ WITH kinds AS (
 )
 
 SELECT
-    run, if(is_whole, 'step_cycle', 'data_gap') AS code, 'note' AS severity,
+    run, if(is_whole OR has_further_optimizer, 'step_cycle', 'data_gap') AS code, 'note' AS severity,
     CASE
         WHEN is_whole THEN 'Gradients accumulate over ' || cycle || ' steps: one with the optimizer takes '
+            || _duration(update_ns) || ', and the others ' || _duration(other_ns)
+        WHEN has_further_optimizer THEN updates || ' of ' || steps || ' steps run an optimizer more often, as for a GAN''s generator: they take '
             || _duration(update_ns) || ', and the others ' || _duration(other_ns)
         WHEN len(forward_steps) > 1 THEN 'Steps ' || _ranges(forward_steps) || ' have no backward pass, as in validation, and count like the others'
         WHEN updates = 0 THEN 'No typical step runs the optimizer, so its cost and that of reducing gradients are unseen'
@@ -28,10 +33,11 @@ SELECT
     END AS title,
     CASE
         WHEN is_whole THEN 'Costs are means over whole cycles. Choose one kind of step with --steps.'
+        WHEN has_further_optimizer THEN 'Costs are means over both kinds. Choose one with --steps.'
         WHEN len(forward_steps) > 1 THEN 'Give them the label "validation", or choose steps with --steps.'
         ELSE 'Record two whole cycles of gradient accumulation, or call profiler.step() only after the optimizer.'
     END AS advice,
     _evidence('job_steps', run, '') AS evidence_sql
 FROM kinds
 -- A loss scaler skips the optimizer now and then.
-WHERE is_whole OR len(forward_steps) > 1 OR accumulations > updates;
+WHERE is_whole OR has_further_optimizer OR len(forward_steps) > 1 OR accumulations > updates + routines;

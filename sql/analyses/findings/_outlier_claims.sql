@@ -9,6 +9,7 @@
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: cause VARCHAR As in `_step_causes`.
+-- column: kind VARCHAR The `duty` of the steps that it is held against.
 -- column: excess_ns DOUBLE The step's time over the median.
 -- column: claimed_ns DOUBLE The part of that in this cause.
 -- column: claimed_frac DOUBLE Its share of the cause's time in the step.
@@ -25,7 +26,7 @@ WITH kinds AS MATERIALIZED (
 parts AS MATERIALIZED (
     SELECT
         run, capture, step, cause, time_ns,
-        coalesce(duty = 'update' AND kind <> duty AND (
+        coalesce(duty = 'update' AND kind NOT IN (duty, 'routine') AND (
             bound_by = 'communication' OR (_is_optimizer_label(annotation) AND run NOT IN (SELECT run FROM _step_duties WHERE may_have_closure))
         ), false) AS is_due
     FROM _step_causes
@@ -66,7 +67,7 @@ judged AS (
 
 causes AS (
     SELECT
-        run, capture, step, cause, excess_ns, is_outlier, stall_ns,
+        run, capture, step, cause, kind, excess_ns, is_outlier, stall_ns,
         sum(time_ns) AS cause_ns,
         sum(cause_ns) FILTER (NOT is_outlier) OVER (PARTITION BY run, kind, cause) / usual_steps AS usual_ns,
         greatest(sum(if(is_due, 0, time_ns)) - coalesce(usual_ns, 0), 0) AS grown_ns
@@ -92,7 +93,7 @@ unstalled AS (
 )
 
 SELECT
-    run, capture, step, cause, excess_ns,
+    run, capture, step, cause, kind, excess_ns,
     extra_ns * least(excess_ns / sum(extra_ns) OVER (PARTITION BY run, capture, step), 1) AS claimed_ns,
     claimed_ns / cause_ns AS claimed_frac
 FROM unstalled

@@ -1,5 +1,5 @@
--- summary: Of the sound steps of a job that accumulates gradients, only whole cycles are typical. Otherwise
---   the optimizer's share, and the median, would depend on where the recording starts.
+-- summary: Of the sound steps of a job that runs an optimizer in every Nth, only whole cycles are typical. Otherwise
+--   that optimizer's share, and the median, would depend on where the recording starts.
 CREATE MACRO _in_whole_cycles(steps) AS TABLE
 WITH spaced AS (
     SELECT

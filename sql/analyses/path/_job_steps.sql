@@ -24,8 +24,8 @@
 -- column: batch_size BIGINT As in `job_steps`.
 -- column: tokens BIGINT As in `job_steps`.
 -- column: duty VARCHAR In a job that records its optimizer: `update` with a step of it, `accumulate` with only
---   a backward pass, else `forward`.
--- column: cycle BIGINT The steps from one update to the next, if gradients accumulate regularly.
+--   a backward pass, else `forward`. Where all that train have one, as in a GAN, those with the fewest are `routine` if others have more.
+-- column: cycle BIGINT The steps from one update to the next, if they come regularly.
 -- A rank without markers would stretch its peers' first step over the whole recording.
 WITH beside_marked AS (
     SELECT trace_id
@@ -44,7 +44,7 @@ starts AS (
         bool_or(is_lost) AS is_lost,
         bool_or(is_stopping) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
-        bool_or(has_update) AS updates,
+        coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,
         bool_and(source = 'whole_trace') AS is_whole,
         bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
@@ -56,7 +56,7 @@ starts AS (
     INNER JOIN _step_flaws USING (trace_id, step)
     LEFT JOIN _step_phases AS p USING (trace_id, step)
     LEFT JOIN _evaluation_steps AS e USING (trace_id, step)
-    LEFT JOIN _step_duties USING (trace_id, step)
+    LEFT JOIN _step_duties AS d USING (trace_id, step)
     LEFT JOIN _backlogs AS b USING (trace_id)
     ANTI JOIN beside_marked USING (trace_id)
     GROUP BY ALL
@@ -133,9 +133,15 @@ settled AS (
             AND max(end_ns - start_ns) FILTER (is_best) OVER own > 1.25 * greatest(shorter_ns, end_ns - start_ns)
             AND 10 * abs(end_ns - start_ns - shorter_ns) <= shorter_ns
         ), false) AS is_sound,
-        if(bool_or(updates) OVER (PARTITION BY run), CASE WHEN updates THEN 'update' WHEN trains THEN 'accumulate' ELSE 'forward' END, NULL) AS duty
+        CASE
+            WHEN max(updates) OVER whole = 0 THEN NULL
+            WHEN updates = 0 THEN if(trains, 'accumulate', 'forward')
+            WHEN updates <= min(updates) FILTER (is_best AND trains) OVER whole AND updates < max(updates) FILTER (is_best) OVER whole
+                THEN 'routine'
+            ELSE 'update'
+        END AS duty
     FROM best
-    WINDOW own AS (PARTITION BY run, capture, phase)
+    WINDOW own AS (PARTITION BY run, capture, phase), whole AS (PARTITION BY run)
 ),
 
 cycled AS (FROM _in_whole_cycles('settled'))

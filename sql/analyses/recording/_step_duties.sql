@@ -3,11 +3,12 @@
 -- requires: rows of _span_names WHERE category = 'user_annotation' AND (_is_optimizer_label(name) OR _is_evaluation_label(name))
 -- stored: yes
 -- grain: run, trace_id, step
+-- param: step_annotation VARCHAR For this query only, the spans named like this glob are the steps.
 -- column: run VARCHAR Run name.
 -- column: trace_id VARCHAR The recording.
 -- column: step BIGINT Step number.
 -- column: has_backward BOOLEAN Whether it computes gradients.
--- column: has_update BOOLEAN Whether an optimizer steps in it.
+-- column: updates BIGINT How often an optimizer steps in it.
 -- column: may_have_closure BOOLEAN Whether the optimizer begins before the backward pass does.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
 WITH names AS MATERIALIZED (
@@ -25,12 +26,21 @@ spans AS (
     INNER JOIN _few('names') USING (run, category, name)
 ),
 
-step_spans AS (FROM _step_spans)
+step_spans AS (FROM _step_spans),
+
+placed AS (FROM _with_step('spans', 'step_spans')),
+
+-- The time between two labelled steps counts in the later one, and so does an optimizer that runs then.
+between_steps AS (
+    SELECT p.* REPLACE (s.step AS step, NULL::BIGINT AS start_ns)
+    FROM (FROM placed WHERE step IS NULL AND is_update AND getvariable('step_annotation') IS NULL) AS p
+    ASOF INNER JOIN step_spans AS s ON p.trace_id = s.trace_id AND p.start_ns < s.start_ns
+    ASOF INNER JOIN step_spans AS earlier ON p.trace_id = earlier.trace_id AND p.start_ns >= earlier.start_ns
+)
 
 SELECT
-    run, trace_id, step, bool_or(is_backward) AS has_backward, bool_or(is_update) AS has_update,
+    run, trace_id, step, bool_or(is_backward) AS has_backward, count(*) FILTER (is_update) AS updates,
     coalesce(min(start_ns) FILTER (is_update) < max(start_ns) FILTER (is_backward), false) AS may_have_closure,
     NOT (has_backward OR bool_and(is_update)) AS is_evaluation
-FROM _with_step('spans', 'step_spans')
-WHERE step IS NOT NULL
+FROM (FROM placed WHERE step IS NOT NULL UNION ALL FROM between_steps)
 GROUP BY run, trace_id, step;

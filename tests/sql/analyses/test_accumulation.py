@@ -5,8 +5,9 @@ import pytest
 from tests.graphs.jobs import label, marker, operator
 from tests.support import cli, load_ranks, records, rows
 
-#: Forward only; a backward pass too; a slow one; the optimizer too; and a checkpoint after that.
-MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240}
+#: Forward only; a backward pass too; a slow one; the optimizer too; a checkpoint after that;
+#: a second pass and optimizer; and a stall after those.
+MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240, "G": 100, "S": 200}
 
 
 def steps(kinds):
@@ -16,11 +17,14 @@ def steps(kinds):
         events += [marker(at, end, number), operator("aten::mm", at, at + 4000)]
         if kind != "f":
             events.append(operator("MmBackward0", at + 4000, at + 10_000))
-        if kind in "UC":
+        if kind in "UCGS":
             events.append(label("Optimizer.step#Adam.step", at + 10_000, at + 40_000))
             events.append(operator("aten::add_", at + 10_000, at + 40_000))
         if kind == "C":
             events.append(label("save", at + 40_000, end))
+        if kind in "GS":
+            events.append(operator("MmBackward0", at + 40_000, at + 90_000))
+            events.append(label("Optimizer.step#Adam.step", at + 90_000, at + 100_000))
         at = end
     return events
 
@@ -39,6 +43,14 @@ def steps(kinds):
         ("bbbUbb", range(1, 6), "data_gap", "runs in 1 of 5 steps"),
         ("UUUffffff", range(1, 9), "data_gap", "Steps 3-8 have no backward pass"),
         ("UUbUUU", range(1, 6), None, None),  # A loss scaler's skip.
+        (
+            "UUUGUUUUGUUUUGU",
+            range(5, 15),
+            "step_cycle",
+            "2 of 10 steps run an optimizer more often",
+        ),
+        ("UGUUGUUUGU", range(1, 10), "step_cycle", "they take 100 ms, and the others 40.0 ms"),
+        ("GGUGGGGG", range(1, 8), None, None),
     ],
 )
 def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, words):
@@ -60,11 +72,14 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
         ("bbbUbbbCbbbC", 400 / 11),
         ("bsbUbbbUbbbU", 20 / 8),
         ("bsbUbbbUbbsU", 40 / 11),
+        ("UUUGUUUSUUUG", 100 / 11),
+        ("UUUGUU", 60 / 5),
     ],
 )
 def test_a_stall_is_an_outlier_wherever_in_the_cycle_it_comes(tmp_path, kinds, cost_ms):
     first = records(load_ranks(tmp_path, steps(kinds)).findings())[0]
     assert (first["code"], first["cost_ns"]) == ("outlier_steps", round(cost_ms * 1e6))
+    assert ("optimizer more often" in first["advice"]) == (kinds == "UUUGUU")
 
 
 @pytest.mark.parametrize(
@@ -94,3 +109,50 @@ def test_long_steps_without_a_backward_pass_are_outliers(tmp_path):
     events += [operator("aten::mm", at, at + 100_000) for at in (240_000, 340_000)]
     found = [row["code"] for row in records(load_ranks(tmp_path, events).findings())]
     assert found[0] == "outlier_steps" and "step_drift" not in found
+
+
+def test_an_optimizer_between_labelled_steps_counts_in_the_later_one(tmp_path):
+    events, at = [], 0
+    for number in range(13):
+        if number and number % 4 == 0:
+            events.append(label("Optimizer.step#Adam.step", at, at + 30_000))
+            at += 30_000
+        events += [label("micro", at, at + 10_000), operator("MmBackward0", at, at + 10_000)]
+        at += 10_000
+    found = records(load_ranks(tmp_path, events, step_annotation="micro").findings())
+    assert [(row["code"], row["title"]) for row in found[:1]] == [
+        (
+            "step_cycle",
+            "Gradients accumulate over 4 steps: one with the optimizer takes 40.0 ms, "
+            "and the others 10.0 ms",
+        )
+    ]
+
+
+def products(*batches_of_steps):
+    """A product takes a millisecond for each row. None is a pause of 30."""
+    events, at = [], 0
+    for number, batches in enumerate(batches_of_steps):
+        start = at
+        for batch in batches:
+            if batch:
+                shapes = {"Input Dims": [[batch, 8], [8, 8]]}
+                events.append(operator("aten::mm", at, at + 1000 * batch) | {"args": shapes})
+            at += 1000 * (batch or 30)
+        events.append(marker(start, at, number))
+    return events
+
+
+@pytest.mark.parametrize(
+    ("long_steps", "words"),
+    [
+        ([[40]], "do 4 times the usual arithmetic in no more calls, so its input is larger"),
+        ([[10, 10, 10]], "do 3 times the usual arithmetic, in more calls"),
+        ([[12, None]], "Look for garbage collection"),
+        ([[60], [10, None]], "does not explain all of these steps"),
+    ],
+)
+def test_shapes_tell_a_larger_input_from_a_stall(tmp_path, long_steps, words):
+    events = products(*[[10]] * 4, *long_steps, *[[10]] * 4)
+    first = records(load_ranks(tmp_path, events).findings())[0]
+    assert first["code"] == "outlier_steps" and words in first["advice"]
