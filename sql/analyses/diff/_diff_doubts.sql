@@ -9,7 +9,12 @@ WITH steps AS MATERIALIZED (
         bool_or(is_lost) AS has_lost,
         avg((duty IN ('update', 'routine'))::INTEGER) AS update_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
-        if(count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1], median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2], NULL) AS is_median_long,
+        CASE
+            -- Between as many long steps as short ones, one odd step moves the median.
+            WHEN min(cycle) = 2 AND kinds_ns[2] > 1.1 * kinds_ns[1]
+                THEN round(2 * (median(c.duration_ns) - kinds_ns[1]) / (kinds_ns[2] - kinds_ns[1])) / 2
+            WHEN count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1] THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
+        END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
         AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts
     FROM _compared_steps AS c
@@ -73,8 +78,8 @@ judged AS (
             WHEN min(has_gpu) <> max(has_gpu) THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
             -- Between two steps the host's markers still give the time, but the last ends with its GPU work.
             WHEN bool_or(has_lost AND steps < 3) THEN losses
-            WHEN min(is_median_long) <> max(is_median_long)
-                THEN 'Both runs have long and short steps, and the median is a long one only in run ' || (min(run) FILTER (is_median_long))
+            WHEN min(median_place) <> max(median_place)
+                THEN 'Both runs have long and short steps, and the median is nearer the long ones in run ' || arg_max(run, median_place)
                 || '. Choose as many of each with --steps.'
             -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
             WHEN bool_or(is_unmarked) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT is_unmarked) > 1)

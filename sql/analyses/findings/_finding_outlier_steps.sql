@@ -3,7 +3,7 @@
 -- requires: rows of _outlier_claims
 -- grain: run, code, title
 WITH outliers AS (
-    SELECT run, capture, step, kind, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
+    SELECT run, capture, step, excess_ns, sum(claimed_ns) AS claimed_ns FROM _outlier_claims GROUP BY ALL
 ),
 
 carriers AS (
@@ -44,7 +44,6 @@ SELECT
             bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand) OR _awaits_array(errand)),
             '', ' A garbage collection there would look the same.'
         ),
-        if(bool_and(kind = 'routine' AND duty = 'update'), 'It runs an optimizer more often, which may be meant. Record more steps to see its share.', NULL),
         CASE any_value(cause)
             WHEN 'exposed_communication'
                 THEN 'These steps spend it mostly in communication. Unless they reduce the gradients that the '
@@ -65,7 +64,6 @@ SELECT
 FROM outliers
 INNER JOIN holders USING (run, capture, step)
 INNER JOIN _chosen_steps USING (run, capture, step)
-INNER JOIN (SELECT run, capture, step, duty FROM _job_steps) USING (run, capture, step)
 LEFT JOIN _long_step_errands USING (run, capture, step)
 LEFT JOIN _long_step_loads USING (run, capture, step)
 LEFT JOIN _long_step_ranks USING (run, capture, step)

@@ -30,7 +30,7 @@ courses AS (
         UNION ALL
         SELECT run FROM _turns SEMI JOIN _blame USING (run, code) WHERE lasting_from IS NOT NULL
         UNION ALL
-        SELECT run FROM _job_steps SEMI JOIN ordered USING (run, capture, step) GROUP BY run HAVING min(duty) <> max(duty)
+        SELECT run FROM _job_steps SEMI JOIN ordered USING (run, capture, step) GROUP BY run HAVING count(*) FILTER (duty = 'forward') > 1
     ))
 ),
 

@@ -10,12 +10,14 @@ WITH kinds AS (
         _sorted_set(list(step) FILTER (duty = 'forward')) AS forward_steps,
         count(*) FILTER (duty = 'accumulate') AS accumulations,
         count(*) FILTER (duty = 'routine') AS routines,
-        quantile_disc(duration_ns, 0.25) FILTER (duty = 'update') AS update_ns,
+        quantile_disc(duration_ns, 0.5) FILTER (duty = 'update' AND NOT is_outlier) AS usual_update_ns,
+        coalesce(usual_update_ns, min(duration_ns) FILTER (duty = 'update')) AS update_ns,
         median(duration_ns) FILTER (duty <> 'update') AS other_ns,
-        routines >= updates AND updates > 1 AND update_ns > 1.1 * other_ns AS has_further_optimizer,
+        routines >= greatest(updates - 1, 2) AND usual_update_ns > 1.1 * other_ns AS has_further_optimizer,
         coalesce(routines = 0 AND count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole
     FROM _chosen_steps
     INNER JOIN (SELECT run, capture, step, duty, cycle FROM _job_steps) USING (run, capture, step)
+    LEFT JOIN (SELECT run, capture, step, is_outlier FROM _judged_steps) USING (run, capture, step)
     WHERE NOT _are_steps_asked()
     GROUP BY run
 )
@@ -25,7 +27,7 @@ SELECT
     CASE
         WHEN is_whole THEN 'Gradients accumulate over ' || cycle || ' steps: one with the optimizer takes '
             || _duration(update_ns) || ', and the others ' || _duration(other_ns)
-        WHEN has_further_optimizer THEN updates || ' of ' || steps || ' steps run an optimizer more often, as for a GAN''s generator: they take '
+        WHEN has_further_optimizer THEN 'An optimizer runs more often in ' || updates || ' of ' || steps || ' steps, as in a GAN: such a step takes '
             || _duration(update_ns) || ', and the others ' || _duration(other_ns)
         WHEN len(forward_steps) > 1 THEN 'Steps ' || _ranges(forward_steps) || ' have no backward pass, as in validation, and count like the others'
         WHEN updates = 0 THEN 'No typical step runs the optimizer, so its cost and that of reducing gradients are unseen'

@@ -1,5 +1,5 @@
 -- summary: Outliers whose matrix products and convolutions do enough more arithmetic to explain two thirds of their
---   excess. It takes recorded shapes. A server's steps state their tokens instead.
+--   excess, if their computing grew by as much. It takes recorded shapes. A server's steps state their tokens instead.
 -- scope: run
 -- requires: rows of _outlier_claims
 -- grain: run, capture, step
@@ -18,11 +18,11 @@ WITH loads AS (
 
 SELECT
     run, capture, step,
-    products / median(products) FILTER (excess_ns IS NULL) OVER alike AS load_ratio,
-    calls / median(calls) FILTER (excess_ns IS NULL) OVER alike AS call_ratio
+    products / median(products) FILTER (NOT is_outlier) OVER alike AS load_ratio,
+    calls / median(calls) FILTER (NOT is_outlier) OVER alike AS call_ratio
 FROM loads
-INNER JOIN _job_steps USING (run, capture, step)
-LEFT JOIN (SELECT DISTINCT run, capture, step, kind, excess_ns FROM _outlier_claims) USING (run, capture, step)
-WHERE phase IS NULL
-WINDOW alike AS (PARTITION BY run, coalesce(kind, duty))
-QUALIFY 3 * (load_ratio - 1) * (end_ns - start_ns - excess_ns) >= 2 * excess_ns;
+INNER JOIN _judged_steps USING (run, capture, step)
+SEMI JOIN (FROM _chosen_steps WHERE phase IS NULL) USING (run, capture, step)
+WHERE yardstick = kind
+WINDOW alike AS (PARTITION BY run, kind)
+QUALIFY is_outlier AND 3 * least((load_ratio - 1) * typical_ns, work_ns - median(work_ns) FILTER (NOT is_outlier) OVER alike) >= 2 * excess_ns;

@@ -7,10 +7,7 @@ WITH spaced AS (
         if(duty = 'update', step - lag(step) OVER (PARTITION BY run, capture, duty ORDER BY step), NULL) AS spacing,
         sum(is_sound::INTEGER) OVER (own ORDER BY step) AS place,
         sum(is_sound::INTEGER) OVER own AS sound_steps,
-        is_sound AND (
-            end_ns - start_ns > 1.25 * quantile_disc(end_ns - start_ns, 0.5) FILTER (is_sound) OVER alike
-            OR (duty = 'update' AND max(end_ns - start_ns) FILTER (is_sound) OVER alike > 1.5 * min(end_ns - start_ns) FILTER (is_sound) OVER alike)
-        ) AS is_odd
+        is_sound AND end_ns - start_ns > 1.25 * quantile_disc(end_ns - start_ns, 0.5) FILTER (is_sound) OVER alike AS is_odd
     FROM query_table(steps)
     WINDOW own AS (PARTITION BY run, capture), alike AS (PARTITION BY run, capture, duty)
 ),
@@ -23,19 +20,16 @@ measured AS (
             AND bool_and(duty <> 'forward' OR NOT is_sound) OVER own,
             min(spacing) OVER own, NULL
         ) AS cycle,
-        if(sound_steps > cycle, sound_steps % cycle, 0) AS spare,
-        coalesce(min(place) FILTER (is_odd) OVER own, sound_steps) AS first_odd,
-        max(place) FILTER (is_odd) OVER own AS last_odd
+        -- To drop the steps that begin any one lap leaves whole cycles.
+        if(is_sound AND sound_steps > cycle AND (place - 1) % cycle < sound_steps % cycle, (place - 1) // cycle, NULL) AS lap
     FROM spaced
     WINDOW own AS (PARTITION BY run, capture)
 )
 
--- A step that is long for its kind stays, as do updates that differ: they may be what was recorded for.
+-- A step that is long for its kind stays: it may be what was recorded for.
 SELECT
     *,
-    is_sound AND CASE
-        WHEN first_odd > spare THEN place > spare
-        WHEN last_odd <= sound_steps - spare THEN place <= sound_steps - spare
-        ELSE true
-    END AS is_typical
-FROM measured;
+    is_sound AND coalesce(
+        lap <> arg_min(lap, (lap NOT IN (0, sound_steps // cycle), lap)) FILTER (is_spare) OVER (PARTITION BY run, capture), true
+    ) AS is_typical
+FROM (SELECT *, lap IS NOT NULL AND NOT bool_or(is_odd) OVER (PARTITION BY run, capture, lap) AS is_spare FROM measured);

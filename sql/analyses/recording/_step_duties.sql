@@ -9,7 +9,7 @@
 -- column: step BIGINT Step number.
 -- column: has_backward BOOLEAN Whether it computes gradients.
 -- column: updates BIGINT How often an optimizer steps in it.
--- column: may_have_closure BOOLEAN Whether the optimizer begins before the backward pass does.
+-- column: has_closure BOOLEAN Whether a backward pass begins inside the optimizer.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
 WITH names AS MATERIALIZED (
     SELECT DISTINCT run, category, name, category = 'cpu_op' AS is_backward, _is_optimizer_label(name) AS is_update
@@ -21,7 +21,9 @@ WITH names AS MATERIALIZED (
 ),
 
 spans AS (
-    SELECT run, rank, trace_id, is_backward, is_update, start_ns, start_ns AS step_at_ns
+    SELECT
+        run, rank, trace_id, is_backward, is_update, start_ns, start_ns AS step_at_ns,
+        is_backward AND start_ns < max(if(is_update, end_ns, NULL)) OVER (PARTITION BY trace_id ORDER BY start_ns) AS is_in_closure
     FROM events
     INNER JOIN _few('names') USING (run, category, name)
 ),
@@ -32,7 +34,7 @@ placed AS (FROM _with_step('spans', 'step_spans')),
 
 -- The time between two labelled steps counts in the later one, and so does an optimizer that runs then.
 between_steps AS (
-    SELECT p.* REPLACE (s.step AS step, NULL::BIGINT AS start_ns)
+    SELECT p.* REPLACE (s.step AS step)
     FROM (FROM placed WHERE step IS NULL AND is_update AND getvariable('step_annotation') IS NULL) AS p
     ASOF INNER JOIN step_spans AS s ON p.trace_id = s.trace_id AND p.start_ns < s.start_ns
     ASOF INNER JOIN step_spans AS earlier ON p.trace_id = earlier.trace_id AND p.start_ns >= earlier.start_ns
@@ -40,7 +42,7 @@ between_steps AS (
 
 SELECT
     run, trace_id, step, bool_or(is_backward) AS has_backward, count(*) FILTER (is_update) AS updates,
-    coalesce(min(start_ns) FILTER (is_update) < max(start_ns) FILTER (is_backward), false) AS may_have_closure,
+    coalesce(bool_or(is_in_closure), false) AS has_closure,
     NOT (has_backward OR bool_and(is_update)) AS is_evaluation
 FROM (FROM placed WHERE step IS NOT NULL UNION ALL FROM between_steps)
 GROUP BY run, trace_id, step;

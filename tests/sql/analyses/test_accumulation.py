@@ -6,21 +6,30 @@ from tests.graphs.jobs import label, marker, operator
 from tests.support import cli, load_ranks, records, rows
 
 #: Forward only; a backward pass too; a slow one; the optimizer too; a checkpoint after that;
-#: a second pass and optimizer; and a stall after those.
+#: a second pass and optimizer; a stall after those; a second optimizer and a checkpoint; a short
+#: checkpoint; a short batch.
 MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240, "G": 100, "S": 200}
+MS |= {"X": 250, "c": 55, "u": 5}
 
 
 def steps(kinds):
     events, at = [], 0
     for number, kind in enumerate(kinds):
         end = at + 1000 * MS[kind]
+        if kind == "u":
+            events += [marker(at, end, number), operator("MmBackward0", at, at + 1000)]
+            events.append(label("Optimizer.step#Adam.step", at + 1000, end))
+            at = end
+            continue
         events += [marker(at, end, number), operator("aten::mm", at, at + 4000)]
         if kind != "f":
             events.append(operator("MmBackward0", at + 4000, at + 10_000))
-        if kind in "UCGS":
+        if kind in "UCGSXc":
             events.append(label("Optimizer.step#Adam.step", at + 10_000, at + 40_000))
             events.append(operator("aten::add_", at + 10_000, at + 40_000))
-        if kind == "C":
+        if kind == "X":
+            events.append(label("Optimizer.step#SGD.step", end - 10_000, end))
+        if kind in "Cc":
             events.append(label("save", at + 40_000, end))
         if kind in "GS":
             events.append(operator("MmBackward0", at + 40_000, at + 90_000))
@@ -47,9 +56,17 @@ def steps(kinds):
             "UUUGUUUUGUUUUGU",
             range(5, 15),
             "step_cycle",
-            "2 of 10 steps run an optimizer more often",
+            "more often in 2 of 10 steps",
         ),
-        ("UGUUGUUUGU", range(1, 10), "step_cycle", "they take 100 ms, and the others 40.0 ms"),
+        (
+            "UGUUGUUUGU",
+            range(1, 10),
+            "step_cycle",
+            "such a step takes 100 ms, and the others 40.0 ms",
+        ),
+        ("UUUGUU", range(1, 6), "step_cycle", "more often in 1 of 5 steps"),
+        ("bbbbUbbbu", range(1, 9), "step_cycle", "over 4 steps"),
+        ("bbbbUbbbUffffffffff", range(1, 19), "data_gap", "Steps 9-18 have no backward pass"),
         ("GGUGGGGG", range(1, 8), None, None),
     ],
 )
@@ -67,26 +84,29 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
 @pytest.mark.parametrize(
     ("kinds", "cost_ms"),
     [
-        ("bCbbbUbbbU", 200 / 9),
+        ("bCbbbUbbbU", 200 / 8),
         ("bbbCbb", 200 / 5),
-        ("bbbUbbbCbbbC", 400 / 11),
+        ("bbbUbbbCbbbC", 400 / 8),
         ("bsbUbbbUbbbU", 20 / 8),
-        ("bsbUbbbUbbsU", 40 / 11),
-        ("UUUGUUUSUUUG", 100 / 11),
-        ("UUUGUU", 60 / 5),
+        ("bsbUbbbUbbsU", 40 / 8),
+        ("UUUGUUUSUUUG", 100 / 8),
+        ("bbbCbbbCbbbC", 400 / 8),
+        ("UUUUXUUUUXU", 400 / 10),
+        ("bUbcbUbUb", 15 / 8),
     ],
 )
 def test_a_stall_is_an_outlier_wherever_in_the_cycle_it_comes(tmp_path, kinds, cost_ms):
     first = records(load_ranks(tmp_path, steps(kinds)).findings())[0]
     assert (first["code"], first["cost_ns"]) == ("outlier_steps", round(cost_ms * 1e6))
-    assert ("optimizer more often" in first["advice"]) == (kinds == "UUUGUU")
 
 
 @pytest.mark.parametrize(
     ("before", "after", "status", "words"),
     [
         ("UbUbUb", "bUbUbU", 0, "Typical step: +0.0%"),
-        ("UCUCUC", "CUCUCU", 2, "the median is a long one only in run before"),
+        ("bUbUbUbUbU", "bUbUbCbUbU", 0, "Typical step: +0.0%"),
+        ("UCUCUC", "CUCUCU", 2, "the median is nearer the long ones in run before"),
+        ("bUbubUbUbU", "bUbUbUbUbU", 2, "nearer the long ones in run after"),
         ("bbbUbbbUb", "Ubbbbb", 0, "run after do not run the optimizer"),
     ],
 )
@@ -156,3 +176,20 @@ def test_shapes_tell_a_larger_input_from_a_stall(tmp_path, long_steps, words):
     events = products(*[[10]] * 4, *long_steps, *[[10]] * 4)
     first = records(load_ranks(tmp_path, events).findings())[0]
     assert first["code"] == "outlier_steps" and words in first["advice"]
+
+
+def test_a_backward_pass_between_two_optimizers_is_no_closure(tmp_path):
+    events = [*steps("bbbUbb"), label("Optimizer.step#SGD.step", 31_000, 32_000)]
+    assert not any(row["cost_ns"] for row in records(load_ranks(tmp_path, events).findings()))
+
+
+def test_an_optimizer_that_starts_midway_is_a_jump(tmp_path):
+    found = records(load_ranks(tmp_path, steps("UUUGGGGGG")).findings())
+    assert "from step 3 on" in next(row["title"] for row in found if row["code"] == "step_drift")
+
+
+def test_a_larger_input_that_takes_no_longer_explains_no_stall(tmp_path):
+    events = products(*[[10]] * 4, [10, None], *[[10]] * 4)
+    events[8]["args"] = {"Input Dims": [[80, 8], [8, 8]]}
+    first = records(load_ranks(tmp_path, events).findings())[0]
+    assert "Look for garbage collection" in first["advice"]
