@@ -85,7 +85,7 @@ placed AS (
 )
 
 SELECT
-    run, capture, step, kind, yardstick, work_ns, coalesce(p.stall_ns, 0) AS stall_ns, typical_ns,
+    run, capture, step, kind, yardstick, work_ns, coalesce(p.stall_ns, 0)::DOUBLE AS stall_ns, typical_ns,
     own_ns - if(yardstick = kind, 0, further_ns) - typical_ns AS excess_ns,
     excess_ns > greatest(typical_ns / 4, 5 * scatter_ns)
     -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
