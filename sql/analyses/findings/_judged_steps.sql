@@ -49,7 +49,7 @@ measured AS MATERIALIZED (
         coalesce(kind NOT IN (base, 'forward'), false) AS does_more,
         if(base = 'accumulate', update_ns, work_ns) AS due_ns,
         greatest(due_ns - median(due_ns) FILTER (kind = base) OVER whole, 0) AS further_ns,
-        median(own_ns) FILTER (kind = base) OVER whole AS base_ns,
+        quantile_disc(own_ns, 0.5) FILTER (kind = base) OVER whole AS base_ns,
         -- Such work brings as much again: clipping, or Python between the operators. A far shorter step had a short batch.
         NOT does_more OR own_ns BETWEEN 0.9 * base_ns AND 1.5 * (base_ns + 2 * further_ns) AS is_explained
     FROM duties
@@ -71,9 +71,9 @@ kinds AS (
 yardsticks AS MATERIALIZED (
     SELECT
         run, kind AS yardstick, members, usual_tokens,
-        members < 5 AND members < max(members) OVER whole AS is_few,
+        members < 5 AND count(*) OVER whole > 1 AS is_few,
         if(is_few, lower_ns, median_ns) AS typical_ns,
-        if(is_few, typical_ns * arg_max(deviation_ns / nullif(median_ns, 0), (members, kind)) OVER whole, deviation_ns) AS scatter_ns
+        if(is_few, typical_ns * arg_max(if(members > 2, deviation_ns / nullif(median_ns, 0), 0), (members, kind)) OVER whole, deviation_ns) AS scatter_ns
     FROM kinds
     WINDOW whole AS (PARTITION BY run)
 ),

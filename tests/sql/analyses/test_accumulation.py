@@ -1,5 +1,7 @@
 """Simulated jobs whose steps are of several kinds."""
 
+import random
+
 import pytest
 
 from tests.graphs.jobs import label, marker, operator
@@ -12,7 +14,7 @@ MS = {"f": 4, "b": 10, "s": 30, "U": 40, "C": 240, "G": 100, "S": 200}
 MS |= {"X": 250, "c": 55, "u": 5}
 
 
-def steps(kinds):
+def steps(kinds, pauses_ms=None):
     events, at = [], 0
     for number, kind in enumerate(kinds):
         end = at + 1000 * MS[kind]
@@ -21,6 +23,7 @@ def steps(kinds):
             events.append(label("Optimizer.step#Adam.step", at + 1000, end))
             at = end
             continue
+        end += 1000 * (pauses_ms or {}).get(number, 0)
         events += [marker(at, end, number), operator("aten::mm", at, at + 4000)]
         if kind != "f":
             events.append(operator("MmBackward0", at + 4000, at + 10_000))
@@ -93,6 +96,7 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
         ("bbbCbbbCbbbC", 400 / 8),
         ("UUUUXUUUUXU", 400 / 10),
         ("bUbcbUbUb", 15 / 8),
+        ("bUsUb", 20 / 4),
     ],
 )
 def test_a_stall_is_an_outlier_wherever_in_the_cycle_it_comes(tmp_path, kinds, cost_ms):
@@ -193,3 +197,20 @@ def test_a_larger_input_that_takes_no_longer_explains_no_stall(tmp_path):
     events[8]["args"] = {"Input Dims": [[80, 8], [8, 8]]}
     first = records(load_ranks(tmp_path, events).findings())[0]
     assert "Look for garbage collection" in first["advice"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_pause_in_any_step_of_any_cycle_is_the_one_outlier(tmp_path, seed):
+    chance = random.Random(seed)
+    plain, heavy = chance.choice(["bU", "UG"])
+    cycle, start = chance.randint(2, 5), chance.randrange(5)
+    count = chance.randint(2 * cycle + 1, 4 * cycle)
+    kinds = "".join(plain if (start + step) % cycle else heavy for step in range(count))
+    # In the last step it would pass for the profiler stopping.
+    paused, pause_ms = chance.randrange(1, count - 1), chance.choice([100, 500])
+    warehouse = load_ranks(tmp_path, steps(kinds, {paused: pause_ms}))
+    typical = [step for (step,) in rows(warehouse, "SELECT step FROM job_steps WHERE is_typical")]
+    assert [kinds[step] for step in typical].count(heavy) * cycle == len(typical)
+    first = records(warehouse.findings())[0]
+    assert first["title"].startswith("1 of") and first["title"].endswith(f"step {paused}")
+    assert first["cost_ns"] == pytest.approx(pause_ms * 1e6 / len(typical), abs=1)
