@@ -9,10 +9,13 @@ WITH steps AS MATERIALIZED (
         bool_or(is_lost) AS has_lost,
         avg((duty IN ('update', 'routine'))::INTEGER) AS update_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
+        median(c.duration_ns) FILTER (duty <> 'update') AS short_ns,
+        median(c.duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
+        mad(c.duration_ns::DOUBLE) FILTER (duty <> 'update') + mad(c.duration_ns::DOUBLE) FILTER (duty = 'update') AS scatter_ns,
         CASE
             -- Between as many long steps as short ones, one odd step moves the median.
-            WHEN min(cycle) = 2 AND kinds_ns[2] > 1.1 * kinds_ns[1]
-                THEN round(2 * (median(c.duration_ns) - kinds_ns[1]) / (kinds_ns[2] - kinds_ns[1])) / 2
+            WHEN min(cycle) = 2 AND gap_ns > greatest(short_ns / 4, 10 * scatter_ns)
+                THEN round(2 * (median(c.duration_ns) - short_ns) / gap_ns) / 2
             WHEN count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1] THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
         END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9

@@ -8,11 +8,12 @@
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number.
 -- column: kind VARCHAR The `duty` that it counts as; empty where there is none.
--- column: yardstick VARCHAR The kind that it is held against. If that is another, its further work is excused.
+-- column: yardstick VARCHAR The kind that it is held against.
 -- column: work_ns DOUBLE As in `_step_parts`.
 -- column: stall_ns DOUBLE What a replay gains in it without the hosts' pauses.
 -- column: typical_ns DOUBLE The length of that kind.
--- column: excess_ns DOUBLE Its time over that.
+-- column: excused_ns DOUBLE Its further work, where that is another kind than its own.
+-- column: excess_ns DOUBLE Its time over those two.
 -- column: is_outlier BOOLEAN Whether that is unusual.
 WITH duties AS (
     SELECT
@@ -47,11 +48,11 @@ measured AS MATERIALIZED (
         *,
         duration_ns - coalesce(gain_ns, 0) AS own_ns,
         coalesce(kind NOT IN (base, 'forward'), false) AS does_more,
-        if(base = 'accumulate', update_ns, work_ns) AS due_ns,
-        greatest(due_ns - median(due_ns) FILTER (kind = base) OVER whole, 0) AS further_ns,
+        greatest(update_ns - median(update_ns) FILTER (kind = base) OVER whole, 0) AS more_update_ns,
+        greatest(work_ns - median(work_ns) FILTER (kind = base) OVER whole, 0) AS more_work_ns,
         quantile_disc(own_ns, 0.5) FILTER (kind = base) OVER whole AS base_ns,
-        -- Such work brings as much again: clipping, or Python between the operators. A far shorter step had a short batch.
-        NOT does_more OR own_ns BETWEEN 0.9 * base_ns AND 1.5 * (base_ns + 2 * further_ns) AS is_explained
+        -- Such work brings Python between its operators. A shorter step had a short batch.
+        NOT does_more OR own_ns BETWEEN 0.9 * base_ns + more_update_ns AND 1.5 * (base_ns + 2 * more_work_ns) AS is_explained
     FROM duties
     LEFT JOIN blamed USING (run, capture, step)
     LEFT JOIN (SELECT run, capture, step, sum(update_ns) AS update_ns, sum(work_ns) AS work_ns FROM _step_parts GROUP BY ALL) USING (run, capture, step)
@@ -61,7 +62,9 @@ measured AS MATERIALIZED (
 kinds AS (
     SELECT
         run, kind, count(*) AS members, median(tokens) AS usual_tokens,
-        median(own_ns) AS median_ns, quantile_disc(own_ns, 0.5) AS lower_ns, mad(own_ns::DOUBLE) AS deviation_ns
+        median(own_ns) AS median_ns, mad(own_ns::DOUBLE) AS deviation_ns,
+        -- A checkpoint follows the optimizer, and so can be in most of a few such steps.
+        if(bool_and(does_more AND base = 'accumulate'), min(own_ns), quantile_disc(own_ns, 0.5)) AS lower_ns
     FROM measured
     WHERE is_explained
     GROUP BY ALL
@@ -79,15 +82,24 @@ yardsticks AS MATERIALIZED (
 ),
 
 placed AS (
-    SELECT m.*, if(does_more AND (members IS NULL OR (members = 1 AND is_explained AND base = 'accumulate')), base, kind) AS yardstick
+    SELECT
+        m.*,
+        does_more AND (members IS NULL OR (members = 1 AND is_explained)) AS is_alone,
+        if(is_alone, base, kind) AS yardstick,
+        -- With nothing to compare, a further pass that is too long cannot be told from a stall.
+        CASE
+            WHEN NOT is_alone THEN 0
+            WHEN base = 'accumulate' THEN more_update_ns
+            ELSE if(more_work_ns <= 2 * base_ns, more_work_ns, 0)
+        END AS excused_ns
     FROM measured AS m
     LEFT JOIN yardsticks AS y ON m.run = y.run AND m.kind = y.yardstick
 )
 
 SELECT
-    run, capture, step, kind, yardstick, work_ns, coalesce(p.stall_ns, 0)::DOUBLE AS stall_ns, typical_ns,
-    own_ns - if(yardstick = kind, 0, further_ns) - typical_ns AS excess_ns,
-    excess_ns > greatest(typical_ns / 4, 5 * scatter_ns)
+    run, capture, step, kind, yardstick, work_ns, coalesce(p.stall_ns, 0)::DOUBLE AS stall_ns, typical_ns, excused_ns,
+    own_ns - excused_ns - typical_ns AS excess_ns,
+    excess_ns > greatest(typical_ns / 4, 5 * scatter_ns) + if(base = 'routine', 1.5 * excused_ns, 0)
     -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.
     AND coalesce(
         tokens <= 1.25 * usual_tokens OR own_ns > 2 * typical_ns * pow(tokens / usual_tokens, if(phase = 'decode', 1, 2)),

@@ -1,5 +1,5 @@
 -- summary: Outliers whose matrix products and convolutions do enough more arithmetic to explain two thirds of their
---   excess, if their computing grew by as much. It takes recorded shapes. A server's steps state their tokens instead.
+--   excess, if their calls or their computing grew by as much. It takes recorded shapes. A server's steps state their tokens instead.
 -- scope: run
 -- requires: rows of _outlier_claims
 -- grain: run, capture, step
@@ -25,4 +25,7 @@ INNER JOIN _judged_steps USING (run, capture, step)
 SEMI JOIN (FROM _chosen_steps WHERE phase IS NULL) USING (run, capture, step)
 WHERE yardstick = kind
 WINDOW alike AS (PARTITION BY run, kind)
-QUALIFY is_outlier AND 3 * least((load_ratio - 1) * typical_ns, work_ns - median(work_ns) FILTER (NOT is_outlier) OVER alike) >= 2 * excess_ns;
+QUALIFY is_outlier AND 2 * excess_ns <= 3 * least(
+    (load_ratio - 1) * typical_ns,
+    greatest((call_ratio - 1) * typical_ns, work_ns - median(work_ns) FILTER (NOT is_outlier) OVER alike)
+);

@@ -29,8 +29,8 @@ usual AS (
 causes AS (
     SELECT
         *,
-        if(yardstick = kind, 0, if(yardstick = 'accumulate', update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS excused_ns,
-        cause_ns - coalesce(usual_ns, 0) - excused_ns AS grown_ns
+        if(excused_ns = 0, 0, if(yardstick = 'accumulate', update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS further_ns,
+        cause_ns - coalesce(usual_ns, 0) - further_ns AS grown_ns
     FROM parts
     LEFT JOIN usual USING (run, yardstick, cause)
 ),

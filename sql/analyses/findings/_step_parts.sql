@@ -1,5 +1,5 @@
 -- summary: Each chosen step's time by cause, with how much of it is computing, and how much of that updates the weights.
---   Copies are neither, since a checkpoint is made of them.
+--   Copies and waits for them are neither, since a checkpoint is made of them.
 -- scope: run
 -- requires: rows of _chosen_steps WHERE steps >= 3
 -- grain: run, capture, step, cause
@@ -18,7 +18,7 @@ FROM (
     SELECT
         *,
         bound_by = 'communication' OR (_is_optimizer_label(annotation) AND run NOT IN (SELECT run FROM _step_duties WHERE has_closure)) AS is_update,
-        bound_by = 'gpu_compute' OR (op_name IS NOT NULL AND cause NOT IN ('pageable_copies', 'exposed_copies', 'input_starvation')) AS is_computing
+        bound_by = 'gpu_compute' OR (op_name IS NOT NULL AND cause NOT IN ('pageable_copies', 'exposed_copies', 'blocking_sync', 'input_starvation')) AS is_computing
     FROM _step_causes
 )
 GROUP BY ALL;

@@ -97,6 +97,8 @@ def test_steps_of_another_kind_are_no_outliers(tmp_path, kinds, typical, code, w
         ("UUUUXUUUUXU", 400 / 10),
         ("bUbcbUbUb", 15 / 8),
         ("bUsUb", 20 / 4),
+        ("UUUXUU", 200 / 5),
+        ("bbbbUbbbcbbbc", 30 / 12),
     ],
 )
 def test_a_stall_is_an_outlier_wherever_in_the_cycle_it_comes(tmp_path, kinds, cost_ms):
@@ -214,3 +216,26 @@ def test_a_pause_in_any_step_of_any_cycle_is_the_one_outlier(tmp_path, seed):
     first = records(warehouse.findings())[0]
     assert first["title"].startswith("1 of") and first["title"].endswith(f"step {paused}")
     assert first["cost_ns"] == pytest.approx(pause_ms * 1e6 / len(typical), abs=1)
+
+
+def test_regular_work_after_the_optimizer_is_no_outlier(tmp_path):
+    events = steps("bUbUbUbUb", dict.fromkeys((1, 3, 5, 7), 100))
+    events += [operator("aten::lerp_", at, at + 100_000) for at in range(50_000, 600_000, 150_000)]
+    assert not any(row["cost_ns"] for row in records(load_ranks(tmp_path, events).findings()))
+
+
+def test_an_only_further_pass_does_not_excuse_any_length(tmp_path):
+    events = [*steps("UUUGUU", {3: 2000}), operator("aten::mm", 220_000, 2_220_000)]
+    first = records(load_ranks(tmp_path, events).findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("outlier_steps", 2060e6 / 5)
+
+
+def test_diff_does_not_take_scatter_for_two_kinds(tmp_path):
+    for run, pauses in (
+        ("before", [0, 0, 90, 5, 95, 9, 99, 95, 99]),
+        ("after", [0, 0, 9, 5, 20, 9, 99, 95, 99]),
+    ):
+        load_ranks(
+            tmp_path, steps("bUbUbUbUb", {n: 200 + ms for n, ms in enumerate(pauses)}), run=run
+        )
+    assert cli("diff", "before", "after", "--fail-over", 50, "-w", tmp_path / "wh").status == 0
