@@ -8,18 +8,16 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import cached_property, partial
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
-import duckdb
-
-from ..runtime import cluster, duck
-from ..runtime.errors import TracelakeError
+from ..runtime import cluster
 from ..runtime.resources import Resources
 from ..warehouse import stamps
 from ..warehouse.layout import Layout
 from ..warehouse.manifest import Run
+from . import builder
 from .computation import Computation
 from .once import Once, Result
 from .sessions import Database, Session, Sessions
@@ -28,13 +26,8 @@ from .tasks import Place, Probe, Solve, Statement, Task, run_in_order
 #: Shows the progress of so many tasks, and gives the function to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
-_MOST_MEMORY_DOUBLINGS = 8
-#: Below this, planning and storing take longer than running.
-SMALL_RECORDS = 50_000
 _MOST_SMALL_RUNS = 32
 _MOST_TABLES = 4000
-#: On small runs these cost more than they gain.
-_COSTLY_OPTIMIZERS = "common_subplan,statistics_propagation,compressed_materialization"
 
 
 class Store:
@@ -42,7 +35,7 @@ class Store:
         self, layout: Layout, resources: Resources, solve: Solve, progress: Progress
     ) -> None:
         self.progress = progress
-        self._builder = _Builder(resources, solve)
+        self._builder = builder.Builder(resources, solve)
         self._layout = layout
         self._resources = resources
         self._solve = solve
@@ -63,11 +56,12 @@ class Store:
         return Database(self._resources.jobs, limit)
 
     def fits_in_memory(self, runs: list[Run]) -> bool:
+        records = (sum(recording.row_count for recording in run.recordings()) for run in runs)
         return (
             self._resources.scheduler is None
             and len(runs) <= _MOST_SMALL_RUNS
             and len(self.tables) < _MOST_TABLES
-            and all(sum(r.row_count for r in run.recordings()) < SMALL_RECORDS for run in runs)
+            and all(rows < builder.SMALL_RECORDS for rows in records)
         )
 
     @contextmanager
@@ -75,12 +69,12 @@ class Store:
         """Gives a way to compute small tasks. Its settings are global, so queries take turns."""
         once = Once()
 
-        def tune() -> None:
-            _tune(self.database, is_for_small_tasks=True)
-            afterwards.callback(_tune, self.database, is_for_small_tasks=False)
+        def tune_for_now() -> None:
+            builder.tune(self.database, is_for_small_tasks=True)
+            afterwards.callback(builder.tune, self.database, is_for_small_tasks=False)
 
         def build(task: Task) -> None:
-            once(tune)  # Most queries find all their results, and need not pay for it.
+            once(tune_for_now)  # Most queries find all their results, and need not pay for it.
             self._on_a_core(
                 sessions, task.run, lambda s: s.build(self._solve, task, sessions.computation)
             )
@@ -163,59 +157,8 @@ class Store:
             def build(task: Task, computation: Computation) -> None:
                 if task.is_for_workers:
                     needs, share = [Path(task.target).parent], self._resources.for_one_task()
-                    return workers.submit(needs, _build_alone, task, share).result()
+                    return workers.submit(needs, builder.build_on_worker, task, share).result()
                 with here:
                     return self._builder.build([task], within=computation)
 
             run_in_order(tasks, build, 2 * workers.slots, on_done, shares_memory=False)
-
-
-class _Builder:
-    """Runs tasks in this process. Short of memory, it tries one at a time, then with more."""
-
-    def __init__(self, resources: Resources, solve: Solve) -> None:
-        self._resources = resources
-        self._solve = solve
-        self._database: Database | None = None
-
-    def build(
-        self,
-        tasks: list[Task],
-        on_done: Callable[[], None] = lambda: None,
-        *,
-        within: Computation | None = None,
-    ) -> None:
-        def build_one(database: Database, task: Task, own: Computation) -> None:
-            with closing(Session(database)) as session:
-                session.build(self._solve, task, within or own)
-
-        jobs, memory_bytes = self._resources.jobs, self._resources.memory_bytes
-        for _ in range(_MOST_MEMORY_DOUBLINGS):
-            self._database = self._database or Database(jobs, memory_bytes)
-            is_small = all(task.records < SMALL_RECORDS for task in tasks)
-            _tune(self._database, is_for_small_tasks=is_small)
-            try:
-                return run_in_order(tasks, partial(build_one, self._database), jobs, on_done)
-            except duckdb.OutOfMemoryException:
-                self._database = None
-                tasks = [task for task in tasks if not stamps.is_whole(Path(task.target))]
-                if self._resources.is_memory_fixed and jobs == 1:
-                    break
-                jobs, memory_bytes = (1, memory_bytes) if jobs > 1 else (1, 2 * memory_bytes)
-        raise TracelakeError(
-            f"{tasks[0].query.origin} ran out of memory or of temporary space. "
-            "Raise --memory-limit, or point $TMPDIR at a larger disk."
-        )
-
-
-def _tune(database: Database, *, is_for_small_tasks: bool) -> None:
-    """A small task stays on its own thread: to share out its parts costs a fifth more."""
-    disabled = duck.literal(_COSTLY_OPTIMIZERS if is_for_small_tasks else "")
-    callers = "current_setting('threads')" if is_for_small_tasks else "1"
-    database.connection.cursor().execute(
-        f"SET GLOBAL disabled_optimizers = {disabled}; SET GLOBAL external_threads = {callers}"
-    )
-
-
-def _build_alone(task: Task, resources: Resources) -> None:
-    _Builder(resources, lambda _name, _edges: []).build([task])  # Graph steps are of run scope.

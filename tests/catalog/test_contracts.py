@@ -12,7 +12,7 @@ import tracelake
 from tests.support import load_ranks, step
 from tracelake.catalog.catalog import Catalog
 from tracelake.catalog.references import BUILT_IN, as_queries, built_in_references, tables_in
-from tracelake.query import binder, queries, shards, store
+from tracelake.query import binder, builder, queries, shards
 from tracelake.warehouse.layout import Layout
 
 # Runs of several ranks, which are also computed rank by rank.
@@ -128,7 +128,7 @@ def rank_by_rank(warehouse, entry, run):
     recorded = Layout(warehouse.path).read().run(run)
     first = recorded.ranks()[0]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "SMALL_RECORDS", 0)
+        patch.setattr(builder, "SMALL_RECORDS", 0)
         halves = [shards.Shard(run, range(first + 1)), shards.Shard(run, range(first + 1, 100))]
 
         def split(_run, wanted=range(100)):

@@ -9,16 +9,16 @@ import time
 import pytest
 
 from tests.support import cli, kernel, load_ranks
-from tracelake.query import store
+from tracelake.query import builder
 from tracelake.runtime import duck
 
 ENDLESS = "range(1000000000000000)"
 #: Only so that a fault fails the test, and does not hang it.
 GIVE_UP_SECONDS = 120
 MAIN = """
-import signal, tracelake.cli, tracelake.query.store
+import signal, tracelake.cli, tracelake.query.builder
 signal.signal(signal.SIGINT, signal.default_int_handler)
-tracelake.query.store.SMALL_RECORDS = {}
+tracelake.query.builder.SMALL_RECORDS = {}
 tracelake.cli.main()
 """
 
@@ -32,7 +32,7 @@ def wh(tmp_path):
 def start():
     started = []
 
-    def run(*arguments, small_records=store.SMALL_RECORDS):
+    def run(*arguments, small_records=builder.SMALL_RECORDS):
         command = [sys.executable, "-c", MAIN.format(small_records), *map(os.fspath, arguments)]
         started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         return started[-1]
@@ -55,7 +55,7 @@ def interrupt_after(process, folder, pattern):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize("small_records", [0, store.SMALL_RECORDS])
+@pytest.mark.parametrize("small_records", [0, builder.SMALL_RECORDS])
 def test_ctrl_c_stops_a_result_and_stores_no_part_of_it(wh, tmp_path, start, small_records):
     (tmp_path / "sql").mkdir()
     query = f"SELECT range FROM {ENDLESS} WHERE range < 500000 OR hash(range) = 1"
@@ -115,7 +115,7 @@ def test_many_rows_are_handed_over_as_few_are():
 
 
 def test_a_terminal_sees_progress_unless_asked_for_quiet(tmp_path, wh, monkeypatch):
-    monkeypatch.setattr(store, "SMALL_RECORDS", 0)
+    monkeypatch.setattr(builder, "SMALL_RECORDS", 0)
     monkeypatch.setitem(sys.modules, "ipykernel", None)  # A notebook counts as a terminal.
     assert "Computing" in cli("show", "steps", "-w", wh.path).err
     assert "Computing" not in cli("analyze", tmp_path / "job", "-w", wh.path, "--quiet").err

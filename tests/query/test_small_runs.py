@@ -6,7 +6,7 @@ import pytest
 
 import tracelake
 from tests.support import FIXTURES, kernel, load, load_ranks
-from tracelake.query import store
+from tracelake.query import builder, store
 
 
 def stored(wh):
@@ -27,7 +27,7 @@ def test_files_and_no_skipping_give_the_same_summary(job, tmp_path, monkeypatch)
     wh = load(FIXTURES / job, tmp_path)
     in_memory = wh.summary()
     shutil.rmtree(wh.path / "derived")
-    monkeypatch.setattr(store, "SMALL_RECORDS", 0)
+    monkeypatch.setattr(builder, "SMALL_RECORDS", 0)
     assert tracelake.open(wh.path).summary() == in_memory
     assert "_comm_matches" in stored(wh)
 
@@ -42,7 +42,7 @@ def test_a_file_is_not_run_without_the_rows_that_it_requires(tmp_path):
 
 
 def test_an_overview_leaves_nothing_bulky_and_needs_none_of_it_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "SMALL_RECORDS", 0)
+    monkeypatch.setattr(builder, "SMALL_RECORDS", 0)
     wh = load(FIXTURES / "simulated_gpu", tmp_path)
     summary = wh.summary()
     wh.report()

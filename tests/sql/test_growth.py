@@ -9,7 +9,7 @@ import pytest
 
 from fixtures.gpu_job import Job, SlowKernels, simulate
 from tests.support import load
-from tracelake.query import sessions, store
+from tracelake.query import builder, sessions
 
 JOB = Job(steps=4, layers=1, stragglers=(SlowKernels(1, 2),))
 GROWTH = 12
@@ -48,7 +48,7 @@ def widest_points(job, root):
             note(Path(origin).stem)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(store, "SMALL_RECORDS", 0)  # As a large run is planned.
+        patch.setattr(builder, "SMALL_RECORDS", 0)  # As a large run is planned.
         patch.setattr(sessions, "execute", profile)
         for (name,) in warehouse.list().select("name").fetchall():
             warehouse.sql(f"{profiled} CREATE TEMP TABLE answer AS FROM {name}")
