@@ -39,6 +39,7 @@ sides AS MATERIALIZED (
     SELECT
         *,
         run IN (SELECT run FROM problems WHERE code = 'truncated' AND rank IS NOT NULL) AS is_cut,
+        run IN (SELECT run FROM _last_failures WHERE NOT was_outlived) AS has_died,
         run IN (SELECT run FROM _dispatch_only) AS is_dispatch_only,
         run IN (SELECT run FROM _gpu_work) AS has_gpu,
         run IN (SELECT run FROM _span_names WHERE category = 'cpu_op') AS has_operators,
@@ -74,6 +75,8 @@ judged AS (
         || ' step markers, so a whole recording counts as one step' AS unmarked,
         'GPU records of run ' || min(run) FILTER (has_lost) || ' are lost, so its steps lack work. Record it again.' AS losses,
         CASE
+            WHEN bool_or(is_candidate AND has_died)
+                THEN 'Run ' || min(run) FILTER (is_candidate) || ' ran out of memory, so its steps are not those of a working job.'
             WHEN bool_or(is_cut)
                 THEN 'A trace of run ' || min(run) FILTER (is_cut) || ' is cut short, so its steps may lack work.'
             WHEN bool_or(is_dispatch_only)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import pickle
+import shutil
 from dataclasses import replace
 from random import Random
 
@@ -10,7 +11,7 @@ import pytest
 
 from fixtures.allocator import LEAK_SITE, Allocator, OutOfMemory, Training, train
 from fixtures.allocator.allocator import MIB
-from tests.support import CORPUS, cli, load, records, rows
+from tests.support import CORPUS, FIXTURES, cli, load, records, rows
 
 SEEDS = int(os.environ.get("SNAPSHOT_SEEDS", 12))
 
@@ -408,6 +409,18 @@ def test_a_peak_that_is_unknown_passes_no_gate(change, words, tmp_path):
         warehouse = load(train(job).write(tmp_path / f"{run}.pickle"), tmp_path, run=run)
     result = cli("diff", "whole", "other", "-w", warehouse.path, "--fail-over", 5)
     assert result.status == 2 and words in result.err
+
+
+def test_a_candidate_that_died_passes_no_gate_on_its_steps_but_its_repair_does(tmp_path):
+    for run in ("whole", "dead"):
+        shutil.copytree(FIXTURES / "simulated_gpu", tmp_path / run)
+    train(Training(capacity=150 * MIB)).write(tmp_path / "dead/rank0.pickle")
+    for run in ("whole", "dead"):
+        warehouse = load(tmp_path / run, tmp_path, run=run)
+    flags = "-w", warehouse.path, "--fail-over", 5
+    result = cli("diff", "whole", "dead", *flags)
+    assert result.status == 2 and "Run dead ran out of memory" in result.err
+    assert cli("diff", "dead", "whole", *flags).status == 0
 
 
 def test_a_leak_is_seen_though_older_tensors_of_its_size_are_freed_at_first(tmp_path):
