@@ -14,6 +14,7 @@ _REASONS = {
     "records_lost": "GPU records lost",
     "profiler_stopping": "less work than the others, or the profiler stopping",
     "warm_up": "warm-up",
+    "update_skipped": "a loss scaler skipped the update",
     "part_of_cycle": "beyond the optimizer's whole cycles",
 }
 _STEP_SOURCES = {

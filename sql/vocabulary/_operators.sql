@@ -8,6 +8,9 @@ CREATE MACRO _is_backward(name) AS
     starts_with(name, 'autograd::') OR starts_with(name, 'torch::autograd::')
     OR (contains(name, 'Backward') AND regexp_matches(name, 'Backward\d*$'));
 
+-- A loss scaler's, before each update.
+CREATE MACRO _is_gradient_check(name) AS name = 'aten::_amp_foreach_non_finite_check_and_unscale_';
+
 -- The nodes of a torch.autograd.Function, such as a checkpoint's, have no number.
 CREATE MACRO _is_built_in_node(name) AS regexp_matches(name, 'Backward\d+$');
 

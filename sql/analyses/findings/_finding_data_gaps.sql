@@ -110,7 +110,7 @@ gaps AS (
         run,
         'Steps take from ' || _duration(min(duration_ns)) || ' to ' || _duration(max(duration_ns))
         || ', so none is typical, and a cause may be in only some',
-        [], 'Look at the long ones with --steps, or record more.', _evidence('job_steps', run, '')
+        [], 'Record more, or look at the long ones' || _with_steps_text(), _evidence('job_steps', run, '')
     FROM _chosen_steps
     ANTI JOIN (FROM _finding_unlike_steps WHERE code = 'step_cycle') USING (run)
     WHERE phase IS NULL

@@ -50,11 +50,12 @@ SELECT
                 || 'others accumulate, look at the network, and at any rank that has no trace.'
             WHEN 'pageable_copies' THEN 'These steps spend it mostly in copies of pageable memory, as a checkpoint makes. Copy into pinned memory.'
         END,
-        'Its products do ' || _times_text(first(load_ratio ORDER BY excess_ns DESC, step)) || ' the usual arithmetic' || if(
-            first(call_ratio ORDER BY excess_ns DESC, step) < 1.1,
-            ' in no more calls, so its input is larger. Only padding is waste there: batch by length, or by tokens.',
-            ', in more calls, as with evaluation or a further pass.'
-        ) || if(count(load_ratio) < count(*), ' That does not explain all of these steps.', ''),
+        'Its products do ' || _times_text(first(load_ratio ORDER BY excess_ns DESC, step)) || ' the usual arithmetic'
+        || CASE sign(first(call_ratio ORDER BY excess_ns DESC, step) - 1)
+            WHEN 0 THEN ' in as many calls, so its input is larger. Only padding is waste there: batch by length, or by tokens.'
+            WHEN 1 THEN ', in more calls, as with evaluation or a further pass.'
+            ELSE ', in fewer calls, as with evaluation on a large batch.'
+        END || if(count(load_ratio) < count(*), ' That does not explain all of these steps.', ''),
         if(any_value(cause) = 'gpu_bound', 'These steps spend it mostly in GPU kernels: look for an unusual batch, evaluation or throttling.', NULL),
         'Look for garbage collection, checkpoints, evaluation, recompilation or an unusual batch.'
     ) AS advice,

@@ -1,18 +1,25 @@
 -- summary: Steps that grow longer, steadily or at one point. Their time stays with its causes, so this is a
 --   note. A server's steps grow with their contexts.
 -- scope: run
--- requires: rows of _chosen_steps WHERE steps >= 5 AND phase IS NULL
+-- requires: rows of _chosen_steps WHERE steps >= 3 AND phase IS NULL
 -- grain: run, code, title
-WITH ordered AS MATERIALIZED (
+WITH sound AS (
+    SELECT run, capture, step, end_ns - start_ns AS duration_ns, steps IS NOT NULL AS is_chosen
+    FROM _job_steps
+    LEFT JOIN (SELECT run, capture, step, steps FROM _chosen_steps) USING (run, capture, step)
+    -- To trim to whole cycles may drop the quick half.
+    WHERE phase IS NULL AND (is_chosen OR (left_out = 'part_of_cycle' AND NOT _are_steps_asked()))
+),
+
+ordered AS MATERIALIZED (
     SELECT
-        run, capture, step, duration_ns, steps,
+        *,
         row_number() OVER in_order AS place,
         ntile(3) OVER in_order AS third,
         place BETWEEN 3 AND steps - 1 AND capture = lag(capture) OVER in_order
         AND min(duration_ns) OVER (in_order ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)
         >= 1.25 * max(duration_ns) OVER (in_order ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS is_jump
-    FROM _chosen_steps
-    WHERE steps >= 5 AND phase IS NULL
+    FROM (SELECT *, count(*) OVER (PARTITION BY run) AS steps FROM sound QUALIFY steps >= 5)
     WINDOW in_order AS (PARTITION BY run ORDER BY capture, step)
 ),
 
@@ -45,8 +52,8 @@ drifts AS (
     SELECT
         run, is_steady,
         min(step) FILTER (place = jump) AS late_step,
-        count(*) FILTER (NOT is_late) AS early_steps,
-        count(*) FILTER (is_late) AS late_steps,
+        count(*) FILTER (is_chosen AND NOT is_late) AS early_steps,
+        count(*) FILTER (is_chosen AND is_late) AS late_steps,
         median(duration_ns) FILTER (NOT is_late) AS early_ns,
         median(duration_ns) FILTER (is_late) AS late_ns
     FROM sides
@@ -61,7 +68,7 @@ growing AS (
     FROM _step_causes
     INNER JOIN sides USING (run, capture, step)
     INNER JOIN drifts USING (run)
-    WHERE label IS NOT NULL
+    WHERE label IS NOT NULL AND least(early_steps, late_steps) > 0
     GROUP BY run, label, early_ns, late_ns
     HAVING 2 * growth_ns >= late_ns - early_ns
     ORDER BY run, growth_ns DESC, label
@@ -77,7 +84,7 @@ SELECT
         WHEN is_steady
             THEN 'Look for something that piles up, such as a list, a cache or a graph that is kept, and for inputs that are sorted by length.'
         WHEN label = 'GPU kernels' THEN 'Unless the input changed then, look for throttling, and for another process on the GPU.'
-        ELSE 'Costs are means over both parts. Choose one with --steps.'
+        ELSE 'Costs are means over both parts. Choose one' || _with_steps_text()
     END AS advice,
     _evidence('job_steps', run, '') AS evidence_sql
 FROM drifts

@@ -13,20 +13,24 @@ WITH kinds AS (
         quantile_disc(duration_ns, 0.5) FILTER (duty = 'update' AND NOT is_outlier) AS usual_update_ns,
         coalesce(usual_update_ns, min(duration_ns) FILTER (duty = 'update')) AS update_ns,
         median(duration_ns) FILTER (duty <> 'update') AS other_ns,
-        routines >= greatest(updates - 1, 2) AND usual_update_ns > 1.1 * other_ns AS has_further_optimizer,
-        coalesce(routines = 0 AND count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole
+        any_value(base) = 'routine' AND usual_update_ns > 1.1 * other_ns AS has_further_optimizer,
+        coalesce(routines = 0 AND count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole,
+        median(more_update_ns) FILTER (duty = 'update') AS added_ns,
+        coalesce(is_whole AND usual_update_ns - other_ns > greatest(other_ns, 2 * added_ns), false)
+        AND run NOT IN (SELECT run FROM _blame) AS has_other_work
     FROM _chosen_steps
     INNER JOIN (SELECT run, capture, step, duty, cycle FROM _job_steps) USING (run, capture, step)
-    LEFT JOIN (SELECT run, capture, step, is_outlier FROM _judged_steps) USING (run, capture, step)
+    LEFT JOIN (SELECT run, capture, step, base, more_update_ns, is_outlier FROM _judged_steps) USING (run, capture, step)
     WHERE NOT _are_steps_asked()
     GROUP BY run
 )
 
 SELECT
-    run, if(is_whole OR has_further_optimizer, 'step_cycle', 'data_gap') AS code, 'note' AS severity,
+    run, if((is_whole AND NOT has_other_work) OR has_further_optimizer, 'step_cycle', 'data_gap') AS code, 'note' AS severity,
     CASE
         WHEN is_whole THEN 'Gradients accumulate over ' || cycle || ' steps: one with the optimizer takes '
             || _duration(update_ns) || ', and the others ' || _duration(other_ns)
+            || if(has_other_work, ', though the optimizer and communication add only ' || _duration(added_ns), '')
         WHEN has_further_optimizer THEN 'An optimizer runs more often in ' || updates || ' of ' || steps || ' steps, as in a GAN: such a step takes '
             || _duration(update_ns) || ', and the others ' || _duration(other_ns)
         WHEN len(forward_steps) > 1 THEN 'Steps ' || _ranges(forward_steps) || ' have no backward pass, as in validation, and count like the others'
@@ -34,9 +38,10 @@ SELECT
         ELSE 'The optimizer runs in ' || updates || ' of ' || steps || ' steps, which may not be its share of a long run'
     END AS title,
     CASE
-        WHEN is_whole THEN 'Costs are means over whole cycles. Choose one kind of step with --steps.'
-        WHEN has_further_optimizer THEN 'Costs are means over both kinds. Choose one with --steps.'
-        WHEN len(forward_steps) > 1 THEN 'Give them the label "validation", or choose steps with --steps.'
+        WHEN has_other_work THEN 'Label what else runs in those steps, such as evaluation or logging, with record_function.'
+        WHEN is_whole THEN 'Costs are means over whole cycles. Choose one kind of step' || _with_steps_text()
+        WHEN has_further_optimizer THEN 'Costs are means over both kinds. Choose one' || _with_steps_text()
+        WHEN len(forward_steps) > 1 THEN 'Give them the label "validation", or choose steps' || _with_steps_text()
         ELSE 'Record two whole cycles of gradient accumulation, or call profiler.step() only after the optimizer.'
     END AS advice,
     _evidence('job_steps', run, '') AS evidence_sql

@@ -7,9 +7,11 @@
 -- column: run VARCHAR Run name.
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number.
+-- column: base VARCHAR The kind without the further optimizer, if the run has one.
 -- column: kind VARCHAR The `duty` that it counts as; empty where there is none.
 -- column: yardstick VARCHAR The kind that it is held against.
 -- column: work_ns DOUBLE As in `_step_parts`.
+-- column: more_update_ns DOUBLE Its `update_ns` over that of the base kind.
 -- column: stall_ns DOUBLE What a replay gains in it without the hosts' pauses.
 -- column: typical_ns DOUBLE The length of that kind.
 -- column: excused_ns DOUBLE Its further work, where that is another kind than its own.
@@ -51,8 +53,8 @@ measured AS MATERIALIZED (
         greatest(update_ns - median(update_ns) FILTER (kind = base) OVER whole, 0) AS more_update_ns,
         greatest(work_ns - median(work_ns) FILTER (kind = base) OVER whole, 0) AS more_work_ns,
         quantile_disc(own_ns, 0.5) FILTER (kind = base) OVER whole AS base_ns,
-        -- Such work brings Python between its operators. A shorter step had a short batch.
-        NOT does_more OR own_ns BETWEEN 0.9 * base_ns + more_update_ns AND 1.5 * (base_ns + 2 * more_work_ns) AS is_explained
+        NOT does_more
+        OR own_ns BETWEEN _shortest_explained_ns(base_ns, more_update_ns) AND _longest_explained_ns(base_ns, more_work_ns) AS is_explained
     FROM duties
     LEFT JOIN blamed USING (run, capture, step)
     LEFT JOIN (SELECT run, capture, step, sum(update_ns) AS update_ns, sum(work_ns) AS work_ns FROM _step_parts GROUP BY ALL) USING (run, capture, step)
@@ -86,18 +88,13 @@ placed AS (
         m.*,
         does_more AND (members IS NULL OR (members = 1 AND is_explained)) AS is_alone,
         if(is_alone, base, kind) AS yardstick,
-        -- With nothing to compare, a further pass that is too long cannot be told from a stall.
-        CASE
-            WHEN NOT is_alone THEN 0
-            WHEN base = 'accumulate' THEN more_update_ns
-            ELSE if(more_work_ns <= 2 * base_ns, more_work_ns, 0)
-        END AS excused_ns
+        if(is_alone, _due_ns(base, more_update_ns, if(more_work_ns <= _longest_lone_pass_ns(base_ns), more_work_ns, 0)), 0) AS excused_ns
     FROM measured AS m
     LEFT JOIN yardsticks AS y ON m.run = y.run AND m.kind = y.yardstick
 )
 
 SELECT
-    run, capture, step, kind, yardstick, work_ns, coalesce(p.stall_ns, 0)::DOUBLE AS stall_ns, typical_ns, excused_ns,
+    run, capture, step, base, kind, yardstick, work_ns, more_update_ns, coalesce(p.stall_ns, 0)::DOUBLE AS stall_ns, typical_ns, excused_ns,
     own_ns - excused_ns - typical_ns AS excess_ns,
     excess_ns > greatest(typical_ns / 4, 5 * scatter_ns) + if(base = 'routine', 1.5 * excused_ns, 0)
     -- A step that serves more tokens is expected to be longer, a prompt by up to their square. So may one of unknown size be.

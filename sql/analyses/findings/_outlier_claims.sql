@@ -19,7 +19,7 @@ WITH parts AS MATERIALIZED (
 usual AS (
     SELECT
         run, kind AS yardstick, cause, sum(cause_ns) / steps AS usual_ns,
-        sum(if(kind = 'accumulate', update_ns, work_ns)) / steps AS usual_due_ns
+        sum(_due_ns(base, update_ns, work_ns)) / steps AS usual_due_ns
     FROM parts
     INNER JOIN (SELECT run, kind, count(*) AS steps FROM _judged_steps WHERE NOT is_outlier GROUP BY ALL) USING (run, kind)
     WHERE NOT is_outlier
@@ -29,7 +29,7 @@ usual AS (
 causes AS (
     SELECT
         *,
-        if(excused_ns = 0, 0, if(yardstick = 'accumulate', update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS further_ns,
+        if(excused_ns = 0, 0, _due_ns(base, update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS further_ns,
         cause_ns - coalesce(usual_ns, 0) - further_ns AS grown_ns
     FROM parts
     LEFT JOIN usual USING (run, yardstick, cause)

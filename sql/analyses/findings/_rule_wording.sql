@@ -16,6 +16,9 @@ CREATE MACRO _span_text(name) AS
 
 CREATE MACRO _predict_text(run, flags) AS 'Predict the gain: tracelake whatif --run ' || run || ' ' || flags;
 
+-- `analyze` itself takes no steps.
+CREATE MACRO _with_steps_text() AS ' with `tracelake show findings --steps`.';
+
 -- What qualifies a replay's gain: it overlaps a greater cause's, or rests on ranks that were not seen.
 CREATE MACRO _gain_text(gain_ns, cost_ns, is_partly_seen) AS
     if(cost_ns < 0.95 * gain_ns, 'Fixed alone it gains ' || _duration(gain_ns) || ', partly counted above. ', '')

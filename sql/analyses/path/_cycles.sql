@@ -20,8 +20,11 @@ measured AS (
             AND bool_and(duty <> 'forward' OR NOT is_sound) OVER own,
             min(spacing) OVER own, NULL
         ) AS cycle,
-        -- To drop the steps that begin any one lap leaves whole cycles.
-        if(is_sound AND sound_steps > cycle AND (place - 1) % cycle < sound_steps % cycle, (place - 1) // cycle, NULL) AS lap
+        -- To drop the steps that begin any one lap leaves whole cycles. It takes three to tell a slow rank from chance.
+        if(
+            is_sound AND sound_steps - sound_steps % cycle >= 3 AND (place - 1) % cycle < sound_steps % cycle,
+            (place - 1) // cycle, NULL
+        ) AS lap
     FROM spaced
     WINDOW own AS (PARTITION BY run, capture)
 )

@@ -19,7 +19,7 @@
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
 -- column: is_lost BOOLEAN Whether GPU records of it are lost.
 -- column: left_out VARCHAR Why it is not typical: `unmarked`, `evaluation`, `ranks_missing`, `records_lost`,
---   `profiler_stopping`, `warm_up`, `first` or `part_of_cycle`.
+--   `profiler_stopping`, `warm_up`, `update_skipped`, `first` or `part_of_cycle`.
 -- column: phase VARCHAR As in `job_steps`.
 -- column: batch_size BIGINT As in `job_steps`.
 -- column: tokens BIGINT As in `job_steps`.
@@ -46,6 +46,7 @@ starts AS (
         count(e.run) = count(*) AS is_evaluation,
         coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,
+        coalesce(bool_or(skips_update), false) AND coalesce(max(d.updates), 0) = 0 AS is_skipped,
         bool_and(source = 'whole_trace') AS is_whole,
         bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
@@ -109,7 +110,8 @@ judged AS (
         is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
         -- The best of a capture's steps of a phase are typical. Each of these outweighs the next.
         if(is_apart, NULL, [
-            ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER, (NOT is_first)::INTEGER
+            ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER,
+            (NOT is_skipped)::INTEGER, (NOT is_first)::INTEGER
         ]) AS merit
     FROM tiled
 ),
@@ -135,6 +137,7 @@ settled AS (
         ), false) AS is_sound,
         CASE
             WHEN max(updates) OVER whole = 0 THEN NULL
+            WHEN is_skipped THEN 'update'
             WHEN updates = 0 THEN if(trains, 'accumulate', 'forward')
             WHEN updates <= min(updates) FILTER (is_best AND trains) OVER whole AND updates < max(updates) FILTER (is_best) OVER whole
                 THEN 'routine'
@@ -162,6 +165,7 @@ SELECT
         WHEN is_lost THEN 'records_lost'
         WHEN is_stopping THEN 'profiler_stopping'
         WHEN is_warming THEN 'warm_up'
+        WHEN is_skipped THEN 'update_skipped'
         ELSE 'first'
     END AS left_out,
     phase, batch_size, tokens, duty, cycle

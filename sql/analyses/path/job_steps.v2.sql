@@ -22,7 +22,7 @@
 --   recording.
 -- column: warm_up_ns BIGINT Time in it that a job spends once, on the rank with the most.
 -- column: left_out VARCHAR Why it is not typical: `unmarked`, `evaluation`, `ranks_missing`, `records_lost`,
---   `profiler_stopping`, `warm_up`, `first` or `part_of_cycle`.
+--   `profiler_stopping`, `warm_up`, `update_skipped`, `first` or `part_of_cycle`.
 -- column: phase VARCHAR As in `steps`; `mixed` too where ranks differ.
 -- column: batch_size BIGINT Requests, on the rank with the most.
 -- column: tokens BIGINT Tokens computed, on the rank with the most.

@@ -172,7 +172,7 @@ def products(*batches_of_steps):
 @pytest.mark.parametrize(
     ("long_steps", "words"),
     [
-        ([[40]], "do 4 times the usual arithmetic in no more calls, so its input is larger"),
+        ([[40]], "do 4 times the usual arithmetic in as many calls, so its input is larger"),
         ([[10, 10, 10]], "do 3 times the usual arithmetic, in more calls"),
         ([[12, None]], "Look for garbage collection"),
         ([[60], [10, None]], "does not explain all of these steps"),
@@ -221,7 +221,21 @@ def test_a_pause_in_any_step_of_any_cycle_is_the_one_outlier(tmp_path, seed):
 def test_regular_work_after_the_optimizer_is_no_outlier(tmp_path):
     events = steps("bUbUbUbUb", dict.fromkeys((1, 3, 5, 7), 100))
     events += [operator("aten::lerp_", at, at + 100_000) for at in range(50_000, 600_000, 150_000)]
-    assert not any(row["cost_ns"] for row in records(load_ranks(tmp_path, events).findings()))
+    found = records(load_ranks(tmp_path, events).findings())
+    assert not any(row["cost_ns"] for row in found)
+    assert found[0]["title"].endswith("the optimizer and communication add only 30.0 ms")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_outlier"), [("aten::mm", True), ("MmBackward0", False)], ids=["beside", "training"]
+)
+def test_a_long_label_after_each_update_is_an_outlier_unless_it_trains(tmp_path, name, is_outlier):
+    events = steps("bUbUbUbUb", dict.fromkeys((1, 3, 5, 7), 100))
+    for at in range(50_000, 600_000, 150_000):
+        events += [label("more", at, at + 100_000), operator(name, at, at + 100_000)]
+    found = records(load_ranks(tmp_path, events).findings())
+    costs = [(row["cost_ns"], "mostly in more" in row["advice"]) for row in found if row["cost_ns"]]
+    assert costs == [(50e6, True)] * is_outlier
 
 
 def test_an_only_further_pass_does_not_excuse_any_length(tmp_path):
@@ -239,3 +253,50 @@ def test_diff_does_not_take_scatter_for_two_kinds(tmp_path):
             tmp_path, steps("bUbUbUbUb", {n: 200 + ms for n, ms in enumerate(pauses)}), run=run
         )
     assert cli("diff", "before", "after", "--fail-over", 50, "-w", tmp_path / "wh").status == 0
+
+
+def test_diff_holds_a_quiet_cycle_of_two_against_a_noisy_one(tmp_path):
+    load_ranks(tmp_path, steps("bUbUbUbUb"), run="quiet")
+    load_ranks(tmp_path, steps("bUbUbUbUb", {1: 60, 2: 9, 3: 30, 4: 5, 5: 45, 6: 2}), run="noisy")
+    assert cli("diff", "quiet", "noisy", "--fail-over", 10, "-w", tmp_path / "wh").status == 1
+
+
+def test_a_backward_pass_between_labelled_steps_is_no_validation(tmp_path):
+    events, at = [], 0
+    for number in range(13):
+        events += [label("forward", at, at + 4000), operator("MmBackward0", at + 4000, at + 10_000)]
+        at += 10_000
+        if number % 4 == 3:
+            events.append(label("Optimizer.step#Adam.step", at, at + 30_000))
+            at += 30_000
+    first = records(load_ranks(tmp_path, events, step_annotation="forward").findings())[0]
+    assert first["title"].startswith("Gradients accumulate over 4 steps")
+
+
+def test_trimming_to_cycles_hides_no_jump(tmp_path):
+    warehouse = load_ranks(tmp_path, steps("UbbbbUbbbb", dict.fromkeys(range(5, 10), 90)))
+    assert rows(warehouse, "SELECT min(step) FROM job_steps WHERE is_typical") == [(5,)]
+    assert any("from step 5 on" in row["title"] for row in records(warehouse.findings()))
+
+
+def test_trimming_to_cycles_leaves_three_steps(tmp_path):
+    warehouse = load_ranks(tmp_path, steps("bUbU"))
+    assert rows(warehouse, "SELECT count(*) FROM job_steps WHERE is_typical") == [(3,)]
+
+
+@pytest.mark.parametrize("kinds", ["bbbbUUUU", "UbUbUUU"])
+def test_steps_that_a_loss_scaler_skips_are_left_out(tmp_path, kinds):
+    events = steps(kinds)
+    check = "aten::_amp_foreach_non_finite_check_and_unscale_"
+    starts = [sum(1000 * MS[kind] for kind in kinds[:n]) for n in range(len(kinds))]
+    events += [operator(check, at + 1000, at + 2000) for at in starts]
+    warehouse = load_ranks(tmp_path, events)
+    skipped = "SELECT step FROM job_steps WHERE left_out = 'update_skipped' ORDER BY step"
+    assert rows(warehouse, skipped) == [(n,) for n, kind in enumerate(kinds) if kind == "b"]
+    assert records(warehouse.findings()) == []
+
+
+@pytest.mark.parametrize(("batches", "words"), [([80], "in fewer"), ([1] * 20 + [60], "in more")])
+def test_another_number_of_calls_is_no_larger_input(tmp_path, batches, words):
+    events = products(*[[1] * 20] * 4, batches, *[[1] * 20] * 4)
+    assert words in records(load_ranks(tmp_path, events).findings())[0]["advice"]
