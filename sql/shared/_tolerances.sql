@@ -58,6 +58,9 @@ CREATE MACRO _least_restart_ns() AS 60000000000;
 -- Logs give whole seconds, from hosts whose clocks differ a little.
 CREATE MACRO _log_clock_seconds() AS 3;
 
+-- In a job that runs well, ranks seldom wait longer for another.
+CREATE MACRO _longest_sound_wait_seconds() AS 60;
+
 -- Ranks reach a call well within this of each other, so by then all that wait have timed out.
 CREATE MACRO _time_out_spread_seconds() AS 30;
 

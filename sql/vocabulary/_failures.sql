@@ -69,6 +69,9 @@ CREATE MACRO _missed_ranks(message) AS
 
 CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|wait timeout|failed to pass monitored');
 
+-- A time-out over gloo, or in the store while a group is made.
+CREATE MACRO _ends_a_wait(message) AS (_is_from_gloo(message) OR contains(message, 'DistStoreError')) AND _tells_of_time_out(message);
+
 -- Signals that nobody sends to end a job in good order. The watchdog's own is SIGABRT.
 CREATE MACRO _crash_signal(exit_code, message) AS
     CASE
@@ -99,6 +102,10 @@ CREATE MACRO _is_cancellation(kind, message) AS
 
 -- A time limit, a preemption or a failed node. Any other cancellation may answer a rank's exit.
 CREATE MACRO _is_by_scheduler(message) AS regexp_matches(message, 'CANCELLED.* DUE TO');
+
+-- The least time that can lie between a moment and a later line. Logs give no zone, and zones differ by quarters of an hour.
+CREATE MACRO _least_seconds_since(at_ns, logged_s) AS
+    ((logged_s + _log_clock_seconds() - at_ns // 1000000000) % 900 + 900) % 900 - _log_clock_seconds();
 
 -- The watchdog numbers these for each rank alone, and does not print their peers.
 CREATE MACRO _is_numbered_alone(op) AS lower(op) IN ('send', 'recv', 'recvanysource', 'coalesced');

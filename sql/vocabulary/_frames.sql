@@ -22,6 +22,10 @@ CREATE MACRO _passes_call_on(frame) AS
         '/(lightning/(fabric|pytorch)|lightning_fabric|pytorch_lightning)/(strategies/|plugins/|utilities/distributed\.py)'
     ));
 
+CREATE MACRO _is_thread_start(frame) AS regexp_matches(frame, 'threading\.py:\d+ in _bootstrap$');
+
+CREATE MACRO _is_program_start(frame) AS regexp_matches(frame, ' in (<module>|_run_module_as_main)$');
+
 CREATE MACRO _is_module_call_frame(frame) AS regexp_matches(frame, 'module\.py:\d+ in _call_impl$');
 
 CREATE MACRO _is_optimizer_frame(frame) AS regexp_matches(frame, 'optimizer\.py:\d+ in wrapper$');

@@ -27,13 +27,26 @@ earliest AS (
     QUALIFY weight < 3 OR bool_or(clock_s IS NULL) OVER job OR clock_s <= min(clock_s) OVER job + _log_clock_seconds()
 ),
 
+-- The launcher did not end these, and they said nothing. Ranks that give up waiting for another exit so.
+quitters AS (
+    SELECT run, list(rank) AS ranks
+    FROM (
+        SELECT run, rank
+        FROM _judged_log
+        GROUP BY run, rank
+        HAVING bool_or(kind = 'later_exit' AND exit_code BETWEEN 1 AND 128) AND NOT bool_or(kind IN ('ended', 'error'))
+    )
+    SEMI JOIN (FROM earliest WHERE cause = 'exit') USING (run)
+    GROUP BY run
+),
+
 crashed AS (
     SELECT
         run,
         list(rank ORDER BY rank) AS ranks,
         bool_or(may_be_anothers) AS is_unsigned,
         -- One GPU's fault reaches its neighbours as errors of their own.
-        NOT is_unsigned AND (
+        NOT is_unsigned AND run NOT IN (SELECT run FROM quitters) AND (
             count(*) = 1 OR min(weight) < 3
             OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1)
         ) AS is_decided,
@@ -63,11 +76,18 @@ SELECT
     'crashed_rank' AS verdict,
     group_id, process_group, seq, op, cause,
     if(is_decided, crashed.ranks, []) AS culprit_ranks,
-    if(is_decided, [], crashed.ranks) AS suspect_ranks,
+    CASE
+        WHEN is_decided THEN []
+        WHEN quitters.ranks IS NULL THEN crashed.ranks
+        ELSE (SELECT list(rank) FROM _parties AS p WHERE p.run = crashed.run)
+    END AS suspect_ranks,
     coalesce(others.ranks, []) AS waiting_ranks,
     _capitalised(_ranks_text(crashed.ranks))
     || CASE
         WHEN is_decided THEN ' failed first'
+        WHEN quitters.ranks IS NOT NULL
+            THEN ' and ' || _ranks_text(_sorted_set(quitters.ranks))
+            || ' exited together with no error, as ranks also do that give up waiting for another'
         WHEN is_unsigned THEN ' failed, but the tracebacks name no rank, so the error may be another''s'
         ELSE ' failed, and the logs cannot tell which did first'
     END
@@ -75,5 +95,6 @@ SELECT
     || if(len(crashed.ranks) = 1, ': ', '. Rank ' || crashed.ranks[1] || ': ')
     || rtrim(first_words, '.') || '.' AS explanation
 FROM crashed
+LEFT JOIN quitters USING (run)
 LEFT JOIN others USING (run)
 LEFT JOIN awaited USING (run);

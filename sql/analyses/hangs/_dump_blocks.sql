@@ -1,5 +1,5 @@
 -- summary: The call at which each blocked rank stands: its oldest unfinished one, since the host
---   runs ahead of the device.
+--   runs ahead of the device. A background thread's call does not count if ranks were waiting before it.
 -- scope: run
 -- requires: dump
 -- stored: yes
@@ -21,7 +21,14 @@
 -- column: call VARCHAR The call in words.
 -- column: rank_node VARCHAR The rank's node in the wait-for graph.
 -- column: call_node VARCHAR The call's node in the wait-for graph.
-WITH unfinished AS (SELECT run, rank, min(record_id) AS record_id FROM _pending_calls GROUP BY ALL),
+WITH background AS MATERIALIZED (SELECT trace_id, process_group, true AS is_background FROM _background_groups),
+
+unfinished AS (
+    SELECT run, rank, is_background, min(record_id) AS record_id
+    FROM _pending_calls
+    LEFT JOIN background USING (trace_id, process_group)
+    GROUP BY ALL
+),
 
 -- Gloo retires a call that timed out. It shows as a final entry that some member did not reach in time.
 laggards AS (
@@ -41,26 +48,39 @@ laggards AS (
     GROUP BY ALL
 ),
 
-finals AS (SELECT trace_id, max(last_record_id) AS final_id FROM _dump_usage GROUP BY trace_id),
+finals AS (
+    SELECT trace_id, max(last_record_id) AS final_id, max(last_record_id) FILTER (is_background IS NULL) AS main_final_id
+    FROM _dump_usage
+    LEFT JOIN background USING (trace_id, process_group)
+    GROUP BY trace_id
+),
 
 timed_out AS (
-    SELECT c.run, c.rank, min(c.record_id) AS record_id
+    SELECT c.run, c.rank, is_background, min(c.record_id) AS record_id
     FROM _dump_calls AS c
     INNER JOIN laggards AS l ON c.run = l.run AND c.group_id = l.group_id AND c.seq > l.seq
     INNER JOIN finals USING (trace_id)
+    LEFT JOIN background USING (trace_id, process_group)
     WHERE NOT c.is_on_device AND NOT c.is_point_to_point
     GROUP BY ALL
-    HAVING bool_or(c.record_id = final_id)
+    HAVING bool_or(c.record_id IN (final_id, main_final_id))
 ),
 
 oldest AS (
-    SELECT run, rank, coalesce(unfinished.record_id, timed_out.record_id) AS record_id
-    FROM unfinished
-    FULL JOIN timed_out USING (run, rank)
+    SELECT DISTINCT ON (run, rank, is_background) *
+    FROM (SELECT *, false AS is_retired FROM unfinished UNION ALL SELECT *, true FROM timed_out)
     ANTI JOIN _late_entries USING (run, rank)
+    ORDER BY run, rank, is_background, is_retired
+),
+
+blocks AS (
+    SELECT *
+    FROM _dump_peers
+    INNER JOIN oldest USING (run, rank, record_id)
+    QUALIFY (is_background AND created_at_ns > min(created_at_ns) FILTER (is_background IS NULL) OVER (PARTITION BY run)) IS NOT true
 )
 
-SELECT
+SELECT DISTINCT ON (e.run, e.rank)
     e.run, e.rank, e.record_id, e.group_id, e.process_group, e.seq, e.op, e.is_p2p, e.peer,
     e.state, e.stack_id, e.created_at_ns,
     -- The entry is written before the call into NCCL, and the counter after it.
@@ -74,9 +94,9 @@ SELECT
     'rank ' || e.rank AS rank_node,
     -- All members of a collective wait in one node, which keeps the graph linear in size.
     if(e.is_p2p, 'p2p ' || e.rank, concat('call ', e.group_id, ' ', e.seq)) AS call_node
-FROM _dump_peers AS e
-SEMI JOIN oldest USING (run, rank, record_id)
+FROM blocks AS e
 INNER JOIN dump_groups_v1 AS g USING (run, group_id)
 INNER JOIN finals USING (trace_id)
 LEFT JOIN _dump_positions AS p ON e.trace_id = p.trace_id AND e.process_group = p.process_group
-LEFT JOIN dump_status_v1 AS s ON e.trace_id = s.trace_id AND e.process_group = s.process_group;
+LEFT JOIN dump_status_v1 AS s ON e.trace_id = s.trace_id AND e.process_group = s.process_group
+ORDER BY e.run, e.rank, is_retired, e.record_id;

@@ -42,7 +42,7 @@ facts AS (
         bool_or(repeats IS NOT NULL AND NOT _is_opening_line(kind)) AS is_folded,
         bool_or(kind = 'cut_short' OR (kind = 'timeout' AND rank IS NULL)) AS is_garbled,
         bool_or(is_rank_inferred) AS has_inferred_ranks,
-        NOT bool_or(kind = 'timeout' OR is_uncaught IS true) AND bool_or(kind = 'error' AND _is_from_gloo(message)) AS was_caught,
+        NOT bool_or(kind = 'timeout' OR is_uncaught IS true) AND bool_or((kind = 'error' AND _is_from_gloo(message)) OR _ends_a_wait(message)) AS was_caught,
         bool_or(is_uncaught AND list_contains(idle.ranks, rank) AND _tells_of_time_out(message)) AS has_waited_alone,
         arg_min(message, (path, line)) FILTER (
             kind = 'task_exit' AND rank IS NULL
@@ -90,7 +90,7 @@ doubts AS (
         END AS grave,
         CASE
             WHEN idle.ranks IS NULL THEN NULL
-            WHEN was_caught THEN ['The program caught that error, and may have gone on.', NULL]
+            WHEN was_caught THEN ['No line shows that error to be fatal, so the program may have caught it.', NULL]
             WHEN has_waited_alone THEN ['A silent rank timed out in its own code, where it may have waited for another.', NULL]
             WHEN was_ended AND NOT (has_answered AND (is_one_call OR had_time IS true)) THEN [
                 'The launcher ended ranks, perhaps before they could time out.', NULL

@@ -79,6 +79,14 @@ signalling AS (
     ORDER BY run, rank, path, record_id
 ),
 
+-- An error that was only logged, or that came before ranks had their prefix, counts once a rank has exited after one.
+given_up AS (
+    SELECT run
+    FROM messages
+    GROUP BY run, rank
+    HAVING bool_or(_ends_a_wait(message)) AND NOT bool_or(is_uncaught IS true) AND bool_or(_is_exit(kind) AND exit_code BETWEEN 1 AND 128)
+),
+
 -- A rank whose call failed for want of a peer has waited for it too, unless it came late itself or the
 -- scheduler had ended that peer.
 let_down AS (
@@ -96,10 +104,13 @@ let_down AS (
     ANTI JOIN signalling USING (run, rank)
     ANTI JOIN (FROM _log_crashes WHERE is_fatal) USING (run, rank)
     ANTI JOIN (SELECT run, unnest(_missed_ranks(message)) AS rank FROM messages WHERE rank = 0) USING (run, rank)
-    WHERE kind = 'error' AND _may_be_of_a_peer(message)
-        AND (is_uncaught OR (_is_from_gloo(message) AND run NOT IN (SELECT run FROM timeouts)))
+    WHERE kind IN ('error', 'alarm') AND _may_be_of_a_peer(message)
+        AND (is_uncaught OR (
+            run NOT IN (SELECT run FROM timeouts)
+            AND ((kind = 'error' AND _is_from_gloo(message)) OR (_ends_a_wait(message) AND run IN (FROM given_up)))
+        ))
         AND NOT (follows_cancellation AND run IN (SELECT run FROM _judged_log WHERE _is_by_scheduler(message)))
-    ORDER BY run, rank, path, record_id
+    ORDER BY run, rank, kind = 'alarm', path, record_id
 ),
 
 waits AS (FROM told UNION ALL BY NAME FROM answers UNION ALL BY NAME FROM signalling UNION ALL BY NAME FROM let_down),

@@ -6,9 +6,11 @@
 -- grain: run, rank, record_id
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The dump.
+-- column: process_group VARCHAR The group's name.
 -- column: record_id BIGINT Order within the process.
 WITH unfinished AS MATERIALIZED (
-    SELECT run, rank, record_id, group_id, seq, op, backend
+    SELECT run, rank, trace_id, process_group, record_id, group_id, seq, op, backend
     FROM _dump_calls
     ANTI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id)
     WHERE NOT is_finished
@@ -38,4 +40,4 @@ passed AS (
     HAVING 2 * count(*) <= members AND (bool_and(_is_rendezvous(op)) OR members - count(*) > 1)
 )
 
-SELECT run, rank, record_id FROM unfinished ANTI JOIN passed USING (run, group_id, seq);
+SELECT run, rank, trace_id, process_group, record_id FROM unfinished ANTI JOIN passed USING (run, group_id, seq);

@@ -73,6 +73,10 @@ SELECT
             text: 'By the logs, ' || _ranks_text(cut_off.ranks) || ' lost a peer in a send or receive. That happens to a rank '
             || 'that waits there for another, and to one that comes too late.'
         }
+        WHEN ending IS NOT NULL AND coalesce(_least_seconds_since(c.created_at_ns, ended_s) < _longest_sound_wait_seconds(), true) THEN {
+            ranks: [],
+            text: 'But the job was told to stop, and no call had timed out, so it may have been running well: ' || ending || '.'
+        }
         -- Where fewer are absent than wait, it is likelier that they skipped that call.
         WHEN len(c.ranks) >= len(c.waiting_ranks) AND others_extra IS NOT NULL THEN {
             ranks: c.waiting_ranks,
@@ -103,6 +107,7 @@ LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
+LEFT JOIN _outside_endings USING (run)
 LEFT JOIN cut_off USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

@@ -74,7 +74,7 @@ told AS (
             WHEN verdict = 'all_arrived'
                 THEN 'every member with a part in ' || call || ' entered it with matching arguments.' || if(
                     op IN ('broadcast', 'reduce', 'gather', 'scatter'), ' Its root is not recorded, and may differ.', ''
-                )
+                ) || if(is_over_gloo, ' Over gloo, a call that has just returned looks the same.', '')
             ELSE who || ' wait for each other in a circle. ' || if(
                 len(culprits) > 0,
                 _capitalised(_ranks_text(culprits)) || ' departed from the order of earlier calls.',

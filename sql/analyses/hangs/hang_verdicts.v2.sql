@@ -50,6 +50,13 @@ jobs AS (
     GROUP BY run
 ),
 
+restarted AS (
+    SELECT run
+    FROM _log_messages
+    GROUP BY run, trace_id
+    HAVING max(attempt) FILTER (_is_opening_line(kind)) > max(attempt) FILTER (is_judged)
+),
+
 healthy AS (
     SELECT
         run,
@@ -77,6 +84,9 @@ SELECT
     explanation || if(
         g.members_from = 'inferred' AND verdict NOT IN ('crashed_rank', 'undetermined') AND NOT has_only_logs,
         ' The group''s members are inferred.', ''
+    ) || if(
+        is_root_cause AND l.run IN (FROM restarted),
+        ' The job seems to have started again after this, and the logs show no later failure.' || if(has_dumps, ' The dumps may be of that attempt.', ''), ''
     ) AS explanation,
     culprit.call_site,
     peer.call_site AS peer_call_site,
@@ -126,9 +136,11 @@ SELECT
         ' torchcomms records only that a call was issued, so one that never finished would not show.', ''
     ) || if(
         run IN (SELECT run FROM _dump_usage WHERE is_gloo),
-        ' Gloo records no send or receive, and a call that failed like one that finished: if the job died, give its logs too.',
+        ' Gloo records no send or receive, and a call that failed like one that finished'
+        || if(run IN (SELECT run FROM _judged_log), '.', ': if the job died, give its logs too.'),
         ''
-    ),
+    ) || coalesce(' The job was told to stop, and ranks that were all stuck in their own code would look the same: ' || ending || '.', ''),
     NULL, NULL, NULL, NULL, NULL, []
 FROM healthy
+LEFT JOIN _outside_endings USING (run)
 ORDER BY 1, 2;

@@ -82,10 +82,31 @@ def in_vllm(worker, opening, error):
     return [f"({worker} pid=7) ERROR 03-09 12:00:00 [executor.py:5] {text}" for text in texts]
 
 
+def also_failed(rank, status):
+    return ["Failures:", *root_cause(rank, status)[1:-1], f"  exitcode  : {status} (pid: 42)"]
+
+
+def gave_up(text):
+    """Three ranks log an error that has no rank's prefix, and one of them exits."""
+    own = [f"[default{rank}]:{line}" for rank, line in enumerate(started())]
+    own += [f"[default{rank}]:{text}" for rank in (0, 1, 3)]
+    return [[own, root_cause(0, 1)]]
+
+
+NO_KEY = "torch.distributed.DistStoreError: wait timeout after 9ms, keys: /default_pg/0//cpu//0/2"
 LATER = {"at": "13:10:00"}
 #: The files of each job, and its first verdict with culprits and suspects.
 JOBS = {
     "silent": ([[started(), waiting(0, 1, 3)]], "missing_dump", [2], []),
+    "exited_together": (
+        [[started(), also_failed(1, 1), root_cause(0, 1)]], "crashed_rank", [], [0, 1, 2, 3]
+    ),
+    "exited_when_told": (
+        [[started(), ENDED, also_failed(1, 1), root_cause(0, 1)]], "crashed_rank", [0], []
+    ),
+    "logged_time_outs": (gave_up(GLOO_TIME_OUT.partition(" ")[2]), "missing_dump", [], [2]),
+    "never_joined": (gave_up(NO_KEY), "missing_dump", [], [2]),
+    "went_on": ([[started(), raised(1, OOM), failed(1, 1), started()]], "crashed_rank", [1], []),
     "last_is_silent": ([[started(), waiting(0, 1, 2)]], "missing_dump", [3], []),
     "size_from_gather": (
         [[waiting(0, 1, 2, op="_ALLGATHER_BASE", size=8, out=32)]],
@@ -350,6 +371,18 @@ def test_a_crash_is_told_with_its_message_its_host_and_its_line(verdicts):
     assert OOM in row["explanation"]
     assert (row["culprit_hosts"], row["victim_ranks"]) == (["gpu07"], [0, 2, 3])
     assert row["evidence"][0] == f"rank 1, node0.log:3: {OOM}"
+
+
+def test_a_restart_without_a_failure_is_told(verdicts):
+    assert "started again" in verdicts["went_on"]["explanation"]
+    assert "started again" not in verdicts["out_of_memory"]["explanation"]
+
+
+def test_healthy_dumps_of_a_job_that_was_stopped_say_so(tmp_path):
+    folder = write(tmp_path / "job", UNRECORDED)
+    write_log(folder / "node.log", "W0309 12:10:01.000000 7 api.py:9] Received 15 death signal")
+    [row] = records(load(folder, tmp_path).hang())
+    assert row["verdict"] == "healthy" and "told to stop" in row["explanation"]
 
 
 def test_suspects_come_with_what_to_set_next_time(verdicts):

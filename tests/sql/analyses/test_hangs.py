@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.intake.test_dumps import SECOND, call, dump, stuck, write
+from tests.intake.test_dumps import SECOND, call, dump, loaded, stuck, write
 from tests.support import BASE_NS, CORPUS, FIXTURES, load, records
 from tracelake import TracelakeError
 
@@ -383,3 +383,34 @@ def test_each_operation_has_its_own_rule(tmp_path):
     ).fetchall()
     expected = [(name, aspect, ranks) for name, (_, _, aspect, ranks) in RULES.items() if aspect]
     assert sorted(rows) == sorted([*expected, ("pair", "size", [0, 1])])
+
+
+def on_threads(main, beats, *, beats_from=10, done=True):
+    """A rank's calls from its main thread, and those of a second thread in another group."""
+    in_main = [{"filename": "train.py", "line": 1, "name": "<module>"}]
+    in_thread = [{"filename": "lib/threading.py", "line": 1, "name": "_bootstrap"}]
+    calls = [call(n, done=done or n == 1, frames=in_main) for n in range(1, main + 1)]
+    for n in range(1, beats + 1):
+        at_ns = BASE_NS + (beats_from + n) * SECOND
+        own = {"done": done or n < 3, "frames": in_thread, "time_created_ns": at_ns}
+        calls.append(call(n, group="1", **own))
+    calls.sort(key=lambda entry: entry["time_created_ns"])
+    return dump(calls, {"0": range(3), "1": range(3)})
+
+
+@pytest.mark.parametrize("is_gloo", [False, True])
+def test_a_heartbeat_that_outlives_its_peers_does_not_turn_the_blame(tmp_path, is_gloo):
+    counts = {0: (2, 2), 1: (1, 3), 2: (2, 2)}
+    files = {rank: on_threads(*own, done=is_gloo) for rank, own in counts.items()}
+    found = loaded(tmp_path, over_gloo(files) if is_gloo else files).hang()
+    assert found.select("verdict, culprit_ranks, process_group").fetchall() == [
+        ("missing_rank", [1], "0")
+    ]
+
+
+def test_a_background_call_that_was_stuck_first_still_counts(tmp_path):
+    """Rank 1 may wait for its checkpoint's thread, which waits for rank 0."""
+    counts = {0: (2, 2), 1: (1, 3), 2: (2, 3)}
+    files = {rank: on_threads(*own, beats_from=-10, done=False) for rank, own in counts.items()}
+    first = records(loaded(tmp_path, files).hang())[0]
+    assert first["verdict"] == "circular_wait"

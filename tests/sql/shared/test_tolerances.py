@@ -1,5 +1,6 @@
 """Each timing tolerance, with a scene just inside it and one just outside. Times are in µs."""
 
+from datetime import UTC, datetime
 from math import ceil, floor
 
 import pytest
@@ -251,7 +252,21 @@ def test_calls_on_one_clock_are_matched_inside_and_not_outside(is_inside, tmp_pa
     assert len(records(warehouse.analysis("collectives"))) == 8 * is_inside
 
 
+@pytest.mark.parametrize("is_inside", SIDES)
+@pytest.mark.parametrize("zone_minutes", [0, -480, 345])
+def test_a_job_that_is_stopped_has_a_culprit_outside_and_not_inside(
+    is_inside, zone_minutes, tmp_path
+):
+    seconds = BASE_NS // test_dumps.SECOND + round(SIDES[is_inside] * 60) + 60 * zone_minutes
+    folder = test_dumps.write(tmp_path / "job", test_dumps.stuck(4, 2))
+    at = datetime.fromtimestamp(seconds, UTC)
+    write_log(folder / "node.log", f"W{at:%m%d %T}.000000 7 api.py:9] Received 15 death signal")
+    [row] = records(load(folder, tmp_path).hang())
+    assert (row["culprit_ranks"], row["suspect_ranks"]) == (([], [2]) if is_inside else ([2], []))
+
+
 def test_every_tolerance_has_a_scene():
     [file] = [entry for entry in Catalog().entries if entry.name == "_tolerances"]
     tested = [*TOLERANCES, *OF_LOGS, *OF_DUMPS, "_one_clock_scatter_ns"]
+    tested.append("_longest_sound_wait_seconds")
     assert set(file.macros) == {name.split()[0] for name in tested}
