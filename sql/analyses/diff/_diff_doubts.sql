@@ -14,8 +14,11 @@ WITH steps AS MATERIALIZED (
         mad(c.duration_ns::DOUBLE) FILTER (duty <> 'update') + mad(c.duration_ns::DOUBLE) FILTER (duty = 'update') AS scatter_ns,
         CASE
             -- Between as many long steps as short ones, one odd step moves the median.
-            WHEN min(cycle) = 2
-                THEN if(gap_ns > greatest(short_ns / 4, 10 * scatter_ns), round(2 * (median(c.duration_ns) - short_ns) / gap_ns) / 2, NULL)
+            WHEN min(cycle) = 2 AND gap_ns > short_ns / 4 THEN if(
+                gap_ns > 10 * scatter_ns,
+                round(2 * (median(c.duration_ns) - short_ns) / gap_ns),
+                1 + sign(count(*) FILTER (duty = 'update') - count(*) / 2)
+            ) / 2
             WHEN count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1] THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
         END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9

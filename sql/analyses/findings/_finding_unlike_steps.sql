@@ -3,7 +3,11 @@
 -- scope: run
 -- requires: rows of _job_steps WHERE duty <> 'update' AND is_typical
 -- grain: run, code, title
-WITH kinds AS (
+WITH unlabelled AS (
+    SELECT run, capture, step, sum(time_ns) AS unlabelled_ns FROM _step_causes WHERE annotation IS NULL GROUP BY ALL
+),
+
+kinds AS (
     SELECT
         run, count(*) AS steps, min(cycle) AS cycle,
         count(*) FILTER (duty = 'update') AS updates,
@@ -16,11 +20,14 @@ WITH kinds AS (
         any_value(base) = 'routine' AND usual_update_ns > 1.1 * other_ns AS has_further_optimizer,
         coalesce(routines = 0 AND count(cycle) = count(*) AND updates * min(cycle) = count(*), false) AS is_whole,
         median(more_update_ns) FILTER (duty = 'update') AS added_ns,
-        coalesce(is_whole AND usual_update_ns - other_ns > greatest(other_ns, 2 * added_ns), false)
+        median(coalesce(unlabelled_ns, 0)) FILTER (duty = 'update' AND NOT is_outlier)
+        - median(coalesce(unlabelled_ns, 0)) FILTER (duty <> 'update') AS more_unlabelled_ns,
+        coalesce(is_whole AND more_unlabelled_ns > greatest(other_ns, 2 * added_ns), false)
         AND run NOT IN (SELECT run FROM _blame) AS has_other_work
     FROM _chosen_steps
     INNER JOIN (SELECT run, capture, step, duty, cycle FROM _job_steps) USING (run, capture, step)
     LEFT JOIN (SELECT run, capture, step, base, more_update_ns, is_outlier FROM _judged_steps) USING (run, capture, step)
+    LEFT JOIN unlabelled USING (run, capture, step)
     WHERE NOT _are_steps_asked()
     GROUP BY run
 )

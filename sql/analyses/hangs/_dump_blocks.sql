@@ -1,5 +1,6 @@
 -- summary: The call at which each blocked rank stands: its oldest unfinished one, since the host
---   runs ahead of the device. A background thread's call does not count if ranks were waiting before it.
+--   runs ahead of the device. A background thread's call does not count if it began later than others' waits, and is
+--   held up only by them.
 -- scope: run
 -- requires: dump
 -- stored: yes
@@ -73,11 +74,26 @@ oldest AS (
     ORDER BY run, rank, is_background, is_retired
 ),
 
+candidates AS MATERIALIZED (FROM _dump_peers INNER JOIN oldest USING (run, rank, record_id)),
+
+in_main AS (SELECT run, rank FROM candidates WHERE is_background IS NULL),
+
+-- How far the members have got whose main thread waits for nobody.
+unblocked AS (
+    SELECT run, group_id, min(coalesce(enqueued_seq, 0)) AS least_seq
+    FROM _dump_members
+    ANTI JOIN in_main USING (run, rank)
+    GROUP BY ALL
+),
+
 blocks AS (
-    SELECT *
-    FROM _dump_peers
-    INNER JOIN oldest USING (run, rank, record_id)
-    QUALIFY (is_background AND created_at_ns > min(created_at_ns) FILTER (is_background IS NULL) OVER (PARTITION BY run)) IS NOT true
+    SELECT candidates.*
+    FROM candidates
+    LEFT JOIN unblocked USING (run, group_id)
+    QUALIFY (
+        is_background AND created_at_ns > min(created_at_ns) FILTER (is_background IS NULL) OVER (PARTITION BY run)
+        AND (bool_or(is_background IS NULL) OVER (PARTITION BY run, rank) OR (NOT is_p2p AND least_seq >= seq))
+    ) IS NOT true
 )
 
 SELECT DISTINCT ON (e.run, e.rank)

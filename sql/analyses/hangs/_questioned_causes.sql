@@ -73,10 +73,6 @@ SELECT
             text: 'By the logs, ' || _ranks_text(cut_off.ranks) || ' lost a peer in a send or receive. That happens to a rank '
             || 'that waits there for another, and to one that comes too late.'
         }
-        WHEN ending IS NOT NULL AND coalesce(_least_seconds_since(c.created_at_ns, ended_s) < _longest_sound_wait_seconds(), true) THEN {
-            ranks: [],
-            text: 'But the job was told to stop, and no call had timed out, so it may have been running well: ' || ending || '.'
-        }
         -- Where fewer are absent than wait, it is likelier that they skipped that call.
         WHEN len(c.ranks) >= len(c.waiting_ranks) AND others_extra IS NOT NULL THEN {
             ranks: c.waiting_ranks,
@@ -92,6 +88,11 @@ SELECT
         WHEN unconfirmed.ranks IS NOT NULL THEN {
             ranks: unseen_ranks || unconfirmed.ranks,
             text: 'The call before may have failed for want of a member that the dumps do not show.'
+        }
+        WHEN ending IS NOT NULL AND coalesce(_least_seconds_since(c.created_at_ns, ended_s) < _longest_sound_wait_seconds(), true) THEN {
+            ranks: [],
+            text: 'But no call had timed out when the job was told to stop. That may have been within a minute of the call, '
+            || 'in a job that ran well; logs give no time zone: ' || ending || '.'
         }
     END AS excuse,
     -- A call needs two, so with no other member in sight the job is larger than its dumps.

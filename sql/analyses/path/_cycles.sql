@@ -22,7 +22,7 @@ measured AS (
         ) AS cycle,
         -- To drop the steps that begin any one lap leaves whole cycles. It takes three to tell a slow rank from chance.
         if(
-            is_sound AND sound_steps - sound_steps % cycle >= 3 AND (place - 1) % cycle < sound_steps % cycle,
+            is_sound AND sound_steps - sound_steps % cycle >= if(max(ranks) OVER own > 1, 3, 2) AND (place - 1) % cycle < sound_steps % cycle,
             (place - 1) // cycle, NULL
         ) AS lap
     FROM spaced

@@ -46,7 +46,7 @@ starts AS (
         count(e.run) = count(*) AS is_evaluation,
         coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,
-        coalesce(bool_or(skips_update), false) AND coalesce(max(d.updates), 0) = 0 AS is_skipped,
+        coalesce(bool_or(d.skips_update), false) AND coalesce(max(d.updates), 0) = 0 AS skips_update,
         bool_and(source = 'whole_trace') AS is_whole,
         bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
@@ -108,12 +108,20 @@ judged AS (
             false
         ) AS is_unmarked,
         is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
+        -- A skip only shortens a step. Where gradients accumulate, it is no more than another step of the cycle.
+        coalesce(
+            skips_update AND count(*) FILTER (updates > 0 AND NOT is_first) OVER own >= 2
+            AND end_ns - start_ns <= median(end_ns - start_ns) FILTER (updates > 0 AND NOT is_first) OVER own
+            AND bool_and(updates > 0 OR skips_update OR trains IS NOT true) OVER own,
+            false
+        ) AS is_skipped,
         -- The best of a capture's steps of a phase are typical. Each of these outweighs the next.
         if(is_apart, NULL, [
             ranks, (NOT is_lost)::INTEGER, (NOT is_stopping)::INTEGER, (NOT is_warming)::INTEGER,
             (NOT is_skipped)::INTEGER, (NOT is_first)::INTEGER
         ]) AS merit
     FROM tiled
+    WINDOW own AS (PARTITION BY run, capture)
 ),
 
 best AS (

@@ -1,6 +1,7 @@
 """Simulated jobs whose steps are of several kinds."""
 
 import random
+from itertools import accumulate
 
 import pytest
 
@@ -279,21 +280,39 @@ def test_trimming_to_cycles_hides_no_jump(tmp_path):
     assert any("from step 5 on" in row["title"] for row in records(warehouse.findings()))
 
 
-def test_trimming_to_cycles_leaves_three_steps(tmp_path):
-    warehouse = load_ranks(tmp_path, steps("bUbU"))
-    assert rows(warehouse, "SELECT count(*) FROM job_steps WHERE is_typical") == [(3,)]
+@pytest.mark.parametrize(("ranks", "left"), [(1, 2), (2, 3)])
+def test_trimming_to_cycles_leaves_three_steps_to_compare_ranks_by(tmp_path, ranks, left):
+    warehouse = load_ranks(tmp_path, *[steps("bUbU")] * ranks)
+    assert rows(warehouse, "SELECT count(*) FROM job_steps WHERE is_typical") == [(left,)]
 
 
-@pytest.mark.parametrize("kinds", ["bbbbUUUU", "UbUbUUU"])
-def test_steps_that_a_loss_scaler_skips_are_left_out(tmp_path, kinds):
-    events = steps(kinds)
+def test_diff_refuses_noisy_steps_of_which_one_run_has_more_long_ones(tmp_path):
+    load_ranks(tmp_path, *[steps("bUbUbUbUb", {1: 9, 2: 5, 3: 4, 4: 2})] * 2, run="whole")
+    load_ranks(tmp_path, *[steps("bUbU", {1: 9})] * 2, run="short")
+    assert cli("diff", "whole", "short", "--fail-over", 10, "-w", tmp_path / "wh").status == 2
+
+
+@pytest.mark.parametrize(
+    ("kinds", "pauses_ms", "skipped", "codes"),
+    [
+        ("bbbbUUUU", {}, [0, 1, 2, 3], []),
+        ("UbUbUUU", {}, [1, 3], []),
+        ("UUUbUUU", {3: 500}, [], ["outlier_steps"]),
+        ("Ubbbbb", {}, [], ["data_gap"]),
+        ("UUbbbbb", {}, [], ["data_gap"]),
+    ],
+)
+def test_short_steps_that_a_loss_scaler_skips_are_left_out_if_others_remain(
+    tmp_path, kinds, pauses_ms, skipped, codes
+):
+    events = steps(kinds, pauses_ms)
     check = "aten::_amp_foreach_non_finite_check_and_unscale_"
-    starts = [sum(1000 * MS[kind] for kind in kinds[:n]) for n in range(len(kinds))]
-    events += [operator(check, at + 1000, at + 2000) for at in starts]
+    lengths = [1000 * (MS[kind] + pauses_ms.get(n, 0)) for n, kind in enumerate(kinds)]
+    events += [operator(check, at + 1000, at + 2000) for at in accumulate([0, *lengths[:-1]])]
     warehouse = load_ranks(tmp_path, events)
-    skipped = "SELECT step FROM job_steps WHERE left_out = 'update_skipped' ORDER BY step"
-    assert rows(warehouse, skipped) == [(n,) for n, kind in enumerate(kinds) if kind == "b"]
-    assert records(warehouse.findings()) == []
+    left_out = "SELECT step FROM job_steps WHERE left_out = 'update_skipped' ORDER BY step"
+    assert rows(warehouse, left_out) == [(step,) for step in skipped]
+    assert [row["code"] for row in records(warehouse.findings())][:1] == codes
 
 
 @pytest.mark.parametrize(("batches", "words"), [([80], "in fewer"), ([1] * 20 + [60], "in more")])

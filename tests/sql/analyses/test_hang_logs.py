@@ -385,6 +385,12 @@ def test_healthy_dumps_of_a_job_that_was_stopped_say_so(tmp_path):
     assert row["verdict"] == "healthy" and "told to stop" in row["explanation"]
 
 
+def test_a_lone_waiter_stays_a_suspect_in_a_job_that_was_stopped(tmp_path):
+    folder = write(tmp_path / "job", UNRECORDED | {0: stuck(3, 2)[0]})
+    write_log(folder / "node.log", "Received 15 death signal")
+    assert records(load(folder, tmp_path).hang())[0]["suspect_ranks"] == [0, 1, 2]
+
+
 def test_suspects_come_with_what_to_set_next_time(verdicts):
     assert "RAY_DEDUP_LOGS=0" in verdicts["folded"]["advice"]
     assert "launcher ended" in verdicts["ended_early"]["explanation"]

@@ -414,3 +414,10 @@ def test_a_background_call_that_was_stuck_first_still_counts(tmp_path):
     files = {rank: on_threads(*own, beats_from=-10, done=False) for rank, own in counts.items()}
     first = records(loaded(tmp_path, files).hang())[0]
     assert first["verdict"] == "circular_wait"
+
+
+def test_a_later_background_call_counts_if_it_waits_for_a_rank_that_is_stuck(tmp_path):
+    """Rank 1 waits for its prefetching thread, which waits for rank 2."""
+    counts = {0: (2, 2), 1: (1, 3), 2: (1, 2)}
+    files = {rank: on_threads(*own, done=False) for rank, own in counts.items()}
+    assert records(loaded(tmp_path, files).hang())[0]["culprit_ranks"] == [2]
