@@ -26,6 +26,7 @@ _NO_CAUSE = (
     ("data_gap", "No cause found, but the recording has gaps."),
     ("step_drift", "No cause found, but the job slows down."),
     ("launch_bound", "No cause could be priced."),
+    ("straggler", "No cause could be priced."),
     ("pipeline_bubbles", "No cause could be priced."),
     ("outlier_steps", "No cause found in the typical steps."),
 )

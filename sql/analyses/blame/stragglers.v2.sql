@@ -81,6 +81,7 @@ ranks AS (
             WHEN is_unseen THEN 'cannot tell: an untraced rank or the network'
             WHEN w.rank IS NOT NULL THEN NULL
             WHEN c.rank IS NOT NULL THEN 'cannot tell: its kernels are slower only with no communication beside them'
+            WHEN alone.rank IS NOT NULL THEN 'cannot tell: its steps are longer, but no rank communicates'
             WHEN may_be_skew THEN 'cannot tell from start-up skew: record more steps'
             WHEN NOT is_certain THEN 'cannot tell from how much steps vary: record more steps'
         END AS doubt,
@@ -92,6 +93,7 @@ ranks AS (
     LEFT JOIN _slow_ranks AS s USING (run, rank)
     LEFT JOIN _slower_work AS w USING (run, rank)
     LEFT JOIN _crowded_gpus AS c USING (run, rank)
+    LEFT JOIN _lone_laggards AS alone USING (run, rank)
     LEFT JOIN arrivals USING (run, rank)
     LEFT JOIN (SELECT run, count(DISTINCT rank) > 1 AS is_unmatched FROM _xla_host_work WHERE is_collective GROUP BY run) USING (run)
 )

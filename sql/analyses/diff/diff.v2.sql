@@ -192,6 +192,14 @@ relabellings AS (
     WHERE 50 * name_ns >= step_ns
 ),
 
+waitings AS (
+    SELECT any_value('Much of the change is in unmatched communication, which may be waiting for a slower rank. `analyze` looks for one.') AS waiting
+    FROM changes, direction
+    WHERE
+        section = 'critical_path' AND name = '(communication)' AND 10 * abs(change_ns) >= step_ns
+        AND EXISTS (FROM collective_coverage_v1 SEMI JOIN sides USING (run) WHERE _is_partly_seen(matched_frac))
+),
+
 times AS (
     SELECT
         section,
@@ -208,9 +216,9 @@ times AS (
         if(section = 'step', is_alike, NULL) AS is_like_for_like,
         if(section = 'step', mean_change, NULL) AS mean_change_frac,
         if(section = 'step', work_ratio, NULL) AS work_ratio,
-        if(section = 'step', nullif(concat_ws(' ', doubt, if(is_comparable, relabelling, NULL)), ''), NULL) AS doubt,
+        if(section = 'step', nullif(concat_ws(' ', doubt, if(is_comparable, relabelling, NULL), if(is_comparable, waiting, NULL)), ''), NULL) AS doubt,
         if(section = 'step', is_comparable, NULL) AS is_comparable
-    FROM told_apart, direction, relabellings, _compared_sizes, _diff_doubts
+    FROM told_apart, direction, relabellings, waitings, _compared_sizes, _diff_doubts
     WHERE NOT (has_other_names AND (
         section IN ('family', 'gpu_operator') OR (section = 'critical_path' AND ends_with(name, ' (GPU)'))
     ))

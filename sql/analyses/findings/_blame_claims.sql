@@ -33,7 +33,7 @@ usual AS MATERIALIZED (
 claims AS (
     SELECT
         run, scenario, code, ranks, coalesce(r.cause, s.label) AS label, coalesce(cause_kind, s.kind) AS kind,
-        is_one_kernel,
+        is_one_kernel, is_partly_seen,
         cost_ns + if(scenario = min(scenario) OVER whole, all_ns - sum(cost_ns) OVER whole, 0) AS claim_ns,
         greatest(claim_ns, if(code = 'straggler', excess_ns, NULL), if(code = 'host_stalls', total_ns / steps, NULL))
             AS reach_ns
@@ -61,6 +61,18 @@ aimed AS (
         END
     )
     GROUP BY id
+),
+
+-- Where calls are unmatched, the path shows a slow rank as the waiting of another.
+borne AS (
+    SELECT
+        * EXCLUDE (own_ns, is_partly_seen),
+        own_ns + if(bound_by = 'communication' AND is_partly_seen, (usual_ns - own_ns) * least(
+            greatest(all_ns - sum(own_ns) OVER whole, 0) / nullif(sum(usual_ns - own_ns) FILTER (bound_by = 'communication') OVER whole, 0), 1
+        ), 0) AS borne_ns
+    FROM (SELECT *, least(coalesce(aimed_ns, 0), usual_ns) AS own_ns FROM usual LEFT JOIN aimed USING (id))
+    LEFT JOIN (SELECT run, sum(claim_ns) AS all_ns, bool_or(is_partly_seen) AS is_partly_seen FROM claims GROUP BY run) USING (run)
+    WINDOW whole AS (PARTITION BY run)
 )
 
 SELECT
@@ -68,6 +80,5 @@ SELECT
     borne_ns + (usual_ns - borne_ns) * least(coalesce(
         greatest(all_ns - sum(borne_ns) OVER whole, 0) / nullif(sum(usual_ns - borne_ns) OVER whole, 0), 0
     ), 1) AS taken_ns
-FROM (SELECT *, least(coalesce(aimed_ns, 0), usual_ns) AS borne_ns FROM usual LEFT JOIN aimed USING (id))
-LEFT JOIN (SELECT run, sum(claim_ns) AS all_ns FROM claims GROUP BY run) USING (run)
+FROM borne
 WINDOW whole AS (PARTITION BY run);

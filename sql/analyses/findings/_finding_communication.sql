@@ -13,6 +13,7 @@ calls AS (
     SELECT
         p.run, p.capture, p.step, exposed_ns, duration_ns, size_bytes, skew,
         op IN ('send', 'recv') OR e.run IS NOT NULL AS is_exchange,
+        op IN ('send', 'recv') AND c.is_on_host AND peer_place IS NULL AS lacks_peer,
         op = 'all_to_all' AS is_all_to_all,
         NOT (is_exchange OR is_all_to_all) AND size_bytes BETWEEN 1000 AND 4e6 AS is_small
     FROM _path_transfers AS p
@@ -26,6 +27,7 @@ kinds AS (
     SELECT
         run,
         2 * sum(exposed_ns) FILTER (is_exchange) > sum(exposed_ns) AS is_pipelined,
+        2 * sum(exposed_ns) FILTER (lacks_peer) > sum(exposed_ns) AS lacks_peers,
         2 * sum(exposed_ns) FILTER (is_all_to_all) > sum(exposed_ns) AS is_routing,
         weighted_avg(skew, exposed_ns) AS skew,
         round(count(*) FILTER (is_small) / count(DISTINCT (capture, step)))::BIGINT AS small_calls,
@@ -92,6 +94,9 @@ SELECT
             END || _predict_text(run, '--scale-comm 0.5')
         WHEN is_one_process
             THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
+        WHEN lacks_peers AND may_have_every_rank
+            THEN 'Most of it is in sends and receives whose peer is unknown; in a pipeline that may be only the bubble. '
+            || 'Record with record_shapes=True to pair them.' || coalesce(contrast, '')
         WHEN is_pipelined AND NOT has_every_rank
             THEN 'Most of it is in sends and receives. In a pipeline that is the bubble, which more micro-batches '
             || 'shrink, or a heavier stage: ' || if(may_have_every_rank, 'compare the ranks'' compute time', 'trace every stage')

@@ -9,7 +9,9 @@ WITH roles AS (
     FROM rank_roles_v1
     SEMI JOIN _heavy_roles USING (run, role)
     GROUP BY run
-)
+),
+
+computing AS MATERIALIZED (SELECT DISTINCT run, coalesce(annotation, '') FROM _host_context WHERE op_name IS NOT NULL)
 
 SELECT
     run, code,
@@ -21,8 +23,12 @@ SELECT
     END || _duration(excess_ns) || ' more ' || if(len(stages) = 0, 'of it a step', 'work a step than the others')
     || _slower_in_text(cause, cause_kind) AS title,
     cost_ns, ranks,
-    if(len(stages) = 0, 'Move work to the other ranks. ', 'Move layers to the lighter stages, and count the '
-    || 'embedding and the loss as layers. ')
+    CASE
+        WHEN cause_kind = 'annotation' AND (run, cause) NOT IN (FROM computing) AND run IN (SELECT run FROM computing)
+            THEN 'That code runs no operator, so it is probably no layer. The cost is that of sharing it out; making it quicker or rarer gains more. '
+        WHEN len(stages) = 0 THEN 'Move work to the other ranks. '
+        ELSE 'Move layers to the lighter stages, and count the embedding and the loss as layers. '
+    END
     || if(is_one_replica, 'With one replica traced, a slow machine would look the same' || coalesce(' (' || places || ')', '')
         || if(is_one_rank, '; --fix-rank ' || _ranges(ranks) || ' predicts that case', '') || '. ', '')
     || _gain_text(gain_ns, cost_ns, is_partly_seen) || _predict_text(run, whatif) AS advice,

@@ -49,6 +49,8 @@ SELECT
         WHEN kind = 'annotation' AND slow_ranks = 1
             THEN 'The other ranks wait for it. Do that less often, or in the background. If that code is quick in other '
             || 'steps, another thread may hold the GIL. '
+        WHEN kind = 'operator' AND slow_ranks = 1 AND run NOT IN (SELECT run FROM _gpu_work)
+            THEN 'The other ranks wait while it computes, as when one rank evaluates. Share that out, or do it less often. '
         WHEN kind = 'gc' THEN 'Call gc.disable(), and gc.collect() on all ranks in the same step. '
         WHEN kind = 'untraced' AND slow_ranks = 1 AND slow_steps >= 3
             THEN 'It is the same rank each time, so look for what only it does, such as checkpoints or logging, '
