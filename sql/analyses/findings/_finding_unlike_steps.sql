@@ -45,7 +45,7 @@ SELECT
         ELSE 'The optimizer runs in ' || updates || ' of ' || steps || ' steps, which may not be its share of a long run'
     END AS title,
     CASE
-        WHEN has_other_work THEN 'Label what else runs in those steps, such as evaluation or logging, with record_function.'
+        WHEN has_other_work THEN 'Find what else runs in those steps, such as evaluation or logging, with record_function or with_stack=True.'
         WHEN is_whole THEN 'Costs are means over whole cycles. Choose one kind of step' || _with_steps_text()
         WHEN has_further_optimizer THEN 'Costs are means over both kinds. Choose one' || _with_steps_text()
         WHEN len(forward_steps) > 1 THEN 'Give them the label "validation", or choose steps' || _with_steps_text()
