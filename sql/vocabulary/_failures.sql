@@ -87,6 +87,9 @@ CREATE MACRO _is_from_watchdog(kind) AS
 
 CREATE MACRO _is_exit(kind) AS kind IN ('exit', 'first_exit', 'task_exit');
 
+-- Above these, a shell reports a signal.
+CREATE MACRO _is_failure_status(exit_code) AS exit_code BETWEEN 1 AND 128;
+
 -- Being told to stop, with SIGINT or SIGTERM, is no failure of the job's own.
 CREATE MACRO _tells_of_death(kind, exit_code, message) AS
     (_is_exit(kind) AND exit_code NOT IN (0, -2, -15, 130, 143)) OR _tells_of_mismatch(message);

@@ -42,11 +42,11 @@ sides AS MATERIALIZED (
     SELECT
         *,
         run IN (SELECT run FROM problems WHERE code = 'truncated' AND rank IS NOT NULL) AS is_cut,
-        run IN (SELECT run FROM _last_failures WHERE NOT was_outlived) AS has_died,
+        run IN (FROM _exhausted_runs) AS has_died,
         run IN (SELECT run FROM _dispatch_only) AS is_dispatch_only,
         run IN (SELECT run FROM _gpu_work) AS has_gpu,
         run IN (SELECT run FROM _span_names WHERE category = 'cpu_op') AS has_operators,
-        run NOT IN (SELECT run FROM _step_spans WHERE source <> 'whole_trace') AS is_unmarked,
+        run NOT IN (SELECT run FROM _step_spans WHERE source <> 'whole_trace') AS lacks_markers,
         run IN (SELECT run FROM graph_replays_v1 WHERE replays > 0) AS has_replays,
         run IN (SELECT run FROM _replayed_work) AS is_aligned
     FROM _diff_sides
@@ -74,7 +74,7 @@ own_options AS (
 judged AS (
     SELECT
         bool_and(has_replays) AND min(is_aligned) <> max(is_aligned) AS has_other_names,
-        if(bool_and(is_unmarked), 'Neither run has', 'Run ' || min(run) FILTER (is_unmarked) || ' has no')
+        if(bool_and(lacks_markers), 'Neither run has', 'Run ' || min(run) FILTER (lacks_markers) || ' has no')
         || ' step markers, so a whole recording counts as one step' AS unmarked,
         'GPU records of run ' || min(run) FILTER (has_lost) || ' are lost, so its steps lack work. Record it again.' AS losses,
         CASE
@@ -91,7 +91,7 @@ judged AS (
                 THEN 'Both runs have long and short steps, and the median is nearer the long ones in run ' || arg_max(run, median_place)
                 || '. Choose as many of each with --steps.'
             -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
-            WHEN bool_or(is_unmarked) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT is_unmarked) > 1)
+            WHEN bool_or(lacks_markers) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT lacks_markers) > 1)
                 THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, with a schedule, '
                 || 'or ingest with --step-annotation.'
         END AS obstacle,

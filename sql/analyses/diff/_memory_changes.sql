@@ -10,7 +10,7 @@ WITH fullest AS (
 sides AS (
     SELECT
         run,
-        run IN (SELECT run FROM _last_failures WHERE NOT was_outlived) AS has_died,
+        run IN (FROM _exhausted_runs) AS has_died,
         trace_id IN (SELECT trace_id FROM _lifetimes WHERE born_id >= 0) AS has_history
     FROM fullest
 ),

@@ -34,7 +34,7 @@ quitters AS (
         SELECT run, rank
         FROM _judged_log
         GROUP BY run, rank
-        HAVING bool_or(kind = 'later_exit' AND exit_code BETWEEN 1 AND 128) AND NOT bool_or(kind IN ('ended', 'error'))
+        HAVING bool_or(kind = 'later_exit' AND _is_failure_status(exit_code)) AND NOT bool_or(kind IN ('ended', 'error'))
     )
     SEMI JOIN (FROM earliest WHERE cause = 'exit') USING (run)
     GROUP BY run

@@ -80,11 +80,11 @@ signalling AS (
 ),
 
 -- An error that was only logged, or that came before ranks had their prefix, counts once a rank has exited after one.
-given_up AS (
+exited_after_waits AS (
     SELECT run
     FROM messages
     GROUP BY run, rank
-    HAVING bool_or(_ends_a_wait(message)) AND NOT bool_or(is_uncaught IS true) AND bool_or(_is_exit(kind) AND exit_code BETWEEN 1 AND 128)
+    HAVING bool_or(_ends_a_wait(message)) AND NOT bool_or(is_uncaught IS true) AND bool_or(_is_exit(kind) AND _is_failure_status(exit_code))
 ),
 
 -- A rank whose call failed for want of a peer has waited for it too, unless it came late itself or the
@@ -107,7 +107,7 @@ let_down AS (
     WHERE kind IN ('error', 'alarm') AND _may_be_of_a_peer(message)
         AND (is_uncaught OR (
             run NOT IN (SELECT run FROM timeouts)
-            AND ((kind = 'error' AND _is_from_gloo(message)) OR (_ends_a_wait(message) AND run IN (FROM given_up)))
+            AND ((kind = 'error' AND _is_from_gloo(message)) OR (_ends_a_wait(message) AND run IN (FROM exited_after_waits)))
         ))
         AND NOT (follows_cancellation AND run IN (SELECT run FROM _judged_log WHERE _is_by_scheduler(message)))
     ORDER BY run, rank, kind = 'alarm', path, record_id

@@ -25,7 +25,7 @@
 -- column: call_site VARCHAR The first user frame of the first culprit's blocking or last call.
 -- column: peer_call_site VARCHAR The first user frame of its peers.
 -- column: chain VARCHAR How the farthest victim waits for the cause, when that is through others.
--- column: hint VARCHAR What call sites, earlier steps or the logs suggest besides. Inferred.
+-- column: hint VARCHAR What call sites, earlier steps, logs or memory snapshots suggest besides. Inferred.
 -- column: advice VARCHAR What to do next.
 -- column: evidence VARCHAR[] The lines of the logs that show it, each with its rank, file and line.
 -- check: NOT list_has_any(culprit_ranks, victim_ranks || suspect_ranks)
@@ -94,6 +94,7 @@ SELECT
     coalesce(
         hint,
         if(verdict = 'crashed_rank', NULL, 'Rank ' || error.rank || ' logged this, which may be the cause: ' || error.what),
+        memory_hint,
         if(len(culprit_ranks) = 0 OR verdict = 'missing_dump', log_hint, NULL),
         absence_hint
     ) AS hint,
@@ -119,6 +120,7 @@ FROM lists AS l
 INNER JOIN jobs USING (run)
 LEFT JOIN _log_doubts AS doubts USING (run)
 LEFT JOIN _log_hints USING (run)
+LEFT JOIN _memory_hints USING (run, place)
 LEFT JOIN _absence_hints USING (run, verdict)
 LEFT JOIN _hang_evidence USING (run, place)
 LEFT JOIN hosts USING (run, place)

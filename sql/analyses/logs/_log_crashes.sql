@@ -108,7 +108,7 @@ failures AS (
         WHEN e.cause IS NOT NULL OR (run, rank) IN (FROM given_up) THEN false
         -- An abort is the watchdog's, unless it came long before any time-out.
         WHEN x.exit_code IN (-6, 134) THEN x.clock_s < x.first_timeout_s - _time_out_spread_seconds()
-        ELSE coalesce(x.exit_code BETWEEN 1 AND 128, x.kind = 'exit')
+        ELSE coalesce(_is_failure_status(x.exit_code), x.kind = 'exit')
     END
 )
 

@@ -46,7 +46,7 @@ starts AS (
         count(e.run) = count(*) AS is_evaluation,
         coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,
-        coalesce(bool_or(d.skips_update), false) AND coalesce(max(d.updates), 0) = 0 AS skips_update,
+        coalesce(bool_or(checks_gradients), false) AND coalesce(max(d.updates), 0) = 0 AS skips_update,
         bool_and(source = 'whole_trace') AS is_whole,
         bool_or(trace_id IN (SELECT trace_id FROM _span_names WHERE _is_gpu_work(category))) AS has_gpu,
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
@@ -106,8 +106,8 @@ judged AS (
             AND ranks <= max(ranks) FILTER (is_marked) OVER (PARTITION BY run)
             AND has_gpu <= max(has_gpu) FILTER (is_marked) OVER (PARTITION BY run),
             false
-        ) AS is_unmarked,
-        is_unmarked OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
+        ) AS is_stray_whole,
+        is_stray_whole OR is_evaluation AND NOT bool_and(is_evaluation) OVER (PARTITION BY run) AS is_apart,
         -- A skip only shortens a step. Where gradients accumulate, it is no more than another step of the cycle.
         coalesce(
             skips_update AND count(*) FILTER (updates > 0 AND NOT is_first) OVER own >= 2
@@ -167,7 +167,7 @@ SELECT
     CASE
         WHEN is_typical THEN NULL
         WHEN is_sound THEN 'part_of_cycle'
-        WHEN is_unmarked THEN 'unmarked'
+        WHEN is_stray_whole THEN 'unmarked'
         WHEN is_apart THEN 'evaluation'
         WHEN ranks < max(ranks) OVER own THEN 'ranks_missing'
         WHEN is_lost THEN 'records_lost'

@@ -10,7 +10,7 @@
 -- column: has_backward BOOLEAN Whether it computes gradients.
 -- column: updates BIGINT How often an optimizer steps in it.
 -- column: has_closure BOOLEAN Whether a backward pass begins inside the optimizer.
--- column: skips_update BOOLEAN Whether a loss scaler checks the gradients, and no optimizer steps.
+-- column: checks_gradients BOOLEAN Whether a loss scaler does.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
 WITH names AS MATERIALIZED (
     SELECT DISTINCT
@@ -46,7 +46,7 @@ between_steps AS (
 SELECT
     run, trace_id, step, bool_or(is_backward) AS has_backward, count(*) FILTER (is_update) AS updates,
     coalesce(bool_or(is_in_closure), false) AS has_closure,
-    updates = 0 AND bool_or(is_check) AS skips_update,
+    bool_or(is_check) AS checks_gradients,
     bool_or(is_evaluation) AND NOT has_backward AS is_evaluation
 FROM (FROM placed WHERE step IS NOT NULL UNION ALL FROM between_steps)
 GROUP BY run, trace_id, step;

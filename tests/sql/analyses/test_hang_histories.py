@@ -4,6 +4,7 @@ import pytest
 
 from tests.intake.test_dumps import SECOND, call, dump, write
 from tests.sql.analyses.test_hangs import judge_all
+from tests.sql.analyses.test_snapshots import failing
 from tests.support import BASE_NS, load
 
 #: A letter is a call site. Those not listed are all_reduces of one size in the default group.
@@ -145,6 +146,28 @@ def test_there_is_no_hint_without_a_sign(verdicts, name):
 
 def test_inferred_members_do_not_convict_the_network(verdicts):
     assert "whose dump is missing may be at fault" in verdicts["later_call_of_a_group"]["advice"]
+
+
+@pytest.mark.parametrize(
+    ("names", "second", "is_hinted"),
+    [
+        (["rank1"], 2, True),
+        (["rank0"], 2, False),  # It waits like the others.
+        (["rank0", "rank1", "rank2"], 2, False),
+        (["rank1"], -600, False),
+        (["rank1"], 600, False),
+    ],
+)
+def test_a_culprits_own_failed_allocation_is_a_hint(names, second, is_hinted, tmp_path):
+    snapshot = failing(71).snapshot()
+    for record in snapshot["device_traces"][0]:
+        record["time_us"] = (BASE_NS + second * SECOND) // 1000
+    files = job("aaA", "aa", "aaA") | {f"{name}_snapshot.pickle": snapshot for name in names}
+    found = load(write(tmp_path / "job", files), tmp_path).hang().select("culprit_ranks, hint")
+    ((culprits, hint),) = found.fetchall()
+    assert culprits == [1]
+    assert (hint or "").startswith("Rank 1 ran out of memory, asking for 74.4 MB") == is_hinted
+    assert is_hinted or hint is None
 
 
 def test_a_few_suspects_are_each_placed(tmp_path):
