@@ -7,7 +7,8 @@ WITH steps AS MATERIALIZED (
         [min(step), max(step)] AS step_range,
         max(c.duration_ns) AS longest_ns,
         bool_or(is_lost) AS has_lost,
-        avg((duty IN ('update', 'routine'))::INTEGER) AS update_frac,
+        avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) FILTER (duty IS NOT NULL) AS update_frac,
+        avg(skips_update::INTEGER) AS skipped_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
         median(c.duration_ns) FILTER (duty <> 'update') AS short_ns,
         median(c.duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
@@ -87,6 +88,9 @@ judged AS (
             WHEN min(has_gpu) <> max(has_gpu) THEN 'Only run ' || min(run) FILTER (has_gpu) || ' recorded GPU work.'
             -- Between two steps the host's markers still give the time, but the last ends with its GPU work.
             WHEN bool_or(has_lost AND steps < 3) THEN losses
+            WHEN max(skipped_frac) >= 0.5 AND min(skipped_frac) <= 0.5 AND min(skipped_frac) < max(skipped_frac)
+                THEN 'A loss scaler skips the update in ' || _percent_text(max(skipped_frac)) || ' of the steps of run '
+                || arg_max(run, skipped_frac) || ', which shortens them. Record later steps.'
             WHEN min(median_place) <> max(median_place)
                 THEN 'Both runs have long and short steps, and the median is nearer the long ones in run ' || arg_max(run, median_place)
                 || '. Choose as many of each with --steps.'

@@ -15,17 +15,19 @@
 WITH named AS (
     SELECT
         *,
+        if(code = 'stage_imbalance', role_ns, rank_ns) AS own_ns,
         nullif(concat_ws(' ', left(host, 60), 'GPU ' || device), '') AS place,
         row_number() OVER (PARTITION BY run, scenario, cause ORDER BY excess_ns DESC, rank) = 1 AS leads_cause
-    FROM (SELECT run, scenario, unnest(ranks) AS rank FROM _blame WHERE code <> 'host_stalls')
+    FROM (SELECT run, scenario, code, unnest(ranks) AS rank FROM _blame WHERE code <> 'host_stalls')
     INNER JOIN stragglers_v2 USING (run, rank)
-    LEFT JOIN (SELECT run, rank, excess_ns AS own_ns FROM _slow_ranks) USING (run, rank)
+    LEFT JOIN (SELECT run, rank, excess_ns AS rank_ns FROM _slow_ranks) USING (run, rank)
+    LEFT JOIN (SELECT run, role, excess_ns AS role_ns FROM _heavy_roles) USING (run, role)
     LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work FROM _slower_work) USING (run, rank)
 )
 
 SELECT
     run, scenario,
-    -- Most peers do not wait for a rank whose group is small, and it is no less slow for that.
+    -- Most peers do not wait for a rank whose group is small, or that waits for input itself. It is no less slow for that.
     max(if(2 * excess_ns < own_ns, own_ns, excess_ns)) AS excess_ns,
     if(
         count(DISTINCT cause) > 1 AND NOT bool_and(cause_kind = 'kernels'),

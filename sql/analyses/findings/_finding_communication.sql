@@ -96,7 +96,7 @@ SELECT
             THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
         WHEN lacks_peers AND may_have_every_rank
             THEN 'Most of it is in sends and receives whose peer is unknown; in a pipeline that may be only the bubble. '
-            || 'Recording with record_shapes=True pairs them, except in a monitored barrier.' || coalesce(contrast, '')
+            || 'Recording with record_shapes=True pairs them, except in a monitored barrier or a receive from any rank.' || coalesce(contrast, '')
         WHEN is_pipelined AND NOT has_every_rank
             THEN 'Most of it is in sends and receives. In a pipeline that is the bubble, which more micro-batches '
             || 'shrink, or a heavier stage: ' || if(may_have_every_rank, 'compare the ranks'' compute time', 'trace every stage')

@@ -78,11 +78,13 @@ candidates AS MATERIALIZED (FROM _dump_peers INNER JOIN oldest USING (run, rank,
 
 in_main AS (SELECT run, rank FROM candidates WHERE is_background IS NULL),
 
--- How far the members have got whose main thread waits for nobody.
+-- How far the members have got whose main thread is known to wait for nobody.
 unblocked AS (
     SELECT run, group_id, min(coalesce(enqueued_seq, 0)) AS least_seq
     FROM _dump_members
     ANTI JOIN in_main USING (run, rank)
+    ANTI JOIN _hidden_transfers USING (run, rank)
+    WHERE has_dump
     GROUP BY ALL
 ),
 
@@ -92,7 +94,7 @@ blocks AS (
     LEFT JOIN unblocked USING (run, group_id)
     QUALIFY (
         is_background AND created_at_ns > min(created_at_ns) FILTER (is_background IS NULL) OVER (PARTITION BY run)
-        AND (bool_or(is_background IS NULL) OVER (PARTITION BY run, rank) OR (NOT is_p2p AND least_seq >= seq))
+        AND (bool_or(is_background IS NULL) OVER (PARTITION BY run, rank) OR (NOT is_p2p AND coalesce(least_seq >= seq, true)))
     ) IS NOT true
 )
 

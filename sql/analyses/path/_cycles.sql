@@ -20,9 +20,10 @@ measured AS (
             AND bool_and(duty <> 'forward' OR NOT is_sound) OVER own,
             min(spacing) OVER own, NULL
         ) AS cycle,
-        -- To drop the steps that begin any one lap leaves whole cycles. It takes three to tell a slow rank from chance.
+        -- To drop the steps that begin any one lap leaves whole cycles. It takes three to judge a slow rank or an odd step.
         if(
-            is_sound AND sound_steps - sound_steps % cycle >= if(max(ranks) OVER own > 1, 3, 2) AND (place - 1) % cycle < sound_steps % cycle,
+            is_sound AND sound_steps - sound_steps % cycle >= if(bool_or(ranks > 1 OR is_odd) OVER own, 3, 2)
+            AND (place - 1) % cycle < sound_steps % cycle,
             (place - 1) // cycle, NULL
         ) AS lap
     FROM spaced

@@ -23,9 +23,10 @@
 -- column: phase VARCHAR As in `job_steps`.
 -- column: batch_size BIGINT As in `job_steps`.
 -- column: tokens BIGINT As in `job_steps`.
--- column: duty VARCHAR In a job that records its optimizer: `update` with a step of it, `accumulate` with only
+-- column: duty VARCHAR In a job that records its optimizer: `update` with a step of it, made or skipped, `accumulate` with only
 --   a backward pass, else `forward`. Where all that train have one, as in a GAN, those with the fewest are `routine` if others have more.
 -- column: cycle BIGINT The steps from one update to the next, if they come regularly.
+-- column: skips_update BOOLEAN Whether a loss scaler checks the gradients, and no optimizer steps.
 -- A rank without markers would stretch its peers' first step over the whole recording.
 WITH beside_marked AS (
     SELECT trace_id
@@ -145,7 +146,7 @@ settled AS (
         ), false) AS is_sound,
         CASE
             WHEN max(updates) OVER whole = 0 THEN NULL
-            WHEN is_skipped THEN 'update'
+            WHEN skips_update THEN 'update'
             WHEN updates = 0 THEN if(trains, 'accumulate', 'forward')
             WHEN updates <= min(updates) FILTER (is_best AND trains) OVER whole AND updates < max(updates) FILTER (is_best) OVER whole
                 THEN 'routine'
@@ -176,6 +177,6 @@ SELECT
         WHEN is_skipped THEN 'update_skipped'
         ELSE 'first'
     END AS left_out,
-    phase, batch_size, tokens, duty, cycle
+    phase, batch_size, tokens, duty, cycle, skips_update
 FROM cycled
 WINDOW own AS (PARTITION BY run, capture, phase);

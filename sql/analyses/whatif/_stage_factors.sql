@@ -1,5 +1,6 @@
 -- summary: The factors that give every role the same work under each label in a step. What only
---   some roles compute is spread over the rest of everyone's work, so that none is dropped.
+--   some roles compute is spread over the rest of everyone's work, so that none is dropped. Loading stays where it is,
+--   unless all is balanced.
 -- scope: run
 -- requires: rows of rank_roles_v1 WHERE role > 0
 -- stored: yes
@@ -11,7 +12,11 @@
 -- column: label_id BIGINT As in `_work`.
 -- column: has_stragglers BOOLEAN Whether what stragglers add counts as their role's work.
 -- column: factor DOUBLE The factor.
-WITH work AS MATERIALIZED (FROM _peer_work WHERE part <> 'pause'),
+WITH work AS MATERIALIZED (
+    SELECT *, (peers_ns > 0 OR NOT is_slow) AND NOT (part = 'host' AND _is_loading(label)) AS is_of_role
+    FROM _peer_work
+    WHERE part <> 'pause'
+),
 
 sizes AS (
     SELECT
@@ -27,7 +32,7 @@ totals AS (
     SELECT
         run, capture, job_step, role, label_id, ranks, all_ranks, part = main_part AS is_main,
         unnest([true, false]) AS has_stragglers,
-        unnest([sum(work_ns), sum(work_ns / slowness) FILTER (peers_ns > 0 OR NOT is_slow)]) AS total_ns
+        unnest([sum(work_ns), sum(work_ns / slowness) FILTER (is_of_role)]) AS total_ns
     FROM work
     INNER JOIN sizes USING (run, capture, job_step, role)
     GROUP BY run, capture, job_step, role, label_id, ranks, all_ranks, part, main_part

@@ -219,8 +219,11 @@ def test_a_pause_in_any_step_of_any_cycle_is_the_one_outlier(tmp_path, seed):
     assert first["cost_ns"] == pytest.approx(pause_ms * 1e6 / len(typical), abs=1)
 
 
-def test_regular_work_after_the_optimizer_is_no_outlier(tmp_path):
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_regular_work_after_the_optimizer_is_no_outlier(tmp_path, is_wrapped):
     events = steps("bUbUbUbUb", dict.fromkeys((1, 3, 5, 7), 100))
+    markers = [event for event in events if event["name"].startswith("ProfilerStep")]
+    events += [event | {"name": "train_step"} for event in markers if is_wrapped]
     events += [operator("aten::lerp_", at, at + 100_000) for at in range(50_000, 600_000, 150_000)]
     found = records(load_ranks(tmp_path, events).findings())
     assert not any(row["cost_ns"] for row in found)
@@ -292,6 +295,31 @@ def test_diff_refuses_noisy_steps_of_which_one_run_has_more_long_ones(tmp_path):
     assert cli("diff", "whole", "short", "--fail-over", 10, "-w", tmp_path / "wh").status == 2
 
 
+def scaled(kinds, pauses_ms, every=1):
+    """A loss scaler checks the gradients in every so many steps."""
+    check = "aten::_amp_foreach_non_finite_check_and_unscale_"
+    lengths = [1000 * (MS[kind] + pauses_ms.get(n, 0)) for n, kind in enumerate(kinds)]
+    starts = list(accumulate([0, *lengths[:-1]]))[every - 1 :: every]
+    return steps(kinds, pauses_ms) + [operator(check, at + 1000, at + 2000) for at in starts]
+
+
+def test_a_skipped_update_still_ends_its_cycle(tmp_path):
+    warehouse = load_ranks(tmp_path, scaled("bbUbbUbbbbbUbbU", {}, every=3))
+    assert "accumulate over 3 steps" in records(warehouse.findings())[0]["title"]
+
+
+@pytest.mark.parametrize(("base", "status"), [("UUUUU", 2), ("bbbbU", 0)])
+def test_diff_does_not_hold_skipped_updates_against_real_ones(tmp_path, base, status):
+    load_ranks(tmp_path, scaled(base, {}), run="base")
+    load_ranks(tmp_path, scaled("bbbbU", {}), run="early")
+    assert cli("diff", "base", "early", "--fail-over", 10, "-w", tmp_path / "wh").status == status
+
+
+def test_trimming_to_cycles_leaves_enough_steps_to_find_a_stall(tmp_path):
+    warehouse = load_ranks(tmp_path, steps("bUbC"))
+    assert records(warehouse.findings())[0]["code"] == "outlier_steps"
+
+
 @pytest.mark.parametrize(
     ("kinds", "pauses_ms", "skipped", "codes"),
     [
@@ -300,16 +328,13 @@ def test_diff_refuses_noisy_steps_of_which_one_run_has_more_long_ones(tmp_path):
         ("UUUbUUU", {3: 500}, [], ["outlier_steps"]),
         ("Ubbbbb", {}, [], ["data_gap"]),
         ("UUbbbbb", {}, [], ["data_gap"]),
+        ("bbbbU", {}, [], ["data_gap"]),
     ],
 )
 def test_short_steps_that_a_loss_scaler_skips_are_left_out_if_others_remain(
     tmp_path, kinds, pauses_ms, skipped, codes
 ):
-    events = steps(kinds, pauses_ms)
-    check = "aten::_amp_foreach_non_finite_check_and_unscale_"
-    lengths = [1000 * (MS[kind] + pauses_ms.get(n, 0)) for n, kind in enumerate(kinds)]
-    events += [operator(check, at + 1000, at + 2000) for at in accumulate([0, *lengths[:-1]])]
-    warehouse = load_ranks(tmp_path, events)
+    warehouse = load_ranks(tmp_path, scaled(kinds, pauses_ms))
     left_out = "SELECT step FROM job_steps WHERE left_out = 'update_skipped' ORDER BY step"
     assert rows(warehouse, left_out) == [(step,) for step in skipped]
     assert [row["code"] for row in records(warehouse.findings())][:1] == codes

@@ -421,3 +421,20 @@ def test_a_later_background_call_counts_if_it_waits_for_a_rank_that_is_stuck(tmp
     counts = {0: (2, 2), 1: (1, 3), 2: (1, 2)}
     files = {rank: on_threads(*own, done=False) for rank, own in counts.items()}
     assert records(loaded(tmp_path, files).hang())[0]["culprit_ranks"] == [2]
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_heartbeat_that_a_peer_out_of_sight_holds_up_clears_no_rank(tmp_path, is_lost):
+    """Rank 1 is stuck. Rank 2 left no dump, or waits for it in a receive that gloo hides."""
+    counts = {0: (2, 2), 1: (1, 3), 2: (1, 2)}
+    files = {rank: on_threads(*own, done=not is_lost) for rank, own in counts.items()}
+    if is_lost:
+        del files[2]
+    else:
+        for entry in files[1]["entries"] + files[2]["entries"]:
+            entry["op_id"] = 2 * entry["collective_seq_id"]
+        files = over_gloo(files)
+    first = records(loaded(tmp_path, files).hang())[0]
+    assert (first["culprit_ranks"], first["suspect_ranks"]) == (
+        ([1], [2]) if is_lost else ([], [0, 1, 2])
+    )

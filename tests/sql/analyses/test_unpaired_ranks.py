@@ -46,9 +46,10 @@ def test_sends_without_a_peer_ask_for_shapes(tmp_path):
     assert first["code"] == "exposed_communication" and "record_shapes=True" in first["advice"]
 
 
-def test_a_role_is_not_heavy_for_its_loading(tmp_path):
-    first_stage = [("data_load", 60), ("embed", 30)]
-    warehouse = load_ranks(tmp_path, *lockstep(*[[first_stage] * 2 + [[("head", 30)]] * 2] * 4))
+@pytest.mark.parametrize("head_ms", [30, 45])
+def test_no_role_is_heavy_while_another_loads_for_longer(tmp_path, head_ms):
+    first, last = [("data_load", 60), ("embed", 30)], [("head", head_ms)]
+    warehouse = load_ranks(tmp_path, *lockstep(*[[first, first, last, last]] * 4))
     costs = {row["code"]: row["cost_ns"] for row in records(warehouse.findings()) if row["cost_ns"]}
     assert costs == {"input_starvation": 60 * MS * US}
 
