@@ -14,6 +14,7 @@
 -- column: loaded_family VARCHAR `attention` or `moe`, whose work depends on the data, if the excess is
 --   there while its products are as quick as its peers'. A throttled GPU would slow those too.
 -- column: is_own_work BOOLEAN Whether its peers do none of that.
+-- column: all_excess_ns DOUBLE The excess of all its work.
 WITH named AS (
     SELECT run, rank, bool_and(code = 'stage_imbalance') AS is_stage
     FROM (SELECT run, code, unnest(ranks) AS rank FROM _blame WHERE code IN ('straggler', 'stage_imbalance'))
@@ -35,8 +36,15 @@ by_label AS (
     INNER JOIN (SELECT run, rank, role_size, count(*) OVER (PARTITION BY run) AS ranks FROM rank_roles_v1) USING (run, rank)
     INNER JOIN (SELECT run, rank, count(*) AS steps FROM _chosen_spans GROUP BY ALL) USING (run, rank)
     LEFT JOIN (FROM _stage_factors WHERE NOT has_stragglers) USING (run, capture, job_step, role, label_id)
-    WHERE is_chosen AND part <> 'transfer'
+    WHERE is_chosen AND part <> 'transfer' AND NOT (is_errand AND is_slow)
     GROUP BY run, rank, is_stage, 4, label, steps
+),
+
+-- The same code counts as a pause where it is long, and as launching where it is short.
+sharing AS (
+    SELECT run, rank, label, 2 * (count(*) OVER (PARTITION BY run, role, label) - 1) >= greatest(role_size - 1, 1) AS is_shared
+    FROM (SELECT DISTINCT run, rank, label FROM _step_work WHERE is_chosen)
+    INNER JOIN (SELECT run, rank, role, role_size FROM rank_roles_v1) USING (run, rank)
 ),
 
 by_family AS (
@@ -62,9 +70,11 @@ SELECT
     kind = 'kernels' AND NOT is_stage AND max(l.excess_ns) >= 0.8 * sum(greatest(l.excess_ns, 0))
     AND 2 * arg_max(usual_ns, (l.excess_ns, l.label)) < sum(usual_ns) AS is_one_kernel,
     any_value(loaded_family) AS loaded_family,
-    arg_max(usual_ns, (l.excess_ns, l.label)) = 0 AS is_own_work
+    arg_max(usual_ns = 0 AND NOT is_shared, (l.excess_ns, l.label)) AS is_own_work,
+    sum(greatest(sum(l.excess_ns), 0)) OVER (PARTITION BY run, rank) AS all_excess_ns
 FROM by_label AS l
 LEFT JOIN loaded USING (run, rank, kind)
+INNER JOIN sharing USING (run, rank, label)
 GROUP BY run, rank, is_stage, kind
 QUALIFY row_number() OVER (
     PARTITION BY run, rank ORDER BY if(kind = 'kernels', sum(l.excess_ns), max(l.excess_ns)) DESC, kind

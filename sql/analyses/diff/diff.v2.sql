@@ -200,6 +200,20 @@ waitings AS (
         AND EXISTS (FROM collective_coverage_v1 SEMI JOIN sides USING (run) WHERE _is_partly_seen(matched_frac))
 ),
 
+blockings AS (
+    SELECT any_value(blocking) AS blocking
+    FROM _blocking_changes
+    SEMI JOIN (
+        -- Changed work explains under half of the step's change.
+        SELECT sign(s.change_ns) AS sign
+        FROM (FROM changes WHERE section = 'step' AND is_noise IS NOT true) AS s
+        INNER JOIN (FROM told_apart WHERE section = 'critical_path') AS p ON p.change_ns * s.change_ns > 0
+        GROUP BY s.change_ns
+        HAVING bool_or(p.status IN ('hidden', 'exposed'))
+            AND 2 * coalesce(sum(abs(work_change_ns)) FILTER (p.status NOT IN ('hidden', 'exposed')), 0) < abs(s.change_ns)
+    ) USING (sign)
+),
+
 times AS (
     SELECT
         section,
@@ -216,9 +230,9 @@ times AS (
         if(section = 'step', is_alike, NULL) AS is_like_for_like,
         if(section = 'step', mean_change, NULL) AS mean_change_frac,
         if(section = 'step', work_ratio, NULL) AS work_ratio,
-        if(section = 'step', nullif(concat_ws(' ', doubt, if(is_comparable, relabelling, NULL), if(is_comparable, waiting, NULL)), ''), NULL) AS doubt,
+        if(section = 'step', nullif(concat_ws(' ', doubt, if(is_comparable, nullif(concat_ws(' ', relabelling, waiting, blocking), ''), NULL)), ''), NULL) AS doubt,
         if(section = 'step', is_comparable, NULL) AS is_comparable
-    FROM told_apart, direction, relabellings, waitings, _compared_sizes, _diff_doubts
+    FROM told_apart, direction, relabellings, waitings, blockings, _compared_sizes, _diff_doubts
     WHERE NOT (has_other_names AND (
         section IN ('family', 'gpu_operator') OR (section = 'critical_path' AND ends_with(name, ' (GPU)'))
     ))

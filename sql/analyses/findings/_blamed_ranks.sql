@@ -16,19 +16,22 @@ WITH named AS (
     SELECT
         *,
         if(code = 'stage_imbalance', role_ns, rank_ns) AS own_ns,
+        -- Most peers do not wait for a rank whose group is small, or that waits for input itself. It is no less slow for that.
+        if(2 * excess_ns < own_ns, own_ns, excess_ns) AS awaited_ns,
+        greatest(all_excess_ns, gain_ns) AS worked_ns,
         nullif(concat_ws(' ', left(host, 60), 'GPU ' || device), '') AS place,
         row_number() OVER (PARTITION BY run, scenario, cause ORDER BY excess_ns DESC, rank) = 1 AS leads_cause
-    FROM (SELECT run, scenario, code, unnest(ranks) AS rank FROM _blame WHERE code <> 'host_stalls')
+    FROM (SELECT run, scenario, code, gain_ns, unnest(ranks) AS rank FROM _blame WHERE code <> 'host_stalls')
     INNER JOIN stragglers_v2 USING (run, rank)
     LEFT JOIN (SELECT run, rank, excess_ns AS rank_ns FROM _slow_ranks) USING (run, rank)
     LEFT JOIN (SELECT run, role, excess_ns AS role_ns FROM _heavy_roles) USING (run, role)
-    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work FROM _slower_work) USING (run, rank)
+    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work, all_excess_ns FROM _slower_work) USING (run, rank)
 )
 
 SELECT
     run, scenario,
-    -- Most peers do not wait for a rank whose group is small, or that waits for input itself. It is no less slow for that.
-    max(if(2 * excess_ns < own_ns, own_ns, excess_ns)) AS excess_ns,
+    -- Peers whose hosts are behind wait for the same lag again at each collective.
+    max(if(code = 'straggler' AND cause_kind IS NOT NULL AND awaited_ns > 1.25 * worked_ns, worked_ns, awaited_ns)) AS excess_ns,
     if(
         count(DISTINCT cause) > 1 AND NOT bool_and(cause_kind = 'kernels'),
         ',' || array_to_string(list(

@@ -22,7 +22,8 @@ holders AS (
         time_frac > 0.5 AS holds_most,
         category = 'user_annotation' OR _is_module_frame(name) AS is_named
     FROM _host_holders
-    WHERE time_frac >= 0.2
+    -- A label around all of the step tells nothing.
+    WHERE time_frac >= 0.2 AND (category = 'user_annotation' AND time_frac >= 0.9 AND launch_frac >= 0.99) IS NOT true
     QUALIFY row_number() OVER (
         PARTITION BY run
         ORDER BY
@@ -34,13 +35,30 @@ holders AS (
 ),
 
 -- Any span may have made the launches that were not recorded.
-unlaunched AS (SELECT run FROM _gpu_work GROUP BY run HAVING count(launch_id) < 0.9 * count(*))
+launched AS (SELECT run, count(launch_id) >= 0.9 * count(*) AS has_launches FROM _gpu_work GROUP BY run),
+
+judged AS (
+    SELECT
+        *,
+        coalesce(holds_most AND launch_frac < 0.1 AND has_launches, false) AS is_idle_holder,
+        coalesce(5 * gain_ns >= cost_ns AND has_launches AND NOT is_idle_holder AND is_queued IS NOT true, false) AS has_pause,
+        has_pause AND 2 * gain_ns > cost_ns AND own_remedy IS NULL AS is_paused,
+        if(is_spanned, '', 'the code before ') || _span_text(pause_name) AS pause_text,
+        'The host spends ' || _duration(pause_ns) || ' a step in ' || pause_text || ', and launches nothing meanwhile. '
+        || if(is_spanned, _idle_code_remedy(pause_name), 'Find that code with with_stack=True or record_function.') AS pause_advice
+    FROM totals
+    INNER JOIN launched USING (run)
+    LEFT JOIN holders USING (run)
+    LEFT JOIN _launchless_code USING (run)
+    LEFT JOIN (SELECT run, min(remedy) AS own_remedy FROM _host_holders WHERE time_frac > 0.5 GROUP BY run) USING (run)
+)
 
 SELECT
     run,
     'host_bound' AS code,
     'The GPU waits for the host, ' || CASE
         WHEN is_queued THEN 'mostly while its task queue builds or looks up operators'
+        WHEN is_paused THEN 'mostly because of ' || pause_text
         WHEN holds_most THEN 'mostly in ' || _span_text(name)
         WHEN is_untraced THEN 'mostly in code under no recorded span'
         ELSE coalesce(
@@ -48,15 +66,11 @@ SELECT
         )
     END AS title,
     cost_ns, ranks,
-    CASE
+    if(has_pause AND NOT is_paused, pause_advice || ' For the rest of the wait: ', '') || CASE
         WHEN is_queued THEN 'Try torch_npu.npu.set_compile_mode(jit_compile=False), and keep shapes the same.'
         WHEN own_remedy IS NOT NULL THEN own_remedy
-        WHEN holds_most AND launch_frac < 0.1 AND run NOT IN (FROM unlaunched) THEN if(
-            _is_optimizer_label(name),
-            'The optimizer seems to run on the host. Give it a fused implementation and more cores, or offload less.',
-            'This code launches little or no GPU work. Move it to DataLoader workers, another '
-            || 'thread or the GPU, so that it runs beside the step before. If it needs this step''s results, make it quicker.'
-        )
+        WHEN is_paused THEN pause_advice
+        WHEN is_idle_holder THEN if(_is_optimizer_label(name), '', 'This code launches little or no GPU work. ') || _idle_code_remedy(name)
         WHEN is_untraced AND holds_most IS NOT true
             THEN 'Find that code with with_stack=True or record_function. If it is the Python between '
             || 'operators, torch.compile or CUDA graphs remove it.'
@@ -68,6 +82,4 @@ SELECT
             )
     END AS advice,
     _evidence('critical_path_by_operator', run, '') AS evidence_sql
-FROM totals
-LEFT JOIN holders USING (run)
-LEFT JOIN (SELECT run, min(remedy) AS own_remedy FROM _host_holders WHERE time_frac > 0.5 GROUP BY run) USING (run);
+FROM judged;

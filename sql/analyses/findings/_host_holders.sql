@@ -12,11 +12,24 @@
 -- column: exposed_frac DOUBLE Its share of the time of `blocking_sync`.
 -- column: launch_frac DOUBLE Its share of the launches.
 -- column: remedy VARCHAR What to do, where its name tells.
-WITH masses AS MATERIALIZED (
+WITH blamed AS MATERIALIZED (
     SELECT
-        run, trace_id, start_ns AS at_ns, if(cause = 'blocking_sync', 0, c.time_ns) AS time_ns,
-        if(cause = 'blocking_sync', c.time_ns, 0) AS exposed_ns, 0 AS launches
-    FROM _host_causes AS c
+        hash(run, rank, bound_by, annotation, op_name, name, source) AS part,
+        sum(blamed_ns) / sum(time_ns + blamed_ns) AS blamed_frac
+    FROM _path_costs
+    GROUP BY ALL
+    HAVING sum(blamed_ns) > 0
+),
+
+masses AS MATERIALIZED (
+    SELECT
+        run, trace_id, start_ns AS at_ns, if(cause = 'blocking_sync', 0, left_ns) AS time_ns,
+        if(cause = 'blocking_sync', left_ns, 0) AS exposed_ns, 0 AS launches
+    FROM (
+        SELECT *, time_ns * (1 - coalesce(blamed_frac, 0)) AS left_ns
+        FROM _host_causes
+        LEFT JOIN blamed ON part = hash(run, rank, bound_by, annotation, op_name, name, source)
+    )
     -- One stall would name a span that is short in the usual steps.
     ANTI JOIN (FROM _outlier_claims WHERE claimed_frac > 0.5) USING (run, capture, step, cause)
     WHERE cause IN ('host_bound', 'launch_bound', 'blocking_sync')

@@ -30,3 +30,12 @@ CREATE MACRO _host_remedy(name, launch_frac, has_loop) AS
         WHEN _is_optimizer_label(name) AND launch_frac >= 0.1 AND has_loop
             THEN 'The optimizer launches many kernels. Try fused=True, which also spares a GradScaler its wait, or foreach=True.'
     END;
+
+-- For host code that launches nothing.
+CREATE MACRO _idle_code_remedy(name) AS
+    if(
+        _is_optimizer_label(name),
+        'The optimizer seems to run on the host. Give it a fused implementation and more cores, or offload less.',
+        'Move it to DataLoader workers, another thread or the GPU, so that it runs beside the step before. '
+        || 'If it needs this step''s results, make it quicker.'
+    );

@@ -24,8 +24,11 @@
 -- column: call_node VARCHAR The call's node in the wait-for graph.
 WITH background AS MATERIALIZED (SELECT trace_id, process_group, true AS is_background FROM _background_groups),
 
+-- A rank does not wait for a peer without a dump if its GPU has served a later call.
 unfinished AS (
-    SELECT run, rank, is_background, min(record_id) AS record_id
+    SELECT
+        run, rank, is_background,
+        coalesce(if(arg_min(has_every_dump, record_id), NULL, min(record_id) FILTER (is_overtaken)), min(record_id)) AS record_id
     FROM _pending_calls
     LEFT JOIN background USING (trace_id, process_group)
     GROUP BY ALL

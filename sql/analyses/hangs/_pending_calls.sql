@@ -9,16 +9,18 @@
 -- column: trace_id VARCHAR The dump.
 -- column: process_group VARCHAR The group's name.
 -- column: record_id BIGINT Order within the process.
+-- column: has_every_dump BOOLEAN Whether all members of its group have one.
+-- column: is_overtaken BOOLEAN Whether a peer's GPU has finished it, which it could not without this rank's data.
 WITH unfinished AS MATERIALIZED (
-    SELECT run, rank, trace_id, process_group, record_id, group_id, seq, op, backend
+    SELECT run, rank, trace_id, process_group, record_id, group_id, seq, op, backend, is_on_device, is_point_to_point
     FROM _dump_calls
     ANTI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id)
     WHERE NOT is_finished
 ),
 
-reached AS (
+reached AS MATERIALIZED (
     SELECT
-        run, group_id, count(*) FILTER (has_dump) AS members,
+        run, group_id, count(*) FILTER (has_dump) AS members, bool_and(has_dump) AS has_every_dump, max(done_seq) AS done_seq,
         if(
             bool_and(has_dump)
             AND (members_from <> 'inferred' OR run NOT IN (SELECT run FROM dumps_v1 WHERE status <> 'present')),
@@ -40,4 +42,9 @@ passed AS (
     HAVING 2 * count(*) <= members AND (bool_and(_is_rendezvous(op)) OR members - count(*) > 1)
 )
 
-SELECT run, rank, trace_id, process_group, record_id FROM unfinished ANTI JOIN passed USING (run, group_id, seq);
+SELECT
+    run, rank, trace_id, process_group, record_id, has_every_dump,
+    is_on_device AND NOT is_point_to_point AND _is_rendezvous(op) AND seq <= done_seq AS is_overtaken
+FROM unfinished
+ANTI JOIN passed USING (run, group_id, seq)
+LEFT JOIN reached USING (run, group_id);

@@ -13,11 +13,22 @@
 -- column: end_ns BIGINT End.
 -- column: awaited_id BIGINT The activity that it waits for.
 -- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
-WITH held AS (
+-- A graph takes long to launch in any case, so only a launch that takes twice as long as its like was held.
+WITH unheld_graphs AS (
+    SELECT trace_id, launch_id
+    FROM _queued_activities
+    WHERE launch_id IS NOT NULL
+    GROUP BY trace_id, launch_id
+    HAVING count(*) > 1
+    QUALIFY max(launch_end_ns - launch_start_ns) < 2 * min(max(launch_end_ns - launch_start_ns)) OVER (PARTITION BY trace_id, count(*))
+),
+
+held AS (
     SELECT
         run, rank, trace_id, lane, launch_id, launch_thread, launch_start_ns, launch_end_ns,
         min(position) AS position
     FROM _queued_activities
+    ANTI JOIN unheld_graphs USING (trace_id, launch_id)
     WHERE
         NOT is_on_host AND previous_end_ns > launch_end_ns
         AND launch_end_ns - launch_start_ns > _usual_latency_ns()

@@ -2,12 +2,16 @@
 -- scope: rank
 WITH work AS MATERIALIZED (
     SELECT
-        trace_id, event_id, device, stream, lane, position, start_ns, end_ns, launch_start_ns,
+        trace_id, event_id, previous_id, device, stream, lane, position, start_ns, end_ns, launch_start_ns,
         is_on_host
     FROM _queued_activities
 ),
 
-calls AS (FROM _sync_calls WHERE waits_for <> 'stream_wait' AND end_ns > start_ns),
+calls AS (
+    SELECT *, lag(start_ns) OVER (PARTITION BY trace_id, thread, waits_for ORDER BY start_ns) AS previous_ns
+    FROM _sync_calls
+    WHERE waits_for <> 'stream_wait' AND end_ns > start_ns
+),
 
 lanes AS (SELECT DISTINCT trace_id, lane, device, stream FROM work WHERE NOT is_on_host),
 
@@ -37,11 +41,16 @@ on_streams AS (
     INNER JOIN work AS last ON w.trace_id = last.trace_id AND w.event_id = last.event_id
     WHERE a.waits_for <> 'event' AND last.end_ns <= a.latest_ns
     UNION ALL
-    -- An event may have been recorded anywhere in a stream, so later work can still be running.
+    -- An event may have been recorded anywhere in a stream, so later work can still be running. Only a call that
+    -- blocked shows where. One that did not is taken to follow the last work, if it is the first to ask since.
     SELECT a.run, a.rank, a.trace_id, a.event_id, a.thread, a.start_ns, a.end_ns, w.event_id, true
     FROM (FROM asked WHERE waits_for = 'event') AS a
     ASOF INNER JOIN work AS w ON a.trace_id = w.trace_id AND a.lane = w.lane AND a.end_ns >= w.end_ns
-    WHERE coalesce(w.launch_start_ns < a.start_ns, true)
+    LEFT JOIN work AS next ON w.trace_id = next.trace_id AND w.event_id = next.previous_id
+    WHERE coalesce(w.launch_start_ns < a.start_ns, true) AND (
+        (coalesce(next.launch_start_ns > a.start_ns, true) AND coalesce(w.launch_start_ns > a.previous_ns, true))
+        OR (a.end_ns - a.start_ns > _host_clock_error_ns() AND w.end_ns >= a.start_ns - _host_clock_error_ns())
+    )
 ),
 
 on_events AS (

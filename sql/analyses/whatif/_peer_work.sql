@@ -21,6 +21,7 @@
 -- column: role INTEGER As in `rank_roles`.
 -- column: is_slow BOOLEAN Whether the rank is a straggler.
 -- column: is_apart BOOLEAN Whether its slowness says nothing of the chosen steps, which are of one phase or only one.
+-- column: is_errand BOOLEAN Whether the rank does it now and then, and most of its peers never.
 -- column: peers_ns DOUBLE The median of its peers.
 -- column: slowness DOUBLE How many times as long a straggler usually takes; 1 for other ranks.
 WITH ranks AS (
@@ -47,7 +48,8 @@ sorted AS (
 labelled AS (
     SELECT
         run, role, rank, label_id, peers,
-        NOT is_slow AND count(*) BETWEEN 2 AND 0.75 * steps AS is_now_and_then,
+        -- What a straggler does in most steps may be what makes it one.
+        if(is_slow, 2 * count(*) < steps, count(*) BETWEEN 2 AND 0.75 * steps) AS is_now_and_then,
         -- Frameworks call a hook on every rank, so one that always returns at once is not done there.
         50 * max(work_ns) >= max(median(work_ns)) OVER (PARTITION BY run, role, label_id) AS is_done
     FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank) AS steps FROM _step_work)
@@ -66,14 +68,14 @@ errands AS (
 
 compared AS (
     SELECT
-        * EXCLUDE (peers, others, place, usual_ns)
-        REPLACE (if((run, rank, label_id) IN (FROM errands), 'pause', part) AS part),
+        * EXCLUDE (peers, others, place, usual_ns, is_errand) REPLACE (if(is_errand, 'pause', part) AS part),
+        is_errand,
         -- What most other ranks never do, the median rank spends no time on.
         coalesce(CASE
             WHEN peers > 0 THEN if(2 * count(usual_ns) OVER alike >= peers, median(usual_ns) OVER alike, 0)
             ELSE if(2 * count(usual_ns) OVER any_role >= others, median(usual_ns) OVER any_role, 0)
         END, work_ns) AS peers_ns
-    FROM sorted
+    FROM (SELECT *, (run, rank, label_id) IN (FROM errands) AS is_errand FROM sorted)
     WINDOW
         alike AS (
             PARTITION BY run, role, label_id, is_chosen, place

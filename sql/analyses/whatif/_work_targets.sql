@@ -26,6 +26,7 @@ WITH steady AS (
         run, rank, label_id, is_apart,
         quantile_disc(greatest(work_ns - peers_ns, 0), 0.5) * count(*) / any_value(steps) AS steady_ns
     FROM (SELECT *, count(DISTINCT (capture, step)) OVER (PARTITION BY run, rank, is_apart) AS steps FROM _peer_work WHERE is_slow)
+    WHERE NOT is_errand
     GROUP BY ALL
 ),
 

@@ -60,10 +60,52 @@ def beside_the_gpu(busy):
     ]
 
 
+def pausing(*lengths):
+    """Kernels of a millisecond, each followed by host work."""
+    events = [marker(0, 2000 * len(lengths))]
+    for n, length in enumerate(lengths):
+        at = 2000 * n
+        events += [
+            call(LAUNCH, at, at + 2, n + 1),
+            gpu("a", at + 5, at + 1000, correlation=n + 1),
+            operator("schedule", at + 2, at + length),
+            *(operator("aten::add", t, t + 100) for t in range(at + length, at + 2000, 100)),
+        ]
+    return events
+
+
+def asking_for_an_event(start, end):
+    """Two kernels of a millisecond are queued, and nothing records which of them the event follows."""
+    events = [marker(0, 3000), call("cudaEventSynchronize", start, end)]
+    for n in range(2):
+        events += [call(LAUNCH, 5 * n, 5 * n + 2, n + 1)]
+        events += [gpu("a", 1000 * n + 8, 1000 * n + 1000, correlation=n + 1)]
+    return events
+
+
+def replaying(*lengths):
+    """Graphs of 200 kernels are launched far ahead of the GPU."""
+    events = [marker(0, 8000)]
+    for n, length in enumerate(lengths):
+        events.append(call("cudaGraphLaunch", 450 * n, 450 * n + length, n + 1))
+        starts = range(2000 * n + 10, 2000 * n + 2010, 10)
+        events += [gpu("a", at, at + 10, correlation=n + 1) for at in starts]
+    return events
+
+
 CASES = {
     "spin": then_idle(operator("dispatch", 5, 3000)),
     "polling": then_idle(*(call("cudaEventQuery", 100 * n, 100 * n + 100) for n in range(1, 30))),
     "own work": then_idle(operator("dispatch", 5, 3500), resumed=3500),
+    "own work, nearly as long": then_idle(operator("dispatch", 5, 3100), resumed=3100),
+    "as long by chance": pausing(1000, 600, 1400),
+    "as long each time": pausing(1000, 1000, 1000),
+    "event already over": asking_for_an_event(1500, 1503),
+    "event awaited": asking_for_an_event(500, 1003),
+    "event after all work": asking_for_an_event(2500, 2503),
+    "two events": [*asking_for_an_event(2500, 2503), call("cudaEventSynchronize", 20, 23)],
+    "graphs": replaying(400, 400, 400),
+    "graph held": replaying(400, 400, 900),
     "full queue": full_queue(),
     "pageable": upload("Memcpy HtoD (Pageable -> Device)"),
     "pinned": upload("Memcpy HtoD (Pinned -> Device)"),
@@ -93,6 +135,24 @@ def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
     path = cases.rows(case, "critical_path")
     assert sum(row["duration"] for row in path if row["bound_by"].startswith("gpu")) == on_gpu
     assert sum(row["duration"] for row in path) == cases.rows(case, "job_steps")[0]["duration"]
+
+
+@pytest.mark.parametrize(
+    ("case", "waits"),
+    [
+        ("own work, nearly as long", 0),
+        ("as long by chance", 0),
+        ("as long each time", 3),
+        ("event already over", 0),
+        ("event awaited", 1),
+        ("event after all work", 1),
+        ("two events", 0),
+        ("graphs", 0),
+        ("graph held", 1),
+    ],
+)
+def test_a_coincidence_is_no_wait(cases, case, waits):
+    assert len(cases.rows(case, "_host_waits")) == waits
 
 
 def test_a_full_queue_holds_a_launch_for_an_earlier_kernel(cases):

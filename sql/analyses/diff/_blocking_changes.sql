@@ -1,0 +1,26 @@
+-- summary: One row if the host blocks on the GPU at least twice as often in one run. Such calls take little
+--   time themselves, and so show on the path only as other work that has ceased to overlap.
+-- scope: runs
+WITH calls AS (
+    SELECT
+        caller_name,
+        coalesce(sum(1 / spans) FILTER (NOT is_candidate), 0) AS before,
+        coalesce(sum(1 / spans) FILTER (is_candidate), 0) AS after
+    FROM (SELECT DISTINCT trace_id, step AS own_step, caller_id, caller_name FROM _blocking_calls)
+    INNER JOIN _compared_spans USING (trace_id, own_step)
+    GROUP BY caller_name
+),
+
+totals AS (
+    SELECT
+        round(sum(before))::BIGINT AS baseline, round(sum(after))::BIGINT AS candidate,
+        arg_max(caller_name, (abs(after - before), caller_name)) AS caller_name
+    FROM calls
+)
+
+SELECT
+    sign(candidate - baseline) AS sign,
+    'Calls that block the host went from ' || baseline || ' to ' || candidate || ' a step, above all in '
+    || left(caller_name, 60) || ', which probably explains the work that is ' || if(candidate > baseline, 'exposed.', 'hidden.') AS blocking
+FROM totals
+WHERE baseline <> candidate AND greatest(baseline, candidate) >= 2 * least(baseline, candidate);

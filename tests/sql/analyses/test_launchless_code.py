@@ -1,0 +1,116 @@
+"""Simulated GPU jobs whose hosts stop launching for a while."""
+
+from itertools import count
+
+import pytest
+
+from tests.graphs.jobs import call, gpu, label, marker, operator
+from tests.sql.analyses.test_turns import findings, generating
+from tests.support import cli, load_ranks, records
+
+LAUNCH = "cudaLaunchKernel"
+
+
+def steps(pause, wrapper=None):
+    """A kernel hides most of a pause of 10 ms. The GPU then idles through the update's 6 ms."""
+    events, ids = [], count(1)
+    for number in range(4):
+        at = 16_020 * number
+        first = next(ids)
+        events += [
+            marker(at, at + 16_020, number),
+            call(LAUNCH, at + 2, at + 5, first),
+            gpu("gemm", at + 10, at + 9_000, correlation=first),
+            *pause(at + 6, at + 10_006, number),
+            label("update", at + 10_010, at + 16_000),
+            *([label(wrapper, at + 1, at + 16_019)] if wrapper else []),
+        ]
+        for start in range(at + 10_020, at + 16_000, 200):
+            own = next(ids)
+            events += [call(LAUNCH, start, start + 3, own)]
+            events += [gpu("add", start + 5, start + 10, correlation=own)]
+    return events
+
+
+PAUSES = {
+    "labelled": (lambda start, end, _: [label("log", start, end)], "mostly because of log"),
+    "bare": (lambda *_: [], "mostly because of the code before update"),
+    "runtime": (lambda start, end, _: [call("cudaMalloc", start, end)], "mostly in update"),
+    "another_each_time": (lambda start, end, n: [label("abcd"[n], start, end)], "mostly in update"),
+}
+
+
+@pytest.mark.parametrize("wrapper", [None, "train_step"])
+@pytest.mark.parametrize("name", PAUSES)
+def test_code_that_runs_beside_the_gpu_is_named_for_the_idling_after_it(tmp_path, name, wrapper):
+    pause, words = PAUSES[name]
+    first = records(load_ranks(tmp_path, steps(pause, wrapper)).findings())[0]
+    assert first["title"] == f"The GPU waits for the host, {words}"
+    assert ("The host spends 10.0 ms a step" in first["advice"]) == ("because" in words)
+
+
+def then(program, name, length):
+    def longer(events, start, ids):
+        at = program(events, start, ids)
+        events.append(label(name, at, at + length))
+        return at + length
+
+    return longer
+
+
+def test_a_stragglers_code_is_not_named_again_for_the_rest_of_the_hosts_time(tmp_path):
+    usual = generating(20)
+    found = findings(tmp_path, *[[then(usual, "log", 15_000), usual]] * 4)
+    assert found["straggler"]["title"].endswith("15.0 ms a step slower than its peers, in log")
+    assert "log" not in found["host_bound"]["title"] + found["host_bound"]["advice"]
+
+
+def test_code_that_is_short_on_its_peers_is_not_a_stragglers_own(tmp_path):
+    def scheduling(length):
+        def program(events, start, ids):
+            events.append(operator("schedule", start, start + length))
+            return generating(20)(events, start + length, ids)
+
+        return program
+
+    found = findings(tmp_path, *[[scheduling(5000), scheduling(300)]] * 4)["straggler"]
+    assert found["title"].endswith("in schedule") and "Compare that code" in found["advice"]
+
+
+def test_one_checkpoint_on_a_straggler_is_not_what_makes_it_slow(tmp_path):
+    usual = generating(20)
+    slow = then(usual, "log", 3_000)
+    found = findings(tmp_path, *[[slow, usual]] * 5, [then(slow, "save", 100_000), usual])
+    assert found["straggler"]["title"].endswith("in log")
+    assert found["straggler"]["cost_ns"] == pytest.approx(3e6, rel=0.01)
+    assert "mostly in save" in found["outlier_steps"]["advice"]
+
+
+def reading(is_blocking):
+    """Each of ten kernels takes nearly as long as the host needs to prepare the next."""
+    events, at, free, ids = [], 0, 0, count(1)
+    for number in range(4):
+        start = at
+        for place in range(10):
+            own = next(ids)
+            events += [
+                operator("aten::mm", at + 1, at + 990),
+                call(LAUNCH, at + 980, at + 985, own),
+            ]
+            at += 1000
+            free = max(free, at) + 800
+            events.append(gpu("gemm", free - 800, free, correlation=own))
+            if is_blocking or place == 9:
+                events.append(operator("aten::item", at, free + 3))
+                events.append(call("cudaStreamSynchronize", at + 1, free + 2))
+                at = free + 4
+        events.append(marker(start, at, number))
+    return events
+
+
+def test_diff_tells_of_added_calls_that_block(tmp_path):
+    load_ranks(tmp_path, reading(False), run="before")
+    path = load_ranks(tmp_path, reading(True), run="after").path
+    words = "block the host went from 1 to 10 a step, above all in aten::item"
+    assert words in cli("diff", "before", "after", "-w", path).err
+    assert "block the host" not in cli("diff", "after", "after", "-w", path).err
