@@ -41,8 +41,9 @@ named AS (
     )
     WHERE NOT (category = 'python_function' AND _is_plumbing_frame(name))
     GROUP BY trace_id, node
-    -- The runtime's time is not the program's to move.
-    HAVING NOT bool_or(_is_api_call(category) AND NOT follows)
+    -- The time of the runtime, or of one operator, is not the program's to move.
+    HAVING NOT (bool_or(_is_api_call(category) AND NOT follows) OR bool_and(_is_api_call(category)))
+        AND (span_ns IS NULL OR NOT _is_aten(pause_name))
 ),
 
 in_operators AS (
@@ -85,6 +86,8 @@ by_rank AS (
     LEFT JOIN in_operators USING (trace_id, node)
     WHERE span_ns IS NOT NULL OR 2 * coalesce(operator_ns, 0) < end_ns - start_ns
     GROUP BY run, trace_id, capture, job_step, pause_name, is_spanned
+    -- Many are the Python between operators.
+    HAVING is_spanned OR count(*) = 1
 ),
 
 by_step AS (

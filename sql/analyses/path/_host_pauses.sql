@@ -1,4 +1,5 @@
--- summary: Long stretches in which a thread that launches work calls nothing, or only polls.
+-- summary: Long stretches in which a thread that launches work calls nothing, or only polls. One that is
+--   neither polling nor inside an operator `is_program`: the program's own code.
 -- scope: rank
 -- grain: run, trace_id, thread, start_ns
 WITH launchers AS (
@@ -28,14 +29,15 @@ polls AS MATERIALIZED (
     HAVING count(*) >= 5 AND max(end_ns) - min(start_ns) >= _least_pause_ns()
 )
 
-SELECT s.run, s.rank, s.trace_id, s.thread, s.start_ns, s.end_ns
+SELECT s.run, s.rank, s.trace_id, s.thread, s.start_ns, s.end_ns, t.category IS DISTINCT FROM 'cpu_op' AS is_program
 FROM (
     FROM _host_slices
     SEMI JOIN launchers USING (trace_id, thread)
     ANTI JOIN calls USING (trace_id, event_id)
     WHERE end_ns - start_ns >= _least_pause_ns()
 ) AS s
+LEFT JOIN _host_tree AS t USING (trace_id, event_id)
 ASOF LEFT JOIN polls AS p ON s.trace_id = p.trace_id AND s.thread = p.thread AND s.start_ns >= p.start_ns
 WHERE coalesce(s.start_ns >= p.end_ns, true)
 UNION ALL
-FROM polls;
+SELECT *, false FROM polls;

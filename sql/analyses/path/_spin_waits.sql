@@ -1,5 +1,6 @@
 -- summary: Waits for a flag that a kernel sets, in the columns of `_host_waits`. Nothing marks one.
---   It shows as a pause that ends just when the thread's last launched work does, after most such work.
+--   It shows as a pause that ends just when the thread's last launched work does. The program's own code is often
+--   meant to take about as long as that work, so there it must end exactly then, and after most such work.
 -- scope: rank
 -- requires: rows of _activities WHERE NOT is_on_host AND end_ns - launch_end_ns >= 0.9 * _least_pause_ns()
 -- grain: run, trace_id, event_id
@@ -24,8 +25,9 @@ WITH launches AS (
 
 pauses AS (
     SELECT DISTINCT ON (p.trace_id, w.event_id)
-        p.run, p.rank, p.trace_id, w.event_id, w.name, p.thread, p.start_ns, p.end_ns,
-        w.start_ns < p.end_ns AND abs(p.end_ns - w.end_ns) <= _usual_latency_ns() // 2
+        p.run, p.rank, p.trace_id, w.event_id, w.name, p.thread, p.start_ns, p.end_ns, is_program,
+        w.start_ns < p.end_ns
+        AND abs(p.end_ns - w.end_ns) <= greatest(_usual_latency_ns() // 2, if(is_program, 0, (p.end_ns - p.start_ns) // 20))
         -- The main thread's pause during a backward pass is a hand-off.
         AND h.resumed_ns IS NULL AS ends_with_it
     FROM _host_pauses AS p
@@ -37,4 +39,4 @@ pauses AS (
 
 SELECT run, rank, trace_id, event_id, thread, start_ns, end_ns, event_id AS awaited_id, true AS is_inferred
 FROM pauses
-QUALIFY ends_with_it AND avg(ends_with_it::INTEGER) OVER (PARTITION BY trace_id, name) > 0.5;
+QUALIFY ends_with_it AND (NOT is_program OR avg(ends_with_it::INTEGER) OVER (PARTITION BY trace_id, name) > 0.5);

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.graphs.jobs import Cases, call, gpu, marker, operator
+from tests.graphs.jobs import Cases, call, gpu, label, marker, operator
 from tests.sql.scenes import covered, random_ranks
 from tests.support import records
 
@@ -68,14 +68,14 @@ def pausing(*lengths):
         events += [
             call(LAUNCH, at, at + 2, n + 1),
             gpu("a", at + 5, at + 1000, correlation=n + 1),
-            operator("schedule", at + 2, at + length),
+            label("schedule", at + 2, at + length),
             *(operator("aten::add", t, t + 100) for t in range(at + length, at + 2000, 100)),
         ]
     return events
 
 
 def asking_for_an_event(start, end):
-    """Two kernels of a millisecond are queued, and nothing records which of them the event follows."""
+    """Two kernels are queued, and nothing records which of them the event follows."""
     events = [marker(0, 3000), call("cudaEventSynchronize", start, end)]
     for n in range(2):
         events += [call(LAUNCH, 5 * n, 5 * n + 2, n + 1)]
@@ -97,7 +97,8 @@ CASES = {
     "spin": then_idle(operator("dispatch", 5, 3000)),
     "polling": then_idle(*(call("cudaEventQuery", 100 * n, 100 * n + 100) for n in range(1, 30))),
     "own work": then_idle(operator("dispatch", 5, 3500), resumed=3500),
-    "own work, nearly as long": then_idle(operator("dispatch", 5, 3100), resumed=3100),
+    "own work, nearly as long": then_idle(label("schedule", 5, 3100), resumed=3100),
+    "operator, nearly as long": then_idle(operator("dispatch", 5, 3100), resumed=3100),
     "as long by chance": pausing(1000, 600, 1400),
     "as long each time": pausing(1000, 1000, 1000),
     "event already over": asking_for_an_event(1500, 1503),
@@ -141,6 +142,7 @@ def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
     ("case", "waits"),
     [
         ("own work, nearly as long", 0),
+        ("operator, nearly as long", 1),
         ("as long by chance", 0),
         ("as long each time", 3),
         ("event already over", 0),
