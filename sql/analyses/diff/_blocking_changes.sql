@@ -11,6 +11,13 @@ WITH calls AS (
     GROUP BY caller_name
 ),
 
+busy AS (
+    SELECT sum(if(is_candidate, 1, -1) * (c.end_ns - c.start_ns) / spans) AS busy_change_ns
+    FROM _gpu_cover AS c
+    INNER JOIN (SELECT trace_id, event_id, step AS own_step FROM _gpu_work) USING (trace_id, event_id)
+    INNER JOIN _compared_spans USING (trace_id, own_step)
+),
+
 totals AS (
     SELECT
         round(sum(before))::BIGINT AS baseline, round(sum(after))::BIGINT AS candidate,
@@ -19,8 +26,8 @@ totals AS (
 )
 
 SELECT
-    sign(candidate - baseline) AS sign,
+    sign(candidate - baseline) AS sign, busy_change_ns,
     'Calls that block the host went from ' || baseline || ' to ' || candidate || ' a step, above all in '
-    || left(caller_name, 60) || ', which probably explains the work that is ' || if(candidate > baseline, 'exposed.', 'hidden.') AS blocking
-FROM totals
+    || left(caller_name, 60) || ', which may explain the work that is ' || if(candidate > baseline, 'exposed.', 'hidden.') AS blocking
+FROM totals, busy
 WHERE baseline <> candidate AND greatest(baseline, candidate) >= 2 * least(baseline, candidate);

@@ -7,7 +7,7 @@ WITH steps AS MATERIALIZED (
         [min(step), max(step)] AS step_range,
         max(c.duration_ns) AS longest_ns,
         bool_or(is_lost) AS has_lost,
-        avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) FILTER (duty IS NOT NULL) AS update_frac,
+        avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) AS update_frac,
         avg(skips_update::INTEGER) AS skipped_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
         median(c.duration_ns) FILTER (duty <> 'update') AS short_ns,

@@ -200,18 +200,20 @@ waitings AS (
         AND EXISTS (FROM collective_coverage_v1 SEMI JOIN sides USING (run) WHERE _is_partly_seen(matched_frac))
 ),
 
+-- They leave the GPU idle, so they are no explanation where it is busier, or where work or transfers have changed.
 blockings AS (
     SELECT any_value(blocking) AS blocking
-    FROM _blocking_changes
-    SEMI JOIN (
-        -- Changed work explains under half of the step's change.
-        SELECT sign(s.change_ns) AS sign
-        FROM (FROM changes WHERE section = 'step' AND is_noise IS NOT true) AS s
-        INNER JOIN (FROM told_apart WHERE section = 'critical_path') AS p ON p.change_ns * s.change_ns > 0
-        GROUP BY s.change_ns
-        HAVING bool_or(p.status IN ('hidden', 'exposed'))
-            AND 2 * coalesce(sum(abs(work_change_ns)) FILTER (p.status NOT IN ('hidden', 'exposed')), 0) < abs(s.change_ns)
-    ) USING (sign)
+    FROM (
+        SELECT blocking
+        FROM _blocking_changes AS b
+        INNER JOIN (FROM changes WHERE section = 'step' AND is_noise IS NOT true) AS s ON sign(s.change_ns) = b.sign
+        INNER JOIN (FROM told_apart WHERE section = 'critical_path') AS p ON sign(p.change_ns) = b.sign
+        GROUP BY blocking, busy_change_ns, s.change_ns
+        HAVING bool_or(p.status IN ('hidden', 'exposed')) AND abs(s.change_ns) > 2 * greatest(
+            abs(busy_change_ns),
+            sum(abs(if(p.name = '(communication)', p.change_ns, work_change_ns))) FILTER (p.status NOT IN ('hidden', 'exposed'))
+        )
+    )
 ),
 
 times AS (

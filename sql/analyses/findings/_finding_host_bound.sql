@@ -43,9 +43,13 @@ judged AS (
         coalesce(holds_most AND launch_frac < 0.1 AND has_launches, false) AS is_idle_holder,
         coalesce(5 * gain_ns >= cost_ns AND has_launches AND NOT is_idle_holder AND is_queued IS NOT true, false) AS has_pause,
         has_pause AND 2 * gain_ns > cost_ns AND own_remedy IS NULL AS is_paused,
-        if(is_spanned, '', 'the code before ') || _span_text(pause_name) AS pause_text,
+        if(is_spanned, '', 'the code' || coalesce(' in ' || _span_text(annotation), '') || ' before ') || _span_text(pause_name) AS pause_text,
         'The host spends ' || _duration(pause_ns) || ' a step in ' || pause_text || ', and launches nothing meanwhile. '
-        || if(is_spanned, _idle_code_remedy(pause_name), 'Find that code with with_stack=True or record_function.') AS pause_advice
+        || CASE
+            WHEN is_spanned THEN _idle_code_remedy(pause_name)
+            WHEN run IN (SELECT run FROM _span_names WHERE category = 'python_function') THEN _idle_code_remedy(annotation)
+            ELSE 'Find that code with with_stack=True or record_function.'
+        END AS pause_advice
     FROM totals
     INNER JOIN launched USING (run)
     LEFT JOIN holders USING (run)

@@ -32,9 +32,7 @@ WITH duties AS (
             ELSE if(base IS NULL, 'update', duty)
         END AS kind
     FROM _chosen_steps AS c
-    INNER JOIN (
-        SELECT run, capture, step, if(duty = 'update' AND skips_update, 'accumulate', duty) AS duty FROM _job_steps
-    ) USING (run, capture, step)
+    INNER JOIN (SELECT run, capture, step, if(skips_update, 'accumulate', duty) AS duty FROM _job_steps) USING (run, capture, step)
     WHERE steps >= 3
     WINDOW whole AS (PARTITION BY run)
 ),

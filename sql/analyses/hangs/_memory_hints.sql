@@ -1,4 +1,5 @@
--- summary: For each verdict, the first of its ranks whose snapshot shows a failed allocation in the time that the dumps cover.
+-- summary: For each verdict, the first of its ranks whose snapshot shows a failed allocation, with no step after it,
+--   in the time that the dumps cover.
 -- scope: run
 -- requires: snapshot
 -- grain: run, place
@@ -17,10 +18,10 @@ WITH covered AS (
 -- What every rank meets, as in a search for the largest batch, sets none apart.
 failures AS (
     SELECT run, rank, at_ns, requested_bytes, call_site
-    FROM oom_events_v1
+    FROM _last_failures
     INNER JOIN covered USING (run)
     ANTI JOIN (SELECT trace_id FROM sources SEMI JOIN (FROM problems WHERE code = 'rank_assigned') USING (run, path)) USING (trace_id)
-    WHERE at_ns BETWEEN start_ns AND end_ns
+    WHERE at_ns BETWEEN start_ns AND end_ns AND NOT was_caught
     QUALIFY count(DISTINCT rank) OVER (PARTITION BY run) < ranks
 )
 

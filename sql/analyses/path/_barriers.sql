@@ -38,13 +38,27 @@ tried AS (
         ON p.place = a.place AND p.job_step = a.job_step AND p.left_ns + p.leeway_ns >= a.arrived_ns
 ),
 
+-- A rank that pauses at the same time under the same label does the same work, whatever it calls next.
+labelled AS (
+    SELECT
+        run, capture, job_step, rank AS last_rank, label,
+        arg_max(arrived_ns, (pause_ns, arrived_ns)) AS from_ns, arg_max(left_ns, (pause_ns, arrived_ns)) AS to_ns
+    FROM passages
+    WHERE label IS NOT NULL
+    GROUP BY ALL
+),
+
 timely AS MATERIALIZED (
     SELECT t.*, least(other.arrived_ns, t.left_ns) AS released_ns
-    FROM tried AS t
+    FROM (
+        FROM tried
+        LEFT JOIN labelled USING (run, capture, job_step, last_rank, label)
+        WHERE (_is_together(arrived_ns, from_ns, pause_ns) AND _is_together(left_ns, to_ns, pause_ns)) IS NOT true
+    ) AS t
     INNER JOIN passages AS other ON t.place = other.place AND t.job_step = other.job_step AND t.last_rank = other.rank
     WHERE other.arrived_ns - t.arrived_ns >= _least_stall_ns() AND if(
         -- Under a label it may be work, which the next stage of a pipeline begins as this one ends.
-        t.is_labelled,
+        t.label IS NOT NULL,
         _is_together(t.left_ns, other.left_ns, t.pause_ns) AND _is_together(t.left_ns, other.arrived_ns, 2 * t.pause_ns),
         _is_together(t.left_ns, other.left_ns, t.pause_ns) OR _is_together(t.left_ns, other.arrived_ns, t.pause_ns // 2)
     )

@@ -29,14 +29,14 @@ polls AS MATERIALIZED (
     HAVING count(*) >= 5 AND max(end_ns) - min(start_ns) >= _least_pause_ns()
 )
 
-SELECT s.run, s.rank, s.trace_id, s.thread, s.start_ns, s.end_ns, t.category IS DISTINCT FROM 'cpu_op' AS is_program
+SELECT s.run, s.rank, s.trace_id, s.thread, s.start_ns, s.end_ns, c.op_name IS NULL AS is_program
 FROM (
     FROM _host_slices
     SEMI JOIN launchers USING (trace_id, thread)
     ANTI JOIN calls USING (trace_id, event_id)
     WHERE end_ns - start_ns >= _least_pause_ns()
 ) AS s
-LEFT JOIN _host_tree AS t USING (trace_id, event_id)
+LEFT JOIN _host_context AS c USING (trace_id, event_id)
 ASOF LEFT JOIN polls AS p ON s.trace_id = p.trace_id AND s.thread = p.thread AND s.start_ns >= p.start_ns
 WHERE coalesce(s.start_ns >= p.end_ns, true)
 UNION ALL

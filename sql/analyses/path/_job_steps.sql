@@ -26,7 +26,7 @@
 -- column: duty VARCHAR In a job that records its optimizer: `update` with a step of it, made or skipped, `accumulate` with only
 --   a backward pass, else `forward`. Where all that train have one, as in a GAN, those with the fewest are `routine` if others have more.
 -- column: cycle BIGINT The steps from one update to the next, if they come regularly.
--- column: skips_update BOOLEAN Whether a loss scaler checks the gradients, and no optimizer steps.
+-- column: skips_update BOOLEAN Whether a loss scaler checks the gradients, and an optimizer that the run records does not step.
 -- A rank without markers would stretch its peers' first step over the whole recording.
 WITH beside_marked AS (
     SELECT trace_id
@@ -177,6 +177,6 @@ SELECT
         WHEN is_skipped THEN 'update_skipped'
         ELSE 'first'
     END AS left_out,
-    phase, batch_size, tokens, duty, cycle, skips_update
+    phase, batch_size, tokens, duty, cycle, skips_update AND duty IS NOT NULL AS skips_update
 FROM cycled
 WINDOW own AS (PARTITION BY run, capture, phase);

@@ -35,7 +35,7 @@ pauses AS MATERIALIZED (
         if(next.event_id IS NULL, 'end', 'start') AS side,
         if(next.event_id IS NULL, owner.name, next.name) AS name,
         u.start_ns AS paused_ns,
-        coalesce(owner.name <> '', false) AS is_labelled
+        nullif(owner.name, '') AS label
     FROM unexplained AS u
     LEFT JOIN spans AS owner ON u.trace_id = owner.trace_id AND u.event_id = owner.event_id
     LEFT JOIN spans AS next
@@ -56,19 +56,19 @@ on_host AS (
 
 passages AS (
     SELECT
-        trace_id, thread, step, side, h.name, left_ns, paused_ns, is_labelled,
+        trace_id, thread, step, side, h.name, left_ns, paused_ns, label,
         _node(event_id, 'reach_' || side) AS reach_node, _node(event_id, 'pass_' || side) AS node
     FROM _with_step('on_host', 'step_spans') AS h
     LEFT JOIN pauses USING (trace_id, event_id, side)
     UNION ALL
-    SELECT trace_id, NULL, a.step, 'gpu', name, a.start_ns, ready_ns, false, NULL, _node(event_id, 'start')
+    SELECT trace_id, NULL, a.step, 'gpu', name, a.start_ns, ready_ns, NULL, NULL, _node(event_id, 'start')
     FROM _activities AS a
     LEFT JOIN _gpu_gaps USING (trace_id, event_id)
     WHERE name IN (SELECT name FROM _activities SEMI JOIN _gpu_gaps USING (trace_id, event_id))
 )
 
 SELECT
-    t.run, t.rank, trace_id, thread, step, step + step_offset AS job_step, name, reach_node, node,
+    t.run, t.rank, t.capture, trace_id, thread, step, step + step_offset AS job_step, name, reach_node, node,
     hash(
         t.run, t.capture, first_rank, side, name,
         row_number() OVER (PARTITION BY trace_id, step, side, name ORDER BY left_ns, node)
@@ -76,7 +76,7 @@ SELECT
     t.offset_ns,
     coalesce(paused_ns, left_ns) - t.offset_ns AS arrived_ns,
     left_ns - t.offset_ns AS left_ns,
-    is_labelled
+    label
 FROM passages
 INNER JOIN _aligned_traces AS t USING (trace_id)
 INNER JOIN clock_offsets_v1 USING (run, capture, rank)

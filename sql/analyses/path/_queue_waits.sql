@@ -13,14 +13,15 @@
 -- column: end_ns BIGINT End.
 -- column: awaited_id BIGINT The activity that it waits for.
 -- column: is_inferred BOOLEAN Whether it was inferred rather than recorded.
--- A graph takes long to launch in any case, so only a launch that takes twice as long as its like was held.
+-- A graph takes long to launch in any case, so a launch was held only if it takes twice as long as its like, or
+-- half as long as the graph runs.
 WITH unheld_graphs AS (
-    SELECT trace_id, launch_id
+    SELECT trace_id, launch_id, max(launch_end_ns - launch_start_ns) AS call_ns
     FROM _queued_activities
     WHERE launch_id IS NOT NULL
     GROUP BY trace_id, launch_id
     HAVING count(*) > 1
-    QUALIFY max(launch_end_ns - launch_start_ns) < 2 * min(max(launch_end_ns - launch_start_ns)) OVER (PARTITION BY trace_id, count(*))
+    QUALIFY call_ns < least(2 * min(call_ns) OVER (PARTITION BY trace_id, count(*)), sum(end_ns - start_ns) / 2)
 ),
 
 held AS (

@@ -303,6 +303,11 @@ def scaled(kinds, pauses_ms, every=1):
     return steps(kinds, pauses_ms) + [operator(check, at + 1000, at + 2000) for at in starts]
 
 
+def test_an_optimizer_without_a_label_is_not_skipped(tmp_path):
+    events = [*scaled("bbbbb", {}), label("validation", 1, 2)]
+    assert records(load_ranks(tmp_path, events).findings()) == []
+
+
 def test_a_skipped_update_still_ends_its_cycle(tmp_path):
     warehouse = load_ranks(tmp_path, scaled("bbUbbUbbbbbUbbU", {}, every=3))
     assert "accumulate over 3 steps" in records(warehouse.findings())[0]["title"]

@@ -277,6 +277,16 @@ def device_barrier(step):
     ]
 
 
+def shared_work():
+    """Both ranks compute for 30 ms under one label. Rank 0 then calls one thing more."""
+    ranks = lockstep(*[[[("optimizer", 32)]] * 2] * 2)
+    for at in (30 * MS, 63 * MS):
+        ranks[0].append(operator("aten::item", at, at + 10))
+        for events in ranks:
+            events.append(operator("aten::copy_", at + 20, at + 2 * MS))
+    return ranks
+
+
 @pytest.fixture(scope="module")
 def pauses(tmp_path_factory):
     return Cases(
@@ -289,6 +299,7 @@ def pauses(tmp_path_factory):
             "device": [a + b for a, b in zip(device_barrier(0), device_barrier(1), strict=True)],
             # In the last step it does not wait, so the first two were chance.
             "chance": lockstep([PAUSED, LONG], [PAUSED, LONG], [USUAL, LONG]),
+            "shared": shared_work(),
             "own": lockstep(*[[PAUSED, USUAL]] * 2),
             "work": lockstep(
                 *[[[("load", 10), ("forward", 50)], [("load", 30), ("forward", 30)]]] * 2
@@ -307,6 +318,7 @@ def pauses(tmp_path_factory):
             [(0, 1, "optimizer", True, 20 * MS + 10), (2, 1, "optimizer", True, 10 * MS + 10)] * 2,
         ),
         ("chance", []),
+        ("shared", []),
         ("own", []),
         ("work", []),
     ],

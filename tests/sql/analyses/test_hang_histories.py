@@ -149,19 +149,23 @@ def test_inferred_members_do_not_convict_the_network(verdicts):
 
 
 @pytest.mark.parametrize(
-    ("names", "second", "is_hinted"),
+    ("names", "second", "went_on", "is_hinted"),
     [
-        (["rank1"], 2, True),
-        (["rank0"], 2, False),  # It waits like the others.
-        (["rank0", "rank1", "rank2"], 2, False),
-        (["rank1"], -600, False),
-        (["rank1"], 600, False),
+        (["rank1"], 2, False, True),
+        (["rank0"], 2, False, False),  # It waits like the others.
+        (["rank0", "rank1", "rank2"], 2, False, False),
+        (["rank1"], 2, True, False),
+        (["rank1"], -600, False, False),
+        (["rank1"], 600, False, False),
     ],
 )
-def test_a_culprits_own_failed_allocation_is_a_hint(names, second, is_hinted, tmp_path):
+def test_a_culprits_own_failed_allocation_is_a_hint(names, second, went_on, is_hinted, tmp_path):
     snapshot = failing(71).snapshot()
     for record in snapshot["device_traces"][0]:
         record["time_us"] = (BASE_NS + second * SECOND) // 1000
+    if went_on:
+        later = {"name": "Optimizer.step#Adam.step", "device": 0, "time_us": record["time_us"] + 1}
+        snapshot["external_annotations"] = [later | {"stage": stage} for stage in ("START", "END")]
     files = job("aaA", "aa", "aaA") | {f"{name}_snapshot.pickle": snapshot for name in names}
     found = load(write(tmp_path / "job", files), tmp_path).hang().select("culprit_ranks, hint")
     ((culprits, hint),) = found.fetchall()

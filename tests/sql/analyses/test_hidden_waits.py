@@ -87,8 +87,9 @@ def replaying(*lengths):
     """Graphs of 200 kernels are launched far ahead of the GPU."""
     events = [marker(0, 8000)]
     for n, length in enumerate(lengths):
-        events.append(call("cudaGraphLaunch", 450 * n, 450 * n + length, n + 1))
-        starts = range(2000 * n + 10, 2000 * n + 2010, 10)
+        called = sum(lengths[:n]) + 50 * n
+        events.append(call("cudaGraphLaunch", called, called + length, n + 1))
+        starts = range(2000 * n + 500, 2000 * n + 2500, 10)
         events += [gpu("a", at, at + 10, correlation=n + 1) for at in starts]
     return events
 
@@ -107,6 +108,7 @@ CASES = {
     "two events": [*asking_for_an_event(2500, 2503), call("cudaEventSynchronize", 20, 23)],
     "graphs": replaying(400, 400, 400),
     "graph held": replaying(400, 400, 900),
+    "graphs all held": replaying(1100, 1100, 1100),
     "full queue": full_queue(),
     "pageable": upload("Memcpy HtoD (Pageable -> Device)"),
     "pinned": upload("Memcpy HtoD (Pinned -> Device)"),
@@ -151,6 +153,7 @@ def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
         ("two events", 0),
         ("graphs", 0),
         ("graph held", 1),
+        ("graphs all held", 1),  # Only the last has a hundred kernels ahead of it.
     ],
 )
 def test_a_coincidence_is_no_wait(cases, case, waits):

@@ -32,7 +32,17 @@ def steps(pause, wrapper=None):
     return events
 
 
+def on_another_thread(start, end, number):
+    events = [label("parallel_apply", start, end)]
+    for place in range(5):
+        at, own = start + 100 * place + 100, 10_000 + 10 * number + place
+        events.append(call(LAUNCH, at, at + 3, own) | {"tid": 77})
+        events.append(gpu("add", at + 5, at + 10, correlation=own, stream=9))
+    return events
+
+
 PAUSES = {
+    "workers": (on_another_thread, "mostly in update"),
     "labelled": (lambda start, end, _: [label("log", start, end)], "mostly because of log"),
     "bare": (lambda *_: [], "mostly because of the code before update"),
     "runtime": (lambda start, end, _: [call("cudaMalloc", start, end)], "mostly in update"),
@@ -44,6 +54,7 @@ PAUSES = {
 @pytest.mark.parametrize("name", PAUSES)
 def test_code_that_runs_beside_the_gpu_is_named_for_the_idling_after_it(tmp_path, name, wrapper):
     pause, words = PAUSES[name]
+    words = words.replace("code before", f"code in {wrapper} before") if wrapper else words
     first = records(load_ranks(tmp_path, steps(pause, wrapper)).findings())[0]
     assert first["title"] == f"The GPU waits for the host, {words}"
     assert ("The host spends 10.0 ms a step" in first["advice"]) == ("because" in words)
@@ -86,7 +97,7 @@ def test_one_checkpoint_on_a_straggler_is_not_what_makes_it_slow(tmp_path):
     assert "mostly in save" in found["outlier_steps"]["advice"]
 
 
-def reading(is_blocking):
+def reading(is_blocking, kernel_us=800):
     """Each of ten kernels takes nearly as long as the host needs to prepare the next."""
     events, at, free, ids = [], 0, 0, count(1)
     for number in range(4):
@@ -98,8 +109,8 @@ def reading(is_blocking):
                 call(LAUNCH, at + 980, at + 985, own),
             ]
             at += 1000
-            free = max(free, at) + 800
-            events.append(gpu("gemm", free - 800, free, correlation=own))
+            free = max(free, at) + kernel_us
+            events.append(gpu("gemm", free - kernel_us, free, correlation=own))
             if is_blocking or place == 9:
                 events.append(operator("aten::item", at, free + 3))
                 events.append(call("cudaStreamSynchronize", at + 1, free + 2))
@@ -113,4 +124,5 @@ def test_diff_tells_of_added_calls_that_block(tmp_path):
     path = load_ranks(tmp_path, reading(True), run="after").path
     words = "block the host went from 1 to 10 a step, above all in aten::item"
     assert words in cli("diff", "before", "after", "-w", path).err
-    assert "block the host" not in cli("diff", "after", "after", "-w", path).err
+    load_ranks(tmp_path, reading(True, 5000), run="slower")
+    assert "block the host" not in cli("diff", "before", "slower", "-w", path).err
