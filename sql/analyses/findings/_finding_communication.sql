@@ -54,6 +54,14 @@ least_waiting AS (
     HAVING min(comm_ns, 2)[2] >= 1.5 * min(comm_ns)
 ),
 
+-- Ranks mostly load alike.
+starved AS (
+    SELECT run, sum(wait_ns) / count(DISTINCT rank) / steps AS starved_ns
+    FROM _worker_waits
+    INNER JOIN (SELECT DISTINCT run, steps FROM _chosen_steps) USING (run)
+    GROUP BY run, steps
+),
+
 totals AS (
     SELECT
         run, sum(p.cost_ns) AS exposed_ns, sum(time_ns) AS path_ns, 3 * exposed_ns < 2 * path_ns AS is_overlapped,
@@ -71,6 +79,7 @@ SELECT
         WHEN NOT is_unseen THEN 'Communication is not hidden behind computation'
         WHEN is_one_process THEN 'The step waits in communication between the GPUs of one process, for a slower one or the link'
         WHEN may_have_every_rank THEN 'The step waits in unmatched communication, for a slower rank or the network'
+        WHEN starved_ns IS NOT NULL THEN 'The step waits in communication, probably for an untraced rank that waits for its input'
         ELSE 'The step waits in communication, for an untraced rank or the network'
     END AS title,
     greatest(exposed_ns - coalesce(slow_ns, 0), 0) AS cost_ns,
@@ -94,6 +103,9 @@ SELECT
             END || _predict_text(run, '--scale-comm 0.5')
         WHEN is_one_process
             THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
+        WHEN starved_ns IS NOT NULL AND NOT may_have_every_rank
+            THEN 'What is traced waits ' || _duration(starved_ns) || ' a step for its DataLoader''s workers, and the other ranks probably do too. '
+            || 'Speed up loading first, and trace every rank to be sure.'
         WHEN lacks_peers AND may_have_every_rank
             THEN 'Most of it is in sends and receives whose peer is unknown; in a pipeline that may be only the bubble. '
             || 'Recording with record_shapes=True pairs them, except in a monitored barrier or a receive from any rank.' || coalesce(contrast, '')
@@ -111,6 +123,7 @@ FROM totals
 LEFT JOIN _peers_in_sight USING (run)
 LEFT JOIN kinds USING (run)
 LEFT JOIN least_waiting USING (run)
+LEFT JOIN starved USING (run)
 LEFT JOIN (SELECT DISTINCT run, true AS is_one_process FROM _sibling_gpus SEMI JOIN (FROM runs WHERE rank_count = 1) USING (run))
     USING (run)
 LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run);

@@ -26,9 +26,30 @@
 -- column: phase VARCHAR For a serving job, the phase whose step is meant.
 -- check: severity IN ('critical', 'high', 'medium', 'low', 'note')
 -- check: title IS NOT NULL AND cost_ns >= 0
-WITH results AS MATERIALIZED (FROM _rule_results),
+WITH step_times AS MATERIALIZED (SELECT run, avg(duration_ns) AS step_ns, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
 
-step_times AS (SELECT run, avg(duration_ns) AS step_ns, any_value(phase) AS phase FROM _chosen_steps GROUP BY run),
+results AS MATERIALIZED (
+    SELECT
+        r.* EXCLUDE (step_ns, busiest_rank, busy_ns, room_ns) REPLACE (
+            if(is_capped, room_ns, cost_ns) AS cost_ns,
+            advice || if(
+                is_capped,
+                ' It is on the path for ' || _duration(cost_ns) || ', but the GPU of rank ' || busiest_rank || ' has '
+                || _duration(busy_ns) || ' of work in a step, so no more is gained.',
+                ''
+            ) AS advice
+        ),
+        r.cost_ns AS path_ns
+    FROM (
+        SELECT
+            *, greatest(step_ns - busy_ns, 0) AS room_ns,
+            code IN ('host_bound', 'launch_bound', 'blocking_sync', 'input_starvation', 'exposed_communication', 'low_bus_bandwidth')
+            AND busy_ns IS NOT NULL AND cost_ns > 1.1 * room_ns AS is_capped
+        FROM _rule_results
+        LEFT JOIN (SELECT run, step_ns FROM step_times) USING (run)
+        LEFT JOIN _busiest_gpu USING (run)
+    ) AS r
+),
 
 on_host AS (SELECT run, cause FROM _path_costs WHERE bound_by IN ('host', 'untraced')),
 
@@ -76,7 +97,7 @@ weighed AS (
             WHEN cost_frac >= 0.2 THEN 'high'
             WHEN cost_frac >= 0.1 THEN 'medium'
             -- A straggler was named by a threshold of its own.
-            WHEN cost_frac >= coalesce(getvariable('finding_frac'), 0.05) OR code = 'straggler'
+            WHEN path_ns / nullif(step_ns, 0) >= coalesce(getvariable('finding_frac'), 0.05) OR code = 'straggler'
                 THEN 'low'
         END) AS level
     FROM results AS r

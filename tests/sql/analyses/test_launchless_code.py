@@ -5,7 +5,8 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import call, gpu, label, marker, operator
-from tests.sql.analyses.test_turns import findings, generating
+from tests.sql.analyses.test_trends import WORKERS
+from tests.sql.analyses.test_turns import findings, generating, lockstep
 from tests.support import cli, load_ranks, records
 
 LAUNCH = "cudaLaunchKernel"
@@ -95,6 +96,37 @@ def test_one_checkpoint_on_a_straggler_is_not_what_makes_it_slow(tmp_path):
     assert found["straggler"]["title"].endswith("in log")
     assert found["straggler"]["cost_ns"] == pytest.approx(3e6, rel=0.01)
     assert "mostly in save" in found["outlier_steps"]["advice"]
+
+
+def computing(host_us, gpu_us):
+    def program(events, start, ids):
+        own = next(ids)
+        events += [label("prepare", start, start + host_us)] if host_us else []
+        events += [call(LAUNCH, start + host_us, start + host_us + 2, own)]
+        events += [gpu("gemm", start + host_us + 5, start + host_us + gpu_us, correlation=own)]
+        events += [call("cudaDeviceSynchronize", start + host_us + 3, start + host_us + gpu_us)]
+        return start + host_us + gpu_us
+
+    return program
+
+
+def test_a_quicker_host_gains_only_what_the_busiest_gpu_leaves(tmp_path):
+    """Rank 0 is last, after 5 ms on its host. Rank 1's GPU works for all but 0.4 ms of the step."""
+    found = findings(tmp_path, *[[computing(5000, 5300), computing(0, 10_000)]] * 4)[
+        "blocking_sync"
+    ]
+    assert found["cost_ns"] == 405_000 and "the GPU of rank 1 has" in found["advice"]
+
+
+def test_waiting_for_untraced_ranks_tells_of_the_loader_that_they_probably_share(tmp_path):
+    def loading(events, start, ids):
+        events.append(label(WORKERS, start, start + 5000))
+        return computing(0, 1000)(events, start + 5000, ids)
+
+    traced = lockstep(*[[loading, generating(40)]] * 5)[0]
+    first = records(load_ranks(tmp_path, traced).findings())
+    waiting = next(row for row in first if row["code"] == "exposed_communication")
+    assert "waits 5.00 ms a step for its DataLoader's workers" in waiting["advice"]
 
 
 def reading(is_blocking, kernel_us=800):

@@ -201,7 +201,9 @@ WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
     ("loader", "waits", "change", "is_doubted"),
     [
         (WORKERS, [20] * 8, "forward=0.5", True),
-        (WORKERS, [60, 1, 1] * 3, "forward=0.5", False),
+        (WORKERS, [60, 1, 1] * 3, "forward=0.5", True),  # Three workers deliver together.
+        (WORKERS, [(1, 60), 1, 1] * 3, "forward=0.5", False),  # Epochs of three batches.
+        (WORKERS, [1, 60, 1, 60, 1, 1, 1, 1, 1], "forward=0.5", False),
         (WORKERS, [20] * 8, "*DataLoader*=0", False),
         (WORKERS, [1, 1, 1, 200, 1, 1, 1, 1], "forward=0.5", False),
         (WORKERS.replace("MultiProcessing", "SingleProcess"), [20] * 8, "forward=0.5", False),
@@ -210,7 +212,8 @@ WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
 def test_workers_that_keep_lagging_bound_any_other_gain(
     loader, waits, change, is_doubted, tmp_path
 ):
-    warehouse = load_ranks(tmp_path, job(*([(loader, ms), ("forward", 40)] for ms in waits)))
+    fetches = [[(loader, ms) for ms in (own if type(own) is tuple else [own])] for own in waits]
+    warehouse = load_ranks(tmp_path, job(*([*own, ("forward", 40)] for own in fetches)))
     result = cli("whatif", "-w", warehouse.path, "--scale", change)
     assert (result.status, "workers seem not to keep up on rank 0" in result.err) == (0, is_doubted)
 
