@@ -79,7 +79,6 @@ SELECT
         WHEN NOT is_unseen THEN 'Communication is not hidden behind computation'
         WHEN is_one_process THEN 'The step waits in communication between the GPUs of one process, for a slower one or the link'
         WHEN may_have_every_rank THEN 'The step waits in unmatched communication, for a slower rank or the network'
-        WHEN starved_ns IS NOT NULL THEN 'The step waits in communication, probably for an untraced rank that waits for its input'
         ELSE 'The step waits in communication, for an untraced rank or the network'
     END AS title,
     greatest(exposed_ns - coalesce(slow_ns, 0), 0) AS cost_ns,
@@ -103,9 +102,6 @@ SELECT
             END || _predict_text(run, '--scale-comm 0.5')
         WHEN is_one_process
             THEN 'If its GPUs compute equally long, it is the link. With a process for each GPU, transfers can overlap computation.'
-        WHEN starved_ns IS NOT NULL AND NOT may_have_every_rank
-            THEN 'What is traced waits ' || _duration(starved_ns) || ' a step for its DataLoader''s workers, and the other ranks probably do too. '
-            || 'Speed up loading first, and trace every rank to be sure.'
         WHEN lacks_peers AND may_have_every_rank
             THEN 'Most of it is in sends and receives whose peer is unknown; in a pipeline that may be only the bubble. '
             || 'Recording with record_shapes=True pairs them, except in a monitored barrier or a receive from any rank.' || coalesce(contrast, '')
@@ -116,7 +112,12 @@ SELECT
         WHEN may_have_every_rank
             THEN 'These calls cannot be paired across ranks. ' || if(has_every_rank, 'The', 'If every rank is traced, the')
             || ' rank that spends least time in them is probably the slow one.' || coalesce(contrast, '')
-        ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.'
+        ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.' || if(
+            starved_ns >= exposed_ns,
+            ' What is traced waits ' || _duration(starved_ns) || ' a step for its DataLoader''s workers. If the other ranks do too, '
+            || 'that may be the cause.',
+            ''
+        )
     END AS advice,
     _evidence('collective_bandwidth', run, '') AS evidence_sql
 FROM totals

@@ -24,7 +24,7 @@
 -- column: call_node VARCHAR The call's node in the wait-for graph.
 WITH background AS MATERIALIZED (SELECT trace_id, process_group, true AS is_background FROM _background_groups),
 
--- A rank does not wait for a peer without a dump if its GPU has served a later call.
+-- A rank whose GPU has served a later call need not be waiting for a peer without a dump.
 unfinished AS (
     SELECT
         run, rank, is_background,

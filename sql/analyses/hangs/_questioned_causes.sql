@@ -1,6 +1,6 @@
 -- summary: `_wait_causes`, merged by call, with what the dumps hold against each: ranks whose dump is
 --   `outrun`, `unlisted` members that may be absent, the `next_rank` of a job that is larger than its
---   dumps, and for ranks that never arrived an `excuse` with the other ranks that it brings under suspicion.
+--   dumps, and for ranks that never arrived or stalled an `excuse` with the other ranks that it brings under suspicion.
 --   Each row also says who in the job waits, is idle or is unseen.
 -- scope: run
 -- requires: dump or log
@@ -67,6 +67,10 @@ SELECT
     list_sort(list_intersect(c.ranks, outrun.ranks)) AS outrun,
     unlisted.ranks AS unlisted,
     CASE
+        WHEN c.verdict IN ('missing_rank', 'stalled_device') AND list_has_all(bereft_ranks, c.ranks) THEN {
+            ranks: unseen_ranks,
+            text: 'But another call is unfinished there, which a rank without a dump may hold up.'
+        }
         WHEN c.verdict <> 'missing_rank' OR r.has_only_logs THEN NULL
         WHEN cut_off.ranks IS NOT NULL THEN {
             ranks: blocked_ranks,
@@ -109,6 +113,7 @@ LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
 LEFT JOIN _outside_endings USING (run)
+LEFT JOIN _lost_peer_waits USING (run)
 LEFT JOIN cut_off USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

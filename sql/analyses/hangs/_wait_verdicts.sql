@@ -68,7 +68,7 @@ told AS (
             WHEN verdict = 'missing_rank'
                 THEN who || ' never entered ' || call || ', where ' || waiters || '.' || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'stalled_device'
-                THEN who || ' did not finish ' || call || ', which peers have started or completed.'
+                THEN who || ' did not finish ' || call || ', which peers have started or completed.' || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'missing_dump'
                 THEN waiters || ' in ' || call || ', and only ' || who || ' can be absent from it.'
             WHEN verdict = 'all_arrived'

@@ -38,10 +38,10 @@ tried AS (
         ON p.place = a.place AND p.job_step = a.job_step AND p.left_ns + p.leeway_ns >= a.arrived_ns
 ),
 
--- A rank that pauses at the same time under the same label does the same work, whatever it calls next.
+-- A rank that pauses at the same time under the same label, after the same call, does the same work, whatever it calls next.
 labelled AS (
     SELECT
-        run, capture, job_step, rank AS last_rank, label,
+        run, capture, job_step, rank AS last_rank, label, previous_name,
         arg_max(arrived_ns, (pause_ns, arrived_ns)) AS from_ns, arg_max(left_ns, (pause_ns, arrived_ns)) AS to_ns
     FROM passages
     WHERE label IS NOT NULL
@@ -52,7 +52,7 @@ timely AS MATERIALIZED (
     SELECT t.*, least(other.arrived_ns, t.left_ns) AS released_ns
     FROM (
         FROM tried
-        LEFT JOIN labelled USING (run, capture, job_step, last_rank, label)
+        LEFT JOIN labelled USING (run, capture, job_step, last_rank, label, previous_name)
         WHERE (_is_together(arrived_ns, from_ns, pause_ns) AND _is_together(left_ns, to_ns, pause_ns)) IS NOT true
     ) AS t
     INNER JOIN passages AS other ON t.place = other.place AND t.job_step = other.job_step AND t.last_rank = other.rank

@@ -35,13 +35,16 @@ pauses AS MATERIALIZED (
         if(next.event_id IS NULL, 'end', 'start') AS side,
         if(next.event_id IS NULL, owner.name, next.name) AS name,
         u.start_ns AS paused_ns,
-        nullif(owner.name, '') AS label
+        nullif(owner.name, '') AS label,
+        coalesce(previous.name, '') AS previous_name
     FROM unexplained AS u
     LEFT JOIN spans AS owner ON u.trace_id = owner.trace_id AND u.event_id = owner.event_id
     LEFT JOIN spans AS next
         ON u.trace_id = next.trace_id AND if(owner.end_ns = u.end_ns, NULL, u.end_ns) = next.start_ns
+    LEFT JOIN spans AS previous
+        ON u.trace_id = previous.trace_id AND if(owner.start_ns = u.start_ns, NULL, u.start_ns) = previous.end_ns
     WHERE NOT coalesce(_is_api_call(owner.category) OR _is_aten(owner.name), false)
-    ORDER BY u.trace_id, u.start_ns, next.position
+    ORDER BY u.trace_id, u.start_ns, next.position, previous.position
 ),
 
 step_spans AS (FROM _step_spans),
@@ -56,12 +59,12 @@ on_host AS (
 
 passages AS (
     SELECT
-        trace_id, thread, step, side, h.name, left_ns, paused_ns, label,
+        trace_id, thread, step, side, h.name, left_ns, paused_ns, label, previous_name,
         _node(event_id, 'reach_' || side) AS reach_node, _node(event_id, 'pass_' || side) AS node
     FROM _with_step('on_host', 'step_spans') AS h
     LEFT JOIN pauses USING (trace_id, event_id, side)
     UNION ALL
-    SELECT trace_id, NULL, a.step, 'gpu', name, a.start_ns, ready_ns, NULL, NULL, _node(event_id, 'start')
+    SELECT trace_id, NULL, a.step, 'gpu', name, a.start_ns, ready_ns, NULL, NULL, NULL, _node(event_id, 'start')
     FROM _activities AS a
     LEFT JOIN _gpu_gaps USING (trace_id, event_id)
     WHERE name IN (SELECT name FROM _activities SEMI JOIN _gpu_gaps USING (trace_id, event_id))
@@ -76,7 +79,7 @@ SELECT
     t.offset_ns,
     coalesce(paused_ns, left_ns) - t.offset_ns AS arrived_ns,
     left_ns - t.offset_ns AS left_ns,
-    label
+    label, previous_name
 FROM passages
 INNER JOIN _aligned_traces AS t USING (trace_id)
 INNER JOIN clock_offsets_v1 USING (run, capture, rank)

@@ -34,7 +34,7 @@ WINDOW own AS (PARTITION BY run, rank)
 -- The first fetch of an epoch is long, however quick the workers are. It follows an extra one, which ends the last epoch.
 QUALIFY (count(*) OVER own >= 3 AND 10 * quantile_disc(wait_ns, 0.25) OVER own * count(*) OVER own >= all_ns) OR (
     min(in_step) OVER own = max(in_step) OVER own
-    AND min(spacing) OVER own = max(spacing) OVER own AND max(spacing) OVER own > 1
+    AND count(spacing) OVER own > 1 AND min(spacing) OVER own = max(spacing) OVER own AND max(spacing) OVER own > 1
     AND max(place) FILTER (is_long) OVER own + max(spacing) OVER own > count(*) OVER own
     AND 10 * sum(wait_ns) OVER own >= all_ns
 );

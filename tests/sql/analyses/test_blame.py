@@ -287,6 +287,15 @@ def shared_work():
     return ranks
 
 
+def slow_loading():
+    """Under one label, rank 0 makes its batch at once and waits. Rank 1 makes it 29 ms later."""
+    ranks = lockstep(*[[[("load", 30), ("forward", 2)]] * 2] * 2)
+    for at in (0, 33 * MS):
+        ranks[0].append(operator("aten::ones", at + 500, at + 900))
+        ranks[1].append(operator("aten::ones", at + 29_500, at + 29_900))
+    return ranks
+
+
 @pytest.fixture(scope="module")
 def pauses(tmp_path_factory):
     return Cases(
@@ -300,6 +309,7 @@ def pauses(tmp_path_factory):
             # In the last step it does not wait, so the first two were chance.
             "chance": lockstep([PAUSED, LONG], [PAUSED, LONG], [USUAL, LONG]),
             "shared": shared_work(),
+            "loading": slow_loading(),
             "own": lockstep(*[[PAUSED, USUAL]] * 2),
             "work": lockstep(
                 *[[[("load", 10), ("forward", 50)], [("load", 30), ("forward", 30)]]] * 2
@@ -319,6 +329,7 @@ def pauses(tmp_path_factory):
         ),
         ("chance", []),
         ("shared", []),
+        ("loading", [(0, 1, "load", False, 29_100)] * 2),
         ("own", []),
         ("work", []),
     ],

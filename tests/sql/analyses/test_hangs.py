@@ -436,13 +436,13 @@ def test_a_heartbeat_that_a_peer_out_of_sight_holds_up_clears_no_rank(tmp_path, 
         files = over_gloo(files)
     first = records(loaded(tmp_path, files).hang())[0]
     assert (first["culprit_ranks"], first["suspect_ranks"]) == (
-        ([1], [2]) if is_lost else ([], [0, 1, 2])
+        ([], [1, 2]) if is_lost else ([], [0, 1, 2])
     )
 
 
-@pytest.mark.parametrize(("has_served", "culprit"), [(True, 0), (False, 1)])
-def test_a_rank_that_has_served_a_later_call_does_not_wait_for_a_lost_peer(
-    tmp_path, has_served, culprit
+@pytest.mark.parametrize(("has_served", "named"), [(True, ([], [0, 1])), (False, ([1], []))])
+def test_a_rank_that_has_served_a_later_call_is_a_suspect_beside_its_lost_peer(
+    tmp_path, has_served, named
 ):
     """Rank 1, whose dump is lost, shares rank 0's first call. Rank 2 shares its second."""
     groups = {"1": [0, 1], "2": [0, 2]}
@@ -450,4 +450,5 @@ def test_a_rank_that_has_served_a_later_call_does_not_wait_for_a_lost_peer(
         0: dump([call(1, group="1", done=False), call(1, group="2", done=False)], groups),
         2: dump([call(1, group="2", done=has_served)], {"2": [0, 2]}),
     }
-    assert records(loaded(tmp_path, files).hang())[0]["culprit_ranks"] == [culprit]
+    first = records(loaded(tmp_path, files).hang())[0]
+    assert (first["culprit_ranks"], first["suspect_ranks"]) == named

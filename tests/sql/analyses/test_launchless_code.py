@@ -123,7 +123,7 @@ def test_waiting_for_untraced_ranks_tells_of_the_loader_that_they_probably_share
         events.append(label(WORKERS, start, start + 5000))
         return computing(0, 1000)(events, start + 5000, ids)
 
-    traced = lockstep(*[[loading, generating(40)]] * 5)[0]
+    traced = lockstep(*[[loading, generating(20)]] * 5)[0]
     first = records(load_ranks(tmp_path, traced).findings())
     waiting = next(row for row in first if row["code"] == "exposed_communication")
     assert "waits 5.00 ms a step for its DataLoader's workers" in waiting["advice"]

@@ -201,9 +201,9 @@ WORKERS = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
     ("loader", "waits", "change", "is_doubted"),
     [
         (WORKERS, [20] * 8, "forward=0.5", True),
-        (WORKERS, [60, 1, 1] * 3, "forward=0.5", True),  # Three workers deliver together.
-        (WORKERS, [(1, 60), 1, 1] * 3, "forward=0.5", False),  # Epochs of three batches.
-        (WORKERS, [1, 60, 1, 60, 1, 1, 1, 1, 1], "forward=0.5", False),
+        (WORKERS, [1, 60, 1] * 3, "forward=0.5", True),  # Three workers deliver together.
+        (WORKERS, [1, (1, 60), 1] * 3, "forward=0.5", False),  # Epochs of three batches.
+        (WORKERS, [1, 1, 60, 1, 1, 1, 60, 1, 1], "forward=0.5", False),
         (WORKERS, [20] * 8, "*DataLoader*=0", False),
         (WORKERS, [1, 1, 1, 200, 1, 1, 1, 1], "forward=0.5", False),
         (WORKERS.replace("MultiProcessing", "SingleProcess"), [20] * 8, "forward=0.5", False),
