@@ -5,6 +5,7 @@ CREATE MACRO _jax_phrases() AS [
     ['with_stack=True or record_function', 'python_tracer_level = 1 or TraceAnnotation'],
     ['record_function or with_stack=True', 'TraceAnnotation or python_tracer_level = 1'],
     ['Call profiler.step() after each step, and give the profiler a schedule', 'Put jax.profiler.StepTraceAnnotation around each step'],
+    ['for DataLoader workers', 'for the input pipeline'],
     ['DataLoader workers, another', 'the input pipeline, another'],
     ['operators, torch.compile or CUDA graphs remove it', 'programs, one jax.jit around them removes it'],
     ['off the path with torch.compile or CUDA graphs', 'off the path with one jax.jit around the whole step'],

@@ -11,10 +11,16 @@ WITH calls AS (
     GROUP BY caller_name
 ),
 
-busy AS (
-    SELECT sum(if(is_candidate, 1, -1) * (c.end_ns - c.start_ns) / spans) AS busy_change_ns
+covered AS MATERIALIZED (
+    SELECT trace_id, step AS own_step, sum(c.end_ns - c.start_ns) AS busy_ns
     FROM _gpu_cover AS c
-    INNER JOIN (SELECT trace_id, event_id, step AS own_step FROM _gpu_work) USING (trace_id, event_id)
+    INNER JOIN _gpu_work USING (trace_id, event_id)
+    GROUP BY ALL
+),
+
+busy AS (
+    SELECT sum(if(is_candidate, busy_ns, -busy_ns) / spans) AS busy_change_ns
+    FROM covered
     INNER JOIN _compared_spans USING (trace_id, own_step)
 ),
 

@@ -1,6 +1,7 @@
 -- summary: The causes that lie with certain ranks, and what `stragglers` says of those.
 -- scope: run
 -- requires: rows of _blame
+-- stored: yes
 -- grain: run, scenario
 -- column: run VARCHAR Run name.
 -- column: scenario INTEGER The change that is replayed.

@@ -114,7 +114,7 @@ SELECT
             || ' rank that spends least time in them is probably the slow one.' || coalesce(contrast, '')
         ELSE 'Trace every rank of the group to tell a straggler from a slow transfer.' || if(
             starved_ns >= exposed_ns,
-            ' What is traced waits ' || _duration(starved_ns) || ' a step for its DataLoader''s workers. If the other ranks do too, '
+            ' What is traced waits ' || _duration(starved_ns) || ' a step for DataLoader workers. If the other ranks do too, '
             || 'that may be the cause.',
             ''
         )

@@ -126,7 +126,7 @@ def test_waiting_for_untraced_ranks_tells_of_the_loader_that_they_probably_share
     traced = lockstep(*[[loading, generating(20)]] * 5)[0]
     first = records(load_ranks(tmp_path, traced).findings())
     waiting = next(row for row in first if row["code"] == "exposed_communication")
-    assert "waits 5.00 ms a step for its DataLoader's workers" in waiting["advice"]
+    assert "waits 5.00 ms a step for DataLoader workers" in waiting["advice"]
 
 
 def reading(is_blocking, kernel_us=800):
