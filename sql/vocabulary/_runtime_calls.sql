@@ -31,6 +31,9 @@ CREATE MACRO _is_event_record(name) AS contains(name, 'EventRecord');
 
 CREATE MACRO _is_allocator_call(name) AS regexp_matches(name, 'Free|Malloc');
 
+-- PyTorch keeps the device's memory in a cache, and gives it back only when it runs short or is told to.
+CREATE MACRO _releases_memory(name) AS name IN ('cudaFree', 'hipFree');
+
 -- With expandable segments, the allocator synchronises a stream before this.
 CREATE MACRO _unmapping_calls() AS ['cuMemUnmap', 'hipMemUnmap'];
 

@@ -1,5 +1,5 @@
--- summary: The suspects that a replay confirms, and every straggler that keeps its peers waiting. Where the gains of several
---   overlap, the greatest keeps its own, and the others share what fixing all of them adds.
+-- summary: The suspects that a replay confirms, every straggler that keeps its peers waiting, and any far
+--   heavier stage. Where the gains of several overlap, the greatest keeps its own, and the others share what fixing all of them adds.
 -- scope: run
 -- requires: rows of _suspects
 -- stored: yes
@@ -52,6 +52,14 @@ SELECT
     all_ns,
     run IN (SELECT run FROM collective_coverage_v1 WHERE _is_partly_seen(matched_frac)) AS is_partly_seen
 FROM grouped
+LEFT JOIN (
+    SELECT run, max(excess_ns) AS stage_excess_ns
+    FROM _heavy_roles
+    SEMI JOIN (FROM rank_roles_v1 WHERE stage IS NOT NULL) USING (run, role)
+    GROUP BY run
+) USING (run)
 WHERE
     (code = 'straggler' AND run NOT IN (SELECT run FROM _slow_ranks WHERE is_masked))
-    OR (gain_ns >= least_ns AND (code = 'stage_imbalance' OR (code IS NOT NULL AND gaining_steps > 1)));
+    OR (gain_ns >= least_ns AND (code = 'stage_imbalance' OR (code IS NOT NULL AND gaining_steps > 1)))
+    -- Few micro-batches leave little to gain by sharing out, yet the stage may have a slow machine.
+    OR (code = 'stage_imbalance' AND 5 * gain_ns >= least_ns AND 2 * least_ns <= stage_excess_ns);

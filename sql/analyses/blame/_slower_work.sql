@@ -14,6 +14,8 @@
 -- column: loaded_family VARCHAR `attention` or `moe`, whose work depends on the data, if the excess is
 --   there while its products are as quick as its peers'. A throttled GPU would slow those too.
 -- column: is_own_work BOOLEAN Whether its peers do none of that.
+-- column: host_ratio DOUBLE How many times as long the code that launches its kernels takes, if most of that
+--   code is slower alike, by more than any one label. The host itself is slow then.
 -- column: all_excess_ns DOUBLE The excess of all its work.
 WITH named AS (
     SELECT run, rank, bool_and(code = 'stage_imbalance') AS is_stage
@@ -47,6 +49,22 @@ sharing AS (
     INNER JOIN (SELECT run, rank, role, role_size FROM rank_roles_v1) USING (run, rank)
 ),
 
+-- Weighted by time, so that neither one slow place nor many tiny ones decide.
+hosts AS (
+    SELECT run, rank, sum(own_ns) / sum(usual_ns) AS host_ratio, sum(own_ns - usual_ns) / any_value(steps) AS host_excess_ns
+    FROM (
+        SELECT run, rank, label_id, sum(work_ns) AS own_ns, sum(peers_ns) AS usual_ns
+        FROM _peer_work
+        WHERE is_chosen AND is_slow AND part = 'launching' AND peers_ns > 0
+        GROUP BY ALL
+    )
+    INNER JOIN (SELECT run, rank, count(*) AS steps FROM _chosen_spans GROUP BY ALL) USING (run, rank)
+    GROUP BY run, rank
+    HAVING
+        host_ratio >= 1.15 AND count(*) >= 3 AND max(own_ns - usual_ns) < 0.8 * sum(own_ns - usual_ns)
+        AND sum(usual_ns) FILTER (own_ns / usual_ns >= 1.1) >= 0.8 * sum(usual_ns)
+),
+
 by_family AS (
     SELECT run, rank, _family_of_kernel(label) AS family, sum(greatest(excess_ns, 0)) AS family_ns, sum(usual_ns) AS usual_ns
     FROM by_label
@@ -71,8 +89,10 @@ SELECT
     AND 2 * arg_max(usual_ns, (l.excess_ns, l.label)) < sum(usual_ns) AS is_one_kernel,
     any_value(loaded_family) AS loaded_family,
     arg_max(usual_ns = 0 AND NOT is_shared, (l.excess_ns, l.label)) AS is_own_work,
+    if(kind <> 'kernels' AND any_value(host_excess_ns) > max(l.excess_ns), any_value(hosts.host_ratio), NULL) AS host_ratio,
     sum(greatest(sum(l.excess_ns), 0)) OVER (PARTITION BY run, rank) AS all_excess_ns
 FROM by_label AS l
+LEFT JOIN hosts USING (run, rank)
 LEFT JOIN loaded USING (run, rank, kind)
 INNER JOIN sharing USING (run, rank, label)
 GROUP BY run, rank, is_stage, kind

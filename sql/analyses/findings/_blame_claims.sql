@@ -55,9 +55,8 @@ aimed AS (
         WHERE usual_ns > 0 AND (ranks = [] OR list_contains(ranks, rank)) AND CASE
             WHEN is_one_kernel THEN name = label
             WHEN kind = 'kernels' THEN family IS NOT NULL
-            WHEN _is_garbage_collection(label) THEN _is_garbage_collection(name) OR _is_garbage_collection(annotation)
             WHEN kind IN ('untraced', 'gap') THEN bound_by IN ('untraced', 'gap')
-            ELSE family IS NULL AND label IN (annotation, op_name, name)
+            ELSE family IS NULL AND label IN (annotation, op_name, name, _interruption(name, op_name, annotation))
         END
     )
     GROUP BY id

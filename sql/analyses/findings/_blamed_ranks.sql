@@ -12,6 +12,7 @@
 -- column: is_one_kernel BOOLEAN As in `_slower_work`, for all of them.
 -- column: loaded_family VARCHAR Likewise.
 -- column: is_own_work BOOLEAN Likewise.
+-- column: host_ratio DOUBLE As in `_slower_work`, if all have one: the least.
 -- column: places VARCHAR Their hosts and GPUs, in words; NULL if unknown.
 WITH named AS (
     SELECT
@@ -26,7 +27,7 @@ WITH named AS (
     INNER JOIN stragglers_v2 USING (run, rank)
     LEFT JOIN (SELECT run, rank, excess_ns AS rank_ns FROM _slow_ranks) USING (run, rank)
     LEFT JOIN (SELECT run, role, excess_ns AS role_ns FROM _heavy_roles) USING (run, role)
-    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work, all_excess_ns FROM _slower_work) USING (run, rank)
+    LEFT JOIN (SELECT run, rank, is_one_kernel, loaded_family, is_own_work, host_ratio, all_excess_ns FROM _slower_work) USING (run, rank)
 )
 
 SELECT
@@ -45,6 +46,7 @@ SELECT
     bool_and(is_one_kernel IS true) AND count(DISTINCT cause) = 1 AS is_one_kernel,
     if(count(loaded_family) = count(*) AND count(DISTINCT loaded_family) = 1, min(loaded_family), NULL) AS loaded_family,
     bool_and(is_own_work IS true) AS is_own_work,
+    if(count(host_ratio) = count(*), min(host_ratio), NULL) AS host_ratio,
     nullif(array_to_string(list(DISTINCT place ORDER BY place)[:4], ', '), '')
     || if(count(DISTINCT place) > 4, ' and more', '') AS places
 FROM named

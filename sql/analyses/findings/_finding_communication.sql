@@ -91,6 +91,7 @@ SELECT
     ) || CASE
         WHEN NOT is_unseen
             THEN CASE
+                WHEN slow_group IS NOT NULL THEN 'Most of it is in one group: ' || slow_group
                 WHEN is_latency THEN 'Most of it is in ' || small_calls || ' calls a step of about ' || _size(small_bytes)
                     || ', whose time is probably latency. Make fewer and larger ones (bucket_cap_mb, larger FSDP units), or use smaller groups. '
                 WHEN is_routing THEN 'Most of it is in all-to-all. ' || if(
@@ -125,6 +126,7 @@ LEFT JOIN _peers_in_sight USING (run)
 LEFT JOIN kinds USING (run)
 LEFT JOIN least_waiting USING (run)
 LEFT JOIN starved USING (run)
+LEFT JOIN _slow_groups USING (run)
 LEFT JOIN (SELECT DISTINCT run, true AS is_one_process FROM _sibling_gpus SEMI JOIN (FROM runs WHERE rank_count = 1) USING (run))
     USING (run)
 LEFT JOIN (SELECT run, sum(cost_ns) AS slow_ns FROM _finding_bandwidth GROUP BY run) USING (run);

@@ -39,7 +39,7 @@ SELECT
             ', and others in ' || _span_text(list_filter(
                 list(errand ORDER BY excess_ns DESC), lambda other: other <> first(errand ORDER BY excess_ns DESC)
             )[1]), ''
-        ) || '.' || if(
+        ) || '.' || coalesce(' ' || _interruption_advice(first(errand ORDER BY excess_ns DESC)), '') || if(
             -- Without a record of its own, a collection is charged to the code that sets it off.
             bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand) OR _awaits_array(errand)),
             '', ' A garbage collection there would look the same.'

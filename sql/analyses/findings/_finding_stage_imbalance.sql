@@ -5,8 +5,9 @@
 WITH roles AS (
     SELECT
         run, _sorted_set(list(stage)) AS stages, max(role_size) = 1 AS is_one_rank,
-        is_one_rank OR coalesce(max(role_size) = max(tensor_index) + 1, false) AS is_one_replica
-    FROM rank_roles_v1
+        is_one_rank OR coalesce(max(role_size) = max(tensor_index) + 1, false) AS is_one_replica,
+        if(count(host) = count(*) AND min(host) = max(host) AND max(host_ranks) = count(*), min(host), NULL) AS own_host
+    FROM (SELECT *, count(*) OVER (PARTITION BY run, host) AS host_ranks FROM rank_roles_v1)
     SEMI JOIN _heavy_roles USING (run, role)
     GROUP BY run
 ),
@@ -29,8 +30,14 @@ SELECT
         WHEN len(stages) = 0 THEN 'Move work to the other ranks. '
         ELSE 'Move layers to the lighter stages, and count the embedding and the loss as layers. '
     END
-    || if(is_one_replica, 'With one replica traced, a slow machine would look the same' || coalesce(' (' || places || ')', '')
-        || if(is_one_rank, '; --fix-rank ' || _ranges(ranks) || ' predicts that case', '') || '. ', '')
+    || CASE
+        WHEN is_one_replica THEN 'With one replica traced, a slow machine would look the same' || coalesce(' (' || places || ')', '')
+            || if(is_one_rank, '; --fix-rank ' || _ranges(ranks) || ' predicts that case', '') || '. '
+        WHEN own_host IS NOT NULL THEN 'These ranks alone run on ' || left(own_host, 60) || ', so a slow machine would look the same. '
+        WHEN 4 * gain_ns < excess_ns AND len(stages) > 0
+            THEN 'Sharing it out gains little. If the stage is no larger than the others, check its machines. '
+        ELSE ''
+    END
     || _gain_text(gain_ns, cost_ns, is_partly_seen) || _predict_text(run, whatif) AS advice,
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif

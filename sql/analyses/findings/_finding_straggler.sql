@@ -60,7 +60,7 @@ SELECT
         if(len(ranks) = 1, ' lags', ' lag') || ', and ' || whose || ' peers wait ' || _duration(excess_ns) || ' a step longer',
         if(len(ranks) = 1, ' is ', ' are ') || _duration(excess_ns) || ' a step slower than ' || whose || ' peers'
     )
-    || coalesce(causes_text, _slower_in_text(cause, cause_kind))
+    || coalesce(if(host_ratio > 0, ', throughout ' || whose || ' host code', causes_text), _slower_in_text(cause, cause_kind))
     || if(is_hidden, ', hidden behind a slower rank', '') AS title,
     if(is_hidden, 0, cost_ns) AS cost_ns,
     ranks,
@@ -68,6 +68,10 @@ SELECT
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
         WHEN is_harmless THEN 'No one part of its work explains that, and making that work as quick as its peers'' gains '
             || 'next to nothing. Its transfers may be slower. '
+        WHEN host_ratio > 0
+            THEN 'The code that launches kernels takes ' || _times_text(host_ratio) || ' as long, so check the CPU: pinning and '
+            || 'NUMA, other processes, threads that hold the GIL, and its clock. '
+        WHEN _interruption_advice(cause) IS NOT NULL THEN _interruption_advice(cause) || ' '
         WHEN is_one_kernel AND _is_pageable(cause) THEN 'Copy from pinned memory (pin_memory=True), with non_blocking=True. '
         WHEN cause_kind = 'kernels' AND routed_ratio >= 1.2 AND loaded_family IS NULL
             THEN 'It receives ' || _times_text(routed_ratio) || ' as much in all-to-alls as its peers, so its experts probably get more '

@@ -26,6 +26,7 @@ SELECT
     || coalesce(', from step ' || lasting_from || ' on', format(', in {} of {} steps', slow_steps, steps)) AS title,
     cost_ns, ranks,
     CASE
+        WHEN _interruption_advice(label) IS NOT NULL THEN _interruption_advice(label) || ' '
         WHEN lasting_from IS NOT NULL
             THEN 'It may have slowed down for good: check its machine, and whether its input changed then. '
         WHEN slower_ranks IS NOT NULL
@@ -43,6 +44,8 @@ SELECT
         WHEN code = 'work_imbalance' AND slow_ranks = 1 AND kind <> 'kernels'
             THEN 'It is the same rank each time. Unless its batches were longer, look for a thread that holds the GIL, '
             || 'such as a checkpoint''s. '
+        WHEN code = 'work_imbalance' AND slow_ranks = 1
+            THEN 'It is the same rank each time. Unless its batches were longer, check its GPU for throttling and other processes. '
         WHEN code = 'work_imbalance'
             THEN 'Every rank waits for the longest batch. Give ranks and micro-batches equal work: '
             || 'balance sequences by their squared length, or tokens over experts. '

@@ -1,5 +1,5 @@
--- summary: What a long step does that the usual ones hardly do: a label, or else a span outside
---   all operators, with half its excess.
+-- summary: What a long step does that the usual ones hardly do: an `_interruption` or a label, or else
+--   a span outside all operators, with half its excess.
 -- scope: run
 -- requires: rows of _long_steps
 -- stored: yes
@@ -8,7 +8,7 @@
 -- column: capture INTEGER Capture.
 -- column: step BIGINT Step number.
 -- column: errand VARCHAR The label or span.
--- column: is_label BOOLEAN Whether it is a label.
+-- column: is_label BOOLEAN Whether it is one of the first two.
 WITH parts AS (
     SELECT
         run, capture, step, errand, is_label, sum(duration_ns) AS part_ns,
@@ -16,8 +16,8 @@ WITH parts AS (
     FROM (
         SELECT
             *, unnest([true, false]) AS is_label,
-            unnest([annotation, if(bound_by = 'host' AND op_name IS NULL, name, NULL)]) AS errand
-        FROM _path_segments
+            unnest([coalesce(interruption, annotation), if(bound_by = 'host' AND op_name IS NULL, name, NULL)]) AS errand
+        FROM (SELECT *, if(bound_by = 'host', _interruption(name, op_name, annotation), NULL) AS interruption FROM _path_segments)
         SEMI JOIN _long_steps USING (run)
     )
     WHERE errand IS NOT NULL AND (is_label OR _is_built_in_frame(errand) OR NOT _is_plumbing_frame(errand))

@@ -30,24 +30,17 @@ WITH step_times AS MATERIALIZED (SELECT run, avg(duration_ns) AS step_ns, any_va
 
 results AS MATERIALIZED (
     SELECT
-        r.* EXCLUDE (step_ns, busiest_rank, busy_ns, room_ns) REPLACE (
+        r.* EXCLUDE (room_ns, bound_text) REPLACE (
             if(is_capped, room_ns, cost_ns) AS cost_ns,
             advice || if(
-                is_capped,
-                ' It is on the path for ' || _duration(cost_ns) || ', but the GPU of rank ' || busiest_rank || ' has '
-                || _duration(busy_ns) || ' of work in a step, so no more is gained.',
-                ''
+                is_capped, ' The path shows ' || _duration(cost_ns) || ', but ' || bound_text || ', so no more is gained.', ''
             ) AS advice
         ),
         r.cost_ns AS path_ns
     FROM (
-        SELECT
-            *, greatest(step_ns - busy_ns, 0) AS room_ns,
-            code IN ('host_bound', 'launch_bound', 'blocking_sync', 'input_starvation', 'exposed_communication', 'low_bus_bandwidth')
-            AND busy_ns IS NOT NULL AND cost_ns > 1.1 * room_ns AS is_capped
+        SELECT *, coalesce(cost_ns > 1.1 * room_ns, false) AS is_capped
         FROM _rule_results
-        LEFT JOIN (SELECT run, step_ns FROM step_times) USING (run)
-        LEFT JOIN _busiest_gpu USING (run)
+        LEFT JOIN _gain_bounds USING (run, code)
     ) AS r
 ),
 
@@ -78,7 +71,7 @@ weighed AS (
             WHEN step_times.phase IS NOT NULL THEN _in_serving_terms(r.advice)
             ELSE r.advice
         END || if(
-            r.cost_ns > step_ns - pace_ns AND (run, code) NOT IN (FROM on_host),
+            r.cost_ns > step_ns - pace_ns AND NOT is_capped AND (run, code) NOT IN (FROM on_host),
             ' The host takes ' || _duration(pace_ns) || ' to issue a step, so at most '
             || _duration(step_ns - pace_ns) || ' is gained until that is quicker too.',
             ''
@@ -96,9 +89,9 @@ weighed AS (
             WHEN r.cost_ns IS NULL THEN 'note'
             WHEN cost_frac >= 0.2 THEN 'high'
             WHEN cost_frac >= 0.1 THEN 'medium'
-            -- A straggler was named by a threshold of its own.
-            WHEN path_ns / nullif(step_ns, 0) >= coalesce(getvariable('finding_frac'), 0.05) OR code = 'straggler'
-                THEN 'low'
+            -- A straggler or a heavy stage was named by a threshold of its own.
+            WHEN path_ns / nullif(step_ns, 0) >= coalesce(getvariable('finding_frac'), 0.05)
+                OR code IN ('straggler', 'stage_imbalance') THEN 'low'
         END) AS level
     FROM results AS r
     LEFT JOIN step_times USING (run)
@@ -125,7 +118,7 @@ SELECT
         PARTITION BY run
         ORDER BY
             level <> 'critical', level = 'note', level = 'critical' AND code <> 'out_of_memory',
-            input_ns IS NULL OR code <> 'input_starvation', least(cost_ns, ceiling_ns) DESC, cost_ns DESC, level = 'low', code, title
+            input_ns IS NULL OR code <> 'input_starvation', least(cost_ns, ceiling_ns) DESC, cost_ns DESC, path_ns DESC, level = 'low', code, title
     ) AS position,
     level AS severity,
     title,

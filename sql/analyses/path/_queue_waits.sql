@@ -26,7 +26,7 @@ WITH unheld_graphs AS (
 
 held AS (
     SELECT
-        run, rank, trace_id, lane, launch_id, launch_thread, launch_start_ns, launch_end_ns,
+        run, rank, trace_id, device, lane, launch_id, launch_thread, launch_start_ns, launch_end_ns,
         min(position) AS position
     FROM _queued_activities
     ANTI JOIN unheld_graphs USING (trace_id, launch_id)
@@ -34,15 +34,30 @@ held AS (
         NOT is_on_host AND previous_end_ns > launch_end_ns
         AND launch_end_ns - launch_start_ns > _usual_latency_ns()
     GROUP BY ALL
+),
+
+-- A queue holds about a thousand entries, and its streams share them.
+deep AS MATERIALIZED (
+    SELECT h.*, if(w.end_ns > h.launch_start_ns, w.event_id, NULL) AS awaited_id, w.end_ns AS awaited_ns
+    FROM held AS h
+    ASOF LEFT JOIN _queued_activities AS w
+        ON h.trace_id = w.trace_id AND h.lane = w.lane AND h.launch_end_ns >= w.end_ns
+    WHERE h.position - coalesce(w.position, 0) >= 100
+),
+
+released AS (
+    FROM deep WHERE awaited_id IS NOT NULL
+    UNION ALL
+    -- A stream that stands still waits for another, whose kernel makes the room.
+    SELECT d.* REPLACE (w.event_id AS awaited_id, w.end_ns AS awaited_ns)
+    FROM (FROM deep WHERE awaited_id IS NULL AND launch_end_ns - launch_start_ns >= _least_stall_ns()) AS d
+    ASOF INNER JOIN _queued_activities AS w
+        ON d.trace_id = w.trace_id AND d.device = w.device AND d.launch_end_ns >= w.end_ns
+    WHERE d.launch_end_ns - w.end_ns <= _usual_latency_ns() AND coalesce(w.launch_start_ns < d.launch_start_ns, true)
 )
 
-SELECT DISTINCT ON (h.trace_id, h.launch_id)
-    h.run, h.rank, h.trace_id, h.launch_id AS event_id, h.launch_thread AS thread,
-    h.launch_start_ns AS start_ns, h.launch_end_ns AS end_ns, w.event_id AS awaited_id,
-    true AS is_inferred
-FROM held AS h
-ASOF INNER JOIN _queued_activities AS w
-    ON h.trace_id = w.trace_id AND h.lane = w.lane AND h.launch_end_ns >= w.end_ns
--- A queue holds about a thousand entries, and its streams share them.
-WHERE w.end_ns > h.launch_start_ns AND h.position - w.position >= 100
-ORDER BY h.trace_id, h.launch_id, w.end_ns DESC;
+SELECT DISTINCT ON (trace_id, launch_id)
+    run, rank, trace_id, launch_id AS event_id, launch_thread AS thread,
+    launch_start_ns AS start_ns, launch_end_ns AS end_ns, awaited_id, true AS is_inferred
+FROM released
+ORDER BY trace_id, launch_id, awaited_ns DESC;

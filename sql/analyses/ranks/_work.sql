@@ -8,9 +8,9 @@
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: node BIGINT The node of the dependency graph that it leads to.
 -- column: part VARCHAR `kernels`; `launching`, the host code that drives them; `host`, other
---   labelled work; `pause`; or a collective's `transfer`.
+--   labelled work; `pause`; `compiling`; or a collective's `transfer`.
 -- column: kind VARCHAR `kernels`, `annotation`, `operator`, `untraced`, `gc` or `gap`.
--- column: label VARCHAR A kernel's name, else an annotation, else an operator.
+-- column: label VARCHAR A kernel's name, else an `_interruption`, an annotation or an operator.
 -- column: label_id BIGINT What is compared between ranks. Labels that differ only in digits or
 --   addresses share it, as the variants of a kernel for different sizes do.
 -- column: nth BIGINT Which occurrence of it in the step, for `kernels` and `host`.
@@ -32,17 +32,15 @@ sites AS MATERIALIZED (
     SELECT
         trace_id,
         hash(name, op_name, annotation, is_marker) AS site,
+        _interruption(name, op_name, annotation) AS interruption,
         CASE
-            WHEN _is_garbage_collection(name) OR _is_garbage_collection(annotation) THEN 'gc'
+            WHEN interruption = 'garbage collection' THEN 'gc'
+            WHEN interruption IS NOT NULL THEN 'operator'
             WHEN annotation IS NOT NULL THEN 'annotation'
             WHEN is_marker THEN 'untraced'
             ELSE 'operator'
         END AS kind,
-        CASE kind
-            WHEN 'gc' THEN 'garbage collection'
-            WHEN 'untraced' THEN 'untraced host time'
-            ELSE coalesce(annotation, op_name, name, '')
-        END AS label,
+        if(kind = 'untraced', 'untraced host time', coalesce(interruption, annotation, op_name, name, '')) AS label,
         (trace_id, coalesce(annotation, '')) IN (FROM driving) AS is_driving
     FROM (
         SELECT trace_id, name, op_name, annotation, is_marker FROM _host_context
@@ -64,6 +62,8 @@ pieces AS MATERIALIZED (
         p.run, p.rank, p.trace_id, p.node, kind, hash(label) AS label_key,
         CASE
             WHEN kind IN ('gc', 'untraced') THEN 'pause'
+            -- It has findings of its own, and so is no stall.
+            WHEN interruption = 'compilation' THEN 'compiling'
             WHEN NOT is_driving THEN 'host'
             -- Code that drives a GPU goes from one call to the next in microseconds.
             ELSE if(p.end_ns - p.start_ns >= _least_stall_ns(), 'pause', 'launching')

@@ -24,6 +24,21 @@ numbered AS (
     GROUP BY ALL
 ),
 
+releases AS (SELECT trace_id, start_ns, start_ns AS step_at_ns FROM _host_tree WHERE _releases_memory(name)),
+
+prepared AS (FROM found WHERE NOT _is_runtime_call(name)),
+
+-- Starting, compiling, tuning and capturing free memory too. Any other release empties the
+-- allocator's cache, and filling that again is no warm-up.
+flushes AS (
+    SELECT trace_id, min(start_ns) AS flushed_ns
+    FROM _with_step('releases', 'step_spans')
+    ANTI JOIN _with_step('prepared', 'step_spans') USING (trace_id, step)
+    INNER JOIN (SELECT trace_id, min(step) AS first_step FROM step_spans GROUP BY ALL) USING (trace_id)
+    WHERE step > first_step
+    GROUP BY trace_id
+),
+
 stepped AS (
     SELECT
         *,
@@ -35,6 +50,7 @@ stepped AS (
     ) USING (trace_id)
     LEFT JOIN (SELECT trace_id, event_id, true AS is_named FROM _preparations) USING (trace_id, event_id)
     LEFT JOIN numbered USING (trace_id, step)
+    LEFT JOIN flushes USING (trace_id)
 ),
 
 -- What is in most of the later steps is part of the step. So is compiling that twice comes back after
@@ -48,6 +64,7 @@ once AS (
         AND count(*) FILTER (is_comeback AND is_all_new IS NOT true) OVER alike < 2
         AND count(*) FILTER (is_comeback) OVER alike < 4
         AND (is_named AND is_recompiling) IS NOT true
+        AND (_is_allocator_call(name) AND start_ns >= flushed_ns) IS NOT true
     )
 )
 

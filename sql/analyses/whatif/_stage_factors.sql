@@ -1,6 +1,6 @@
 -- summary: The factors that give every role the same work under each label in a step. What only
---   some roles compute is spread over the rest of everyone's work, so that none is dropped. Loading stays where it is,
---   unless all is balanced.
+--   some roles compute is spread over the rest of everyone's work, so that none is dropped. Loading and transfers
+--   stay as they are, unless all is balanced.
 -- scope: run
 -- requires: rows of rank_roles_v1 WHERE role > 0
 -- stored: yes
@@ -13,9 +13,9 @@
 -- column: has_stragglers BOOLEAN Whether what stragglers add counts as their role's work.
 -- column: factor DOUBLE The factor.
 WITH work AS MATERIALIZED (
-    SELECT *, (peers_ns > 0 OR NOT is_slow) AND NOT (part = 'host' AND _is_loading(label)) AS is_of_role
+    SELECT *, (peers_ns > 0 OR NOT is_slow) AND NOT (part = 'transfer' OR (part = 'host' AND _is_loading(label))) AS is_of_role
     FROM _peer_work
-    WHERE part <> 'pause'
+    WHERE part NOT IN ('pause', 'compiling')
 ),
 
 sizes AS (

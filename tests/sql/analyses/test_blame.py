@@ -377,6 +377,14 @@ def test_with_one_replica_a_slow_machine_would_look_the_same(tmp_path):
     assert "a slow machine would look the same" in first["advice"]
 
 
+def test_a_far_heavier_stage_is_named_though_sharing_it_out_gains_little(tmp_path):
+    job = Job(pipeline_parallel=4, stage_layers=(3, 4, 3, 3), microbatches=2, kernel_scale=8)
+    simulate(job).write(tmp_path / "job")
+    warehouse = load(tmp_path / "job", tmp_path)
+    [stage] = [row for row in records(warehouse.findings()) if row["code"] == "stage_imbalance"]
+    assert stage["ranks"] == [2, 3] and stage["cost_frac"] < 0.05
+
+
 def test_two_causes_are_kept_apart_and_their_costs_fit_the_step(tmp_path):
     stalls = Stalls(30_000_000, inside_forward=True)
     job = Job(
@@ -435,3 +443,19 @@ def test_a_planted_cause_is_found_at_the_cost_of_a_rerun(seed):
     found = outcome(seed)
     assert (found.innocents, found.is_right) == (set(), True)
     assert abs(found.cost_error) < COST_ERROR
+
+
+def test_evening_out_stages_leaves_a_slow_link_as_it_is(tmp_path):
+    def rank(name, pair, transfer):
+        events = []
+        for n, at in enumerate(range(0, 30_000, 10_000)):
+            events += [marker(at, at + 10_000, n), gpu(name, at, at + 2000)]
+            events += [nccl(at + 2000, at + 2000 + transfer, pair, group=name, Seq=n)]
+        return events
+
+    warehouse = load_ranks(
+        tmp_path, *[rank("embed", (0, 1), 8000)] * 2, *[rank("head", (2, 3), 1000)] * 2
+    )
+    assert len({row["role"] for row in records(warehouse.analysis("rank_roles"))}) == 2
+    for row in records(warehouse.analysis("whatif", even_stages=True)):
+        assert row["predicted_ns"] == row["measured_ns"]

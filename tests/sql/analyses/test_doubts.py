@@ -175,17 +175,27 @@ def test_a_lone_trace_without_groups_has_no_group_size(tmp_path):
     ]
 
 
-def test_a_gain_is_bounded_by_the_pace_of_a_host_that_runs_ahead(tmp_path, capsys):
+def running_ahead(tmp_path, names):
     """The host issues a step in 8 ms, and the GPU takes 10."""
     events = []
     for n in range(5):
         issued, begun = 8 * n * MS, (10 * n + 9) * MS
         events += [step(n, issued, issued + 8 * MS)]
-        for i, name in enumerate(["gemm", ADD, ADD, ADD, ADD]):
+        for i, name in enumerate(names):
             at, start = issued + i * MS, begun + 2 * i * MS
             events += [launch(5 * n + i + 1, at, at + 1000)]
             events += [kernel(name, start, start + 2 * MS, correlation=5 * n + i + 1)]
-    warehouse = load_ranks(tmp_path, events)
+    return load_ranks(tmp_path, events)
+
+
+def test_a_quicker_network_gains_no_more_than_the_host_allows(tmp_path):
+    first = records(running_ahead(tmp_path, ["gemm", *["ncclDevKernel_Generic"] * 4]).findings())[0]
+    assert (first["code"], first["cost_ns"]) == ("exposed_communication", 2 * MS)
+    assert "shows 8.00 ms, but the host takes 8.00 ms to issue a step" in first["advice"]
+
+
+def test_a_gain_is_bounded_by_the_pace_of_a_host_that_runs_ahead(tmp_path, capsys):
+    warehouse = running_ahead(tmp_path, ["gemm", ADD, ADD, ADD, ADD])
     first = records(warehouse.findings())[0]
     assert (first["code"], first["cost_ns"]) == ("unfused_kernels", 6 * MS)
     assert "takes 8.00 ms to issue a step, so at most 2.00 ms is gained" in first["advice"]

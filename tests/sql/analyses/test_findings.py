@@ -487,6 +487,8 @@ def test_stragglers_that_gain_nothing_apart_are_one_cause(slowest_gain, expected
         _step_gains=f"SELECT run, scenario, measured_ns, gain_ns FROM ({scenarios})",
         collective_coverage_v1="SELECT 'r' run, 1 matched_frac",
         _slow_ranks="SELECT 'r' run, false is_masked",
+        _heavy_roles="SELECT 'r' run, 0 AS role, 0 excess_ns",
+        rank_roles_v1="SELECT 'r' run, 0 AS role, NULL stage",
     )
     assert sorted((row["ranks"], row["cost_ns"]) for row in found) == expected
 

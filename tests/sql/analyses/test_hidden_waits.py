@@ -38,6 +38,18 @@ def full_queue():
     return events
 
 
+def behind_another_stream(queued, returned=5003):
+    """These many kernels wait for another stream's, and one more launch takes about as long."""
+    events = [marker(0, 7000), call(LAUNCH, 0, 1, 900)]
+    events += [gpu("other", 5, 5000, correlation=900, stream=9)]
+    for n in range(queued + 1):
+        events += [
+            call(LAUNCH, 2 + n, returned if n == queued else 2.5 + n, n + 1),
+            gpu("a", 5500 + 10 * n, 5510 + 10 * n, correlation=n + 1),
+        ]
+    return events
+
+
 def upload(name):
     return [
         marker(0, 3100),
@@ -110,6 +122,9 @@ CASES = {
     "graph held": replaying(400, 400, 900),
     "graphs all held": replaying(1100, 1100, 1100),
     "full queue": full_queue(),
+    "full behind another stream": behind_another_stream(120),
+    "short behind another stream": behind_another_stream(20),
+    "long after another stream": behind_another_stream(120, returned=5400),
     "pageable": upload("Memcpy HtoD (Pageable -> Device)"),
     "pinned": upload("Memcpy HtoD (Pinned -> Device)"),
     "paced": beside_the_gpu(90),
@@ -151,6 +166,9 @@ def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
         ("event awaited", 1),
         ("event after all work", 1),
         ("two events", 0),
+        ("full behind another stream", 1),
+        ("short behind another stream", 0),
+        ("long after another stream", 0),
         ("graphs", 0),
         ("graph held", 1),
         ("graphs all held", 1),  # Only the last has a hundred kernels ahead of it.
