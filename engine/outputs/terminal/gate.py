@@ -48,7 +48,9 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
 
 
 def _warn_of_less_work(step: duck.Row, growth: float, before: float, percent: float) -> None:
-    expected = before * min(step["work_ratio"] or 1, 1)
+    # Fewer requests hardly shorten a decode step.
+    ratio = step["size_ratio"] if step["phase"] == "prefill" else step["work_ratio"]
+    expected = before * min(ratio or 1, 1)
     if _exceeds(excess := before + growth - expected, expected, percent) and expected < before:
         grew = f"For the work that it does, the step grew by {excess / expected:.0%}"
         tell(f"warning: {grew}. Cannot tell a regression.")

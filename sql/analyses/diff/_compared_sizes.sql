@@ -29,7 +29,12 @@ sizes AS (
         -- Contexts grow with every step, so those of two recordings are never quite equal.
         coalesce(abs(lengths[2] / nullif(lengths[1], 0) - 1) > 0.05, false) AS do_contexts_differ,
         bool_or(is_matched) AS is_matched
-    FROM (SELECT *, context_tokens / nullif(batch_size, 0) AS context_length FROM steps LEFT JOIN contexts USING (run, capture, step))
+    FROM (
+        -- A prompt attends at least to itself.
+        SELECT *, coalesce(context_tokens, if(phase = 'prefill' AND count(context_tokens) OVER () = 0, tokens, NULL)) / nullif(batch_size, 0) AS context_length
+        FROM steps
+        LEFT JOIN contexts USING (run, capture, step)
+    )
     LEFT JOIN attention USING (run, capture, step)
 )
 

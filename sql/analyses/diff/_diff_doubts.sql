@@ -101,7 +101,8 @@ judged AS (
         END AS obstacle,
         [
             losses,
-            if(min(call_ratio) IS NULL, unmarked || '.', NULL),
+            unmarked || ', with any start-up.',
+            min(serving_doubt),
             if(
                 has_other_names,
                 'Only run ' || min(run) FILTER (is_aligned) || ' has a capture of its graphs, so GPU work is compared by kernel alone.',
@@ -132,7 +133,7 @@ judged AS (
                 NULL
             )
         ] AS notes
-    FROM sides, _compared_work
+    FROM sides, _compared_work, _serving_doubts
 )
 
 SELECT

@@ -15,10 +15,10 @@ WITH on_host AS (
     WHERE NOT is_waiting
 ),
 
-step_spans AS (SELECT * FROM _step_spans)
+step_spans AS (FROM _tiled_spans)
 
-SELECT * FROM _with_step('on_host', 'step_spans')
+SELECT *, NULL::BIGINT AS event_id FROM _with_step('on_host', 'step_spans')
 UNION ALL
-SELECT run, rank, trace_id, _gpu_name(op_name, name), NULL, duration_ns, step
+SELECT run, rank, trace_id, _gpu_name(op_name, name), NULL, duration_ns, step, event_id
 FROM gpu_events_v1
 WHERE kind IN ('compute', 'memory');

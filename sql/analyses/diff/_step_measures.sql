@@ -20,20 +20,24 @@ WITH on_path AS (
 ),
 
 measures AS (
-    SELECT trace_id, step, 'kind' AS section, kind AS name, duration_ns FROM _gpu_work
+    SELECT trace_id, event_id, step, 'kind' AS section, kind AS name, duration_ns FROM _gpu_work
     UNION ALL
-    SELECT trace_id, step, 'kernel', name, duration_ns FROM _gpu_work WHERE kind <> 'comm'
+    SELECT trace_id, event_id, step, 'kernel', name, duration_ns FROM _gpu_work WHERE kind <> 'comm'
     UNION ALL
-    SELECT trace_id, step, 'family', family, duration_ns
+    SELECT trace_id, event_id, step, 'family', family, duration_ns
     FROM _gpu_work
     INNER JOIN _gpu_families USING (trace_id, event_id)
     WHERE kind <> 'sync'
     UNION ALL
-    SELECT trace_id, step, 'gpu_operator', op_name, end_ns - start_ns
+    SELECT trace_id, event_id, step, 'gpu_operator', op_name, end_ns - start_ns
     FROM _operator_work
-    WHERE kind <> 'comm'
+    WHERE kind <> 'comm' AND step IS NOT NULL
     UNION ALL
-    SELECT trace_id, step, if(category = 'cpu_op', 'host_operator', 'annotation'), name,
+    SELECT trace_id, event_id, step, 'gpu_operator', op_name, duration_ns
+    FROM gpu_events_v1
+    WHERE kind IN ('compute', 'memory') AND step IS NULL AND op_name IS NOT NULL
+    UNION ALL
+    SELECT trace_id, event_id, step, if(category = 'cpu_op', 'host_operator', 'annotation'), name,
         if(category = 'cpu_op', self_ns, duration_ns)
     FROM host_events_v1
     ANTI JOIN _step_spans USING (trace_id, event_id)
@@ -41,19 +45,19 @@ measures AS (
     UNION ALL
     -- Transfers where they are known, so that waiting does not pass for a slower network.
     SELECT
-        trace_id, c.step, 'collective',
+        trace_id, event_id, c.step, 'collective',
         concat(c.op, ' of ' || c.size_bytes || ' bytes', ' in group ' || c.process_group)
         || if(a.members_seen = a.group_size, '', ', waiting included'),
         coalesce(a.end_ns - a.released_ns, c.end_ns - c.start_ns)
     FROM _comm_events AS c
     LEFT JOIN _arrivals AS a USING (trace_id, event_id)
     UNION ALL BY NAME
-    SELECT trace_id, step, 'work' AS section, name, plain_name, work_ns AS duration_ns FROM _named_work
+    SELECT trace_id, event_id, step, 'work' AS section, name, plain_name, work_ns AS duration_ns FROM _named_work
 ),
 
 totals AS MATERIALIZED (
     SELECT run, section, rank, name, plain_name, capture, job_step AS step, count(*) AS calls, sum(duration_ns) AS total_ns
-    FROM measures
+    FROM (SELECT m.* REPLACE (coalesce(step, later_step) AS step) FROM measures AS m LEFT JOIN _between_markers USING (trace_id, event_id))
     INNER JOIN _asked_spans USING (trace_id, step)
     GROUP BY ALL
     UNION ALL

@@ -31,9 +31,11 @@ spans AS MATERIALIZED (
     UNION ALL
     SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'host_bound' FROM _queued_compilations
     UNION ALL
+    SELECT run, rank, trace_id, NULL, start_ns, end_ns, 6, 'graph_misses' FROM _graph_misses
+    UNION ALL
     SELECT
         run, rank, trace_id, name, unnest([start_ns, own_end_ns]), unnest([own_end_ns, end_ns]),
-        unnest([6, 7]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
+        unnest([7, 8]), unnest([if(is_upload, 'pageable_copies', 'blocking_sync'), 'blocking_sync'])
     FROM _sync_shadows
 ),
 

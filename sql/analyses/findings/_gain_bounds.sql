@@ -9,7 +9,7 @@ WITH floors AS (
     SELECT
         run, busy_ns AS floor_ns,
         'the GPU of rank ' || busiest_rank || ' has ' || _duration(busy_ns) || ' of work in a step' AS bound_text,
-        ['host_bound', 'launch_bound', 'blocking_sync', 'input_starvation'] AS codes
+        ['host_bound', 'launch_bound', 'blocking_sync', 'input_starvation', 'graph_misses'] AS codes
     FROM _busiest_gpu
     UNION ALL
     -- Fusing kernels spares the host too, and so is not here.

@@ -13,8 +13,8 @@
 -- column: annotation VARCHAR The innermost user label's name.
 -- column: op_name VARCHAR The innermost operator's name.
 -- column: name VARCHAR Name as recorded.
--- column: cause VARCHAR `warm_up`, `input_starvation`, `recompilation`, `pageable_copies`,
---   `blocking_sync`, `launch_bound` or `host_bound`.
+-- column: cause VARCHAR `warm_up`, `input_starvation`, `recompilation`, `graph_misses`,
+--   `pageable_copies`, `blocking_sync`, `launch_bound` or `host_bound`.
 -- column: source VARCHAR The span that is the cause.
 -- column: time_ns DOUBLE Its time.
 WITH segments AS (

@@ -55,4 +55,4 @@ SELECT
     claimed_ns / cause_ns AS claimed_frac
 FROM unstalled
 WHERE extra_ns > 0
-QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation');
+QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation', 'graph_misses');

@@ -31,10 +31,7 @@ WITH asked AS (
 scaled AS (
     SELECT t.run, node_base + node AS to_node, sum(work_ns * (factor - 1)) AS scaled_ns
     FROM (
-        SELECT trace_id, node, end_ns - start_ns AS work_ns, factor
-        FROM _host_pieces
-        INNER JOIN _scale_rules USING (trace_id, event_id)
-        WHERE NOT is_waiting
+        SELECT trace_id, node, work_ns, factor FROM _scaled_pieces
         UNION ALL
         SELECT trace_id, _node(event_id, 'end'), end_ns - start_ns, factor
         FROM _activities

@@ -3,7 +3,7 @@
 -- grain: run, rule
 -- param: scale_factors DOUBLE[] The factor for each glob.
 WITH work AS (
-    SELECT trace_id, event_id, end_ns - start_ns AS work_ns FROM _host_pieces WHERE NOT is_waiting
+    SELECT trace_id, event_id, work_ns FROM _scaled_pieces
     UNION ALL
     SELECT trace_id, event_id, end_ns - start_ns FROM _activities
 ),

@@ -54,7 +54,7 @@ UNION ALL
 SELECT
     run,
     format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)
-    || 'Waiting and background threads are not scaled, and a family of kernels is named as in family:gemm.'
+    || 'Waiting, an idle server''s pauses and background threads are not scaled, and a family of kernels is named as in family:gemm.'
 FROM reach
 WHERE work_frac < 0.02
 UNION ALL

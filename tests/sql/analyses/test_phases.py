@@ -1,8 +1,11 @@
 """Prefill and decode: read from markers, and never averaged."""
 
+from itertools import count
+
 import pytest
 
 from fixtures.serving_job import Server, decode, prefill
+from tests.graphs.jobs import call, gpu, label
 from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
 
 MARKERS = {
@@ -311,3 +314,79 @@ def test_a_sum_for_a_phase_is_that_of_its_steps(served, name):
 def test_a_misspelt_phase_is_no_empty_answer(served):
     result = cli("sql", "FROM kernel_stats", "--set", "phase=Decode", "-w", served.path)
     assert result.status == 2 and "There are: prefill, decode, mixed" in result.err
+
+
+def serving(tmp_path, run, *steps):
+    """Each step is a marker's text, its kernels' lengths by name, and options. Times are in µs."""
+    events, at, ids = [], 0, count(1)
+    for text, kernels, *more in steps:
+        options = dict(more)
+        if pause := options.get("pause"):
+            events.append(label("schedule", at, at := at + pause))
+        began = at
+        at += options.get("host", 0)
+        for name, length in kernels.items():
+            if name == "argmax":
+                ended = at
+            is_replay = "DECODE" in text and "host" not in options and name != "argmax"
+            launching = "cudaGraphLaunch" if is_replay else "cudaLaunchKernel"
+            events.append(call(launching, at + 1, at + 2, n := next(ids)))
+            events.append(gpu(name, at + 3, at + length - 1, correlation=n))
+            events.append(call("cudaDeviceSynchronize", at + 2, at := at + length))
+        events.append(label(f"step[{text}]", began, ended if "argmax" in kernels else at))
+    return load_ranks(tmp_path, events, run=run)
+
+
+def gate(warehouse):
+    result = cli("diff", "a", "b", "-w", warehouse.path, "--fail-over", "10")
+    return result.status, " ".join(result.err.split())
+
+
+SMALL = ("DECODE bs=32", {"gemm": 1000})
+PROMPT = ("EXTEND bs=2 toks=2048", {"gemm": 1800, "paged_attention": 200})
+
+
+@pytest.mark.parametrize(("size", "words"), [(40, "those of 40 requests or more"), (8, "graph")])
+def test_steps_without_a_graph_are_priced_and_no_outliers(tmp_path, size, words):
+    eager = (f"DECODE bs={size}", {"gemm": 1000}, ("host", 2000))
+    serving(tmp_path, "a", *[SMALL] * 9)
+    warehouse = serving(tmp_path, "b", SMALL, *[SMALL, SMALL, SMALL, eager] * 2)
+    found = {row["code"]: row for row in records(warehouse.findings(run="b"))}
+    assert found["graph_misses"]["title"].startswith("2 of 8 decode steps")
+    assert found["graph_misses"]["title"].endswith(words)
+    assert found["graph_misses"]["cost_ns"] == pytest.approx(500_000, rel=0.01)
+    assert not found.keys() & {"outlier_steps", "host_bound"}
+    status, said = gate(warehouse)
+    assert status == 0 and "and 75% of the candidate's." in said
+    assert "50% of the candidate's time in this phase is in steps of sizes" in said
+
+
+def test_pauses_that_are_left_out_are_told_by_diff_and_not_scaled(tmp_path):
+    serving(tmp_path, "a", *[PROMPT] * 4)
+    warehouse = serving(tmp_path, "b", *[(*PROMPT, ("pause", 6000))] * 4)
+    assert "0% of the baseline's time in this phase, and 75% of" in gate(warehouse)[1]
+    steps = records(warehouse.whatif({"schedule": 0.5}, run="b"))
+    assert [row["predicted_ns"] for row in steps] == [2_000_000] * 4
+
+
+@pytest.mark.parametrize(
+    ("prompt", "gemm", "attention", "status", "words"),
+    [
+        ("bs=1 toks=1024", 1800, 100, 0, "For the work that it does, the step grew by 90%"),
+        ("bs=1 toks=2048", 1800, 600, 0, "context length 1024 -> 2048"),
+        ("bs=1 toks=2048", 2200, 400, 1, "grew by more than 10%."),
+    ],
+)
+def test_a_prefill_step_is_held_to_its_prompts(tmp_path, prompt, gemm, attention, status, words):
+    serving(tmp_path, "a", *[PROMPT] * 4)
+    other = (f"EXTEND {prompt}", {"gemm": gemm, "paged_attention": attention})
+    found, said = gate(serving(tmp_path, "b", *[other] * 4))
+    assert found == status and words in said
+
+
+def test_diff_counts_work_between_markers(tmp_path):
+    for run, length in (("a", 100), ("b", 500)):
+        warehouse = serving(tmp_path, run, *[(SMALL[0], {"gemm": 1000, "argmax": length})] * 4)
+    changes = {(row["section"], row["name"]): row for row in records(warehouse.diff("a", "b"))}
+    assert changes["kernel", "argmax"]["change_ns"] == 400_000
+    assert changes["critical_path", "argmax (GPU)"]["status"] == "changed"
