@@ -3,6 +3,8 @@
 CREATE MACRO _is_frame_compilation(name) AS
     regexp_matches(name, '^_compile\.compile_inner|_dynamo/convert_frame\.py\(\d+\): _compile$');
 
+CREATE MACRO _is_torch_compile(name) AS ends_with(name, '(dynamo_timed)') OR _is_frame_compilation(name);
+
 -- It states `compile_id=F/N`: torch.compile's number for a function, and how often it was compiled before.
 CREATE MACRO _is_compile_record(name) AS starts_with(name, 'entire_frame_compile_data');
 
@@ -15,9 +17,9 @@ CREATE MACRO _is_preparation(category, name) AS
     CASE
         -- CUPTI's other overheads are its own buffers, and a full launch queue.
         WHEN category = 'overhead' THEN regexp_matches(name, 'Loading|Compiler')
-        ELSE _is_frame_compilation(name) OR regexp_matches(name, concat_ws(
+        ELSE _is_torch_compile(name) OR regexp_matches(name, concat_ws(
             '|',
-            '\(dynamo_timed\)$|^CachingAutotuner\.\w*(bench|compile)',
+            '^CachingAutotuner\.\w*(bench|compile)',
             '(triton/compiler/compiler|tilelang/jit/\w+)\.py\(\d+\): compile$',
             'triton/runtime/autotuner\.py\(\d+\): _bench$',
             'triton_heuristics\.py\(\d+\): (autotune_to_one_config|precompile)$',

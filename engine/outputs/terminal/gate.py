@@ -16,7 +16,17 @@ def has_regressed(rows: list[duck.Row], percent: float, *, by_mean: bool) -> boo
     if not all(step["is_comparable"] for step in typical):
         raise TracelakeError("Cannot tell whether the step grew, for the reason above.")
     grown = [step for step in typical if _has_step_grown(step, percent, by_mean=by_mean)]
+    if not grown:
+        _warn_of_fewer_tokens([row for row in rows if row["phase"] == "prefill"], percent)
     return bool(grown)
+
+
+def _warn_of_fewer_tokens(prefill: list[duck.Row], percent: float) -> None:
+    """Neither the host's time nor a decode step shrinks with the tokens, so only this can tell."""
+    for row in prefill:
+        if (row["section"], row["name"]) == ("kind", "compute"):
+            times = row["change_ns"], row["baseline_ns"]
+            _warn_of_less_work("prefill's GPU time", prefill[0]["size_ratio"], *times, percent)
 
 
 def _has_peak_grown(peak: duck.Row, percent: float) -> bool:
@@ -34,7 +44,7 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
     if not _exceeds(growth, before, percent):
         if has_mean_moved(step) and _exceeds(*of_mean, percent):
             tell(f"warning: The mean step grew by {of_mean[0]:.0%}. --mean would fail on that.")
-        _warn_of_less_work(step, growth, before, percent)
+        _warn_of_less_work("the step", step["work_ratio"], growth, before, percent)
         return False
     name = typical_step(step).lower().replace("typical", "mean" if by_mean else "typical")
     grew = f"The {name} grew by more than {percent:g}%"
@@ -47,12 +57,12 @@ def _has_step_grown(step: duck.Row, percent: float, *, by_mean: bool) -> bool:
     return True
 
 
-def _warn_of_less_work(step: duck.Row, growth: float, before: float, percent: float) -> None:
-    # Fewer requests hardly shorten a decode step.
-    ratio = step["size_ratio"] if step["phase"] == "prefill" else step["work_ratio"]
+def _warn_of_less_work(
+    what: str, ratio: float | None, growth: float, before: float, percent: float
+) -> None:
     expected = before * min(ratio or 1, 1)
     if _exceeds(excess := before + growth - expected, expected, percent) and expected < before:
-        grew = f"For the work that it does, the step grew by {excess / expected:.0%}"
+        grew = f"For the work that it does, {what} grew by {excess / expected:.0%}"
         tell(f"warning: {grew}. Cannot tell a regression.")
 
 

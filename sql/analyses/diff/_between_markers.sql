@@ -1,5 +1,5 @@
--- summary: Work that was begun between two markers, such as a server's sampling. As on the critical path, it is the later step's.
--- scope: rank
+-- summary: The step in `_measured_spans` of work that was begun between two markers.
+-- scope: run
 -- grain: run, trace_id, event_id
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
@@ -12,6 +12,6 @@ WITH outside AS (
     SELECT run, rank, trace_id, event_id, start_ns FROM host_events_v1 WHERE step IS NULL
 ),
 
-step_spans AS (FROM _tiled_spans)
+step_spans AS (FROM _measured_spans)
 
 SELECT run, rank, trace_id, event_id, step AS later_step FROM _with_step('outside', 'step_spans') WHERE step IS NOT NULL;

@@ -28,6 +28,7 @@ sizes AS (
         coalesce(counts[2] / nullif(counts[1], 0), requests[2] / nullif(requests[1], 0)) AS token_ratio,
         -- Contexts grow with every step, so those of two recordings are never quite equal.
         coalesce(abs(lengths[2] / nullif(lengths[1], 0) - 1) > 0.05, false) AS do_contexts_differ,
+        count(context_tokens) > 0 AS has_contexts,
         bool_or(is_matched) AS is_matched
     FROM (
         -- A prompt attends at least to itself.
@@ -50,7 +51,7 @@ SELECT
         ', ',
         if(requests[1] <> requests[2], 'batch size ' || requests[1] || ' -> ' || requests[2], NULL),
         if(counts[1] <> counts[2], 'tokens ' || counts[1] || ' -> ' || counts[2], NULL),
-        if(do_contexts_differ, 'context length ' || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL),
+        if(do_contexts_differ, if(has_contexts, 'context length ', 'mean prompt ') || lengths[1]::BIGINT || ' -> ' || lengths[2]::BIGINT, NULL),
         if(phase IS NULL AND token_ratio IS NULL, work_difference, NULL)
     ), '')) AS difference,
     NOT do_contexts_differ AND (is_matched OR if(ratio IS NULL AND NOT (phase IS NULL AND work_ratio IS NOT NULL), NULL, difference IS NULL)) AS is_alike

@@ -1,5 +1,5 @@
 -- summary: All of a rank's work, without its waiting, under the names that `diff` gives the path.
--- scope: rank
+-- scope: run
 WITH on_host AS (
     SELECT
         p.run, p.rank, p.trace_id,
@@ -15,7 +15,7 @@ WITH on_host AS (
     WHERE NOT is_waiting
 ),
 
-step_spans AS (FROM _tiled_spans)
+step_spans AS (FROM _measured_spans)
 
 SELECT *, NULL::BIGINT AS event_id FROM _with_step('on_host', 'step_spans')
 UNION ALL

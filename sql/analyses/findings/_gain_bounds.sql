@@ -14,7 +14,7 @@ WITH floors AS (
     UNION ALL
     -- Fusing kernels spares the host too, and so is not here.
     SELECT
-        run, pace_ns, 'the host takes ' || _duration(pace_ns) || ' to issue a step',
+        run, pace_ns, 'the host takes ' || _duration(pace_ns) || ' to issue a step under the profiler',
         ['gpu_bound', 'dominant_kernel', 'inefficient_kernel', 'misaligned_gemm']
     FROM _host_pace
 )

@@ -30,7 +30,9 @@ causes AS (
     SELECT
         *,
         if(excused_ns = 0, 0, _due_ns(base, update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS further_ns,
-        cause_ns - coalesce(usual_ns, 0) - further_ns AS grown_ns
+        -- What such steps usually lose is the missed graph's.
+        if(cause = 'graph_misses', 1.25 * quantile_disc(cause_ns, 0.5) OVER (PARTITION BY run, cause), usual_ns) AS expected_ns,
+        cause_ns - coalesce(expected_ns, 0) - further_ns AS grown_ns
     FROM parts
     LEFT JOIN usual USING (run, yardstick, cause)
 ),
@@ -55,4 +57,4 @@ SELECT
     claimed_ns / cause_ns AS claimed_frac
 FROM unstalled
 WHERE extra_ns > 0
-QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation', 'graph_misses');
+QUALIFY cause NOT IN ('input_starvation', 'warm_up', 'recompilation');

@@ -1,5 +1,5 @@
 -- summary: Where sizes were not recorded, the ranks between which an operation takes several times as
---   long as in the other groups of their size. That may be their link, or larger messages.
+--   long as in any other group of their size. That may be their link, or larger messages.
 -- scope: run
 -- requires: rows of _transfers WHERE size_bytes IS NULL AND NOT is_lower_bound AND NOT is_on_host AND op <> 'send'
 -- grain: run
@@ -8,7 +8,7 @@
 WITH by_group AS (
     SELECT
         run, op, ranks, list(collective_id) AS collective_ids, median(transfer_ns) AS usual_ns,
-        median(usual_ns) OVER (
+        max(usual_ns) OVER (
             PARTITION BY run, op, len(ranks) ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE CURRENT ROW
         ) AS others_ns
     FROM _transfers
@@ -28,7 +28,7 @@ on_path AS (
 SELECT
     run,
     arg_max(
-        op || ' takes ' || _duration(usual_ns) || ' between ' || _ranks_text(ranks) || ', and ' || _duration(others_ns),
+        op || ' takes ' || _duration(usual_ns) || ' between ' || _ranks_text(ranks) || ', and at most ' || _duration(others_ns),
         (usual_ns, op)
     ) || ' in other groups. Unless their messages are larger, compare their links and NICs. ' AS slow_group
 FROM (SELECT *, unnest(collective_ids) AS collective_id FROM by_group)

@@ -30,7 +30,7 @@ WITH step_times AS MATERIALIZED (SELECT run, avg(duration_ns) AS step_ns, any_va
 
 results AS MATERIALIZED (
     SELECT
-        r.* EXCLUDE (room_ns, bound_text) REPLACE (
+        r.* EXCLUDE (bound_text) REPLACE (
             if(is_capped, room_ns, cost_ns) AS cost_ns,
             advice || if(
                 is_capped, ' The path shows ' || _duration(cost_ns) || ', but ' || bound_text || ', so no more is gained.', ''
@@ -118,7 +118,7 @@ SELECT
         PARTITION BY run
         ORDER BY
             level <> 'critical', level = 'note', level = 'critical' AND code <> 'out_of_memory',
-            input_ns IS NULL OR code <> 'input_starvation', least(cost_ns, ceiling_ns) DESC, cost_ns DESC, path_ns DESC, level = 'low', code, title
+            input_ns IS NULL OR code <> 'input_starvation', least(cost_ns, ceiling_ns, room_ns) DESC, path_ns DESC, level = 'low', code, title
     ) AS position,
     level AS severity,
     title,

@@ -7,11 +7,12 @@ SELECT
     _is_async_call(launch.name) AS is_inferred
 FROM _activities AS w
 INNER JOIN _host_tree AS launch ON w.trace_id = launch.trace_id AND w.launch_id = launch.event_id
+LEFT JOIN _gpu_lateness AS clock ON w.trace_id = clock.trace_id
 WHERE
     w.kind = 'memory' AND w.launch_end_ns > w.launch_start_ns
     AND _is_copy_call(launch.name) AND NOT (is_inferred AND _leaves_host_free(w.name))
     AND (
-        w.end_ns <= w.launch_end_ns
+        w.end_ns <= w.launch_end_ns + least(coalesce(late_ns, 0), w.launch_end_ns - w.launch_start_ns)
         -- An upload returns once its last part is staged, a little before it ends.
         OR (
             _is_pageable(w.name) AND w.start_ns < w.launch_end_ns

@@ -6,23 +6,23 @@
 -- column: capture INTEGER Capture.
 -- column: step BIGINT The job's step that follows.
 -- column: start_ns BIGINT The earlier marker's end, or 0.
--- column: end_ns BIGINT The later marker's start.
+-- column: end_ns BIGINT That step's start, on any rank.
 -- column: pause_ns BIGINT The job's pause; NULL before its first step.
 WITH pauses AS (
-    SELECT run, capture, step, start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns
+    SELECT run, capture, step, start_ns AS begun_ns, start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns
     FROM _job_steps
     QUALIFY coalesce(pause_ns > 0, true)
 ),
 
 gaps AS (
     SELECT
-        t.run, trace_id, capture, step + step_offset AS step,
+        t.run, trace_id, capture, step + step_offset AS step, offset_ns,
         lag(s.end_ns, 1, 0) OVER (PARTITION BY trace_id ORDER BY s.start_ns) AS from_ns, s.start_ns AS to_ns
     FROM _step_spans AS s
     INNER JOIN _aligned_traces AS t USING (trace_id)
 )
 
-SELECT run, trace_id, capture, step, from_ns AS start_ns, to_ns AS end_ns, pause_ns
+SELECT run, trace_id, capture, step, from_ns AS start_ns, least(to_ns, begun_ns + offset_ns) AS end_ns, pause_ns
 FROM gaps
 INNER JOIN pauses USING (run, capture, step)
-WHERE from_ns < to_ns;
+WHERE from_ns < end_ns;

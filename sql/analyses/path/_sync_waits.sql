@@ -20,10 +20,11 @@ asked AS (
     SELECT
         c.*, l.lane,
         c.waits_for = 'device' OR (c.waits_for = 'stream' AND c.has_record) AS is_certain,
-        -- A clock's error is safe to forgive only when the stream is known.
-        c.end_ns + if(is_certain, _host_clock_error_ns(), 0) AS latest_ns
+        -- A clock's error is safe to forgive only when the stream is known, or all launches show it.
+        c.end_ns + greatest(if(is_certain, _host_clock_error_ns(), 0), least(coalesce(late_ns, 0), c.end_ns - c.start_ns)) AS latest_ns
     FROM calls AS c
     INNER JOIN lanes AS l USING (trace_id)
+    LEFT JOIN _gpu_lateness USING (trace_id)
     WHERE
         c.event_recorded_ns IS NULL AND coalesce(c.device = l.device, true)
         AND (c.waits_for <> 'stream' OR coalesce(c.stream = l.stream, true))

@@ -63,7 +63,7 @@ pieces AS MATERIALIZED (
         CASE
             WHEN kind IN ('gc', 'untraced') THEN 'pause'
             -- It has findings of its own, and so is no stall.
-            WHEN interruption = 'compilation' THEN 'compiling'
+            WHEN interruption = 'torch.compile' THEN 'compiling'
             WHEN NOT is_driving THEN 'host'
             -- Code that drives a GPU goes from one call to the next in microseconds.
             ELSE if(p.end_ns - p.start_ns >= _least_stall_ns(), 'pause', 'launching')

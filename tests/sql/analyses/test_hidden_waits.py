@@ -50,6 +50,16 @@ def behind_another_stream(queued, returned=5003):
     return events
 
 
+def on_a_late_clock(late, returned):
+    """A kernel ends at 2,000, and is recorded as that much later."""
+    return [
+        marker(0, 3000),
+        call(LAUNCH, 0, 5, 1),
+        gpu("a", 8 + late, 2000 + late, correlation=1),
+        call("cudaStreamSynchronize", 10, returned),
+    ]
+
+
 def upload(name):
     return [
         marker(0, 3100),
@@ -121,6 +131,8 @@ CASES = {
     "graphs": replaying(400, 400, 400),
     "graph held": replaying(400, 400, 900),
     "graphs all held": replaying(1100, 1100, 1100),
+    "late clock": on_a_late_clock(300, returned=2005),
+    "late clock, another stream": on_a_late_clock(300, returned=1900),
     "full queue": full_queue(),
     "full behind another stream": behind_another_stream(120),
     "short behind another stream": behind_another_stream(20),
@@ -169,6 +181,8 @@ def test_the_path_runs_through_what_the_host_waited_for(cases, case, on_gpu):
         ("full behind another stream", 1),
         ("short behind another stream", 0),
         ("long after another stream", 0),
+        ("late clock", 1),
+        ("late clock, another stream", 0),
         ("graphs", 0),
         ("graph held", 1),
         ("graphs all held", 1),  # Only the last has a hundred kernels ahead of it.

@@ -8,12 +8,13 @@ from tests.graphs.jobs import call, gpu, label, marker, nccl, operator
 from tests.support import cli, load_ranks, records, rows
 
 PHASES = ("forward", "backward", "update")
-RETRY = [(call, "cudaFree", 2000), *[(call, "cudaMalloc", 4000)] * 2]
+RETRY = [*[(call, "cudaFree", 250)] * 8, *[(call, "cudaMalloc", 4000)] * 2]
+LIBRARY = [(call, "cudaFree", 9000)]
 GROWTH = [(call, "cudaMalloc", 5000)] * 2
 COMPILE = [(operator, "_compile.compile_inner (dynamo_timed)", 30_000)]
 
 
-def job(tmp_path, extra=lambda *_: [], pace=lambda *_: 1, ranks=1, run="job"):
+def job(tmp_path, extra=lambda *_: [], pace=lambda *_: 1, busy=None, ranks=1, run="job"):
     """Nine steps, in µs. Each phase launches ten kernels, and `forward` first does the `extra`."""
     traces, start, ids = [[] for _ in range(ranks)], 0, count(1)
     for number in range(9):
@@ -24,7 +25,7 @@ def job(tmp_path, extra=lambda *_: [], pace=lambda *_: 1, ranks=1, run="job"):
                 began = at
                 for make, name, length in extra(rank, number) if phase == "forward" else []:
                     events.append(make(name, at + 1, at := at + length))
-                for _ in range(10):
+                for _ in range(20 if rank == busy else 10):
                     at, n = at + 200 * pace(rank, phase), next(ids)
                     events.append(call("cudaLaunchKernel", at - 30, at - 25, n))
                     events.append(gpu("gemm", at - 20, at - 10, correlation=n))
@@ -53,6 +54,8 @@ def warming(warehouse):
         ({2: GROWTH, 5: GROWTH}, [2, 5]),
         ({0: RETRY, 1: GROWTH}, [0, 1]),
         ({3: COMPILE + RETRY, 4: GROWTH}, [3, 4]),
+        ({2: LIBRARY}, [2]),
+        ({2: LIBRARY, 6: LIBRARY}, []),
         ({1: GROWTH, 4: RETRY, 5: GROWTH}, [1]),
     ],
 )
@@ -93,3 +96,7 @@ def test_a_slow_cpu_is_told_from_slow_code(tmp_path, slow, where, advice):
     straggler = found(warehouse)["straggler"]
     assert straggler["title"].endswith(where) and advice in straggler["advice"]
     assert straggler["cost_ns"] == pytest.approx(2e6 * len(slow), rel=0.03)
+
+
+def test_more_operators_are_no_slow_cpu(tmp_path):
+    assert "CPU: pinning" not in found(job(tmp_path, busy=1, ranks=3))["straggler"]["advice"]

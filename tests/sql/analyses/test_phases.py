@@ -361,10 +361,26 @@ def test_steps_without_a_graph_are_priced_and_no_outliers(tmp_path, size, words)
     assert "50% of the candidate's time in this phase is in steps of sizes" in said
 
 
+def test_a_stall_in_a_step_without_a_graph_is_not_the_graphs(tmp_path):
+    eager = [("DECODE bs=40", {"gemm": 1000}, ("host", host)) for host in (2000, 42_000, 2000)]
+    warehouse = serving(tmp_path, "a", *[SMALL] * 8, *eager)
+    costs = {row["code"]: row["cost_ns"] for row in records(warehouse.findings())}
+    assert costs["outlier_steps"] == pytest.approx(4e6, rel=0.02)
+    assert costs["graph_misses"] == pytest.approx(0.6e6, rel=0.1)
+
+
+def test_work_before_a_marker_is_scaled_once_another_rank_has_begun(tmp_path):
+    late = [label("load", 0, 700), label("step[EXTEND bs=1 toks=8]", 700, 1000)]
+    warehouse = load_ranks(tmp_path, [label("step[EXTEND bs=1 toks=8]", 200, 300)], late)
+    [row] = records(warehouse.whatif({"load": 0.5}))
+    assert (row["measured_ns"], row["predicted_ns"]) == (800_000, 550_000)
+
+
 def test_pauses_that_are_left_out_are_told_by_diff_and_not_scaled(tmp_path):
     serving(tmp_path, "a", *[PROMPT] * 4)
     warehouse = serving(tmp_path, "b", *[(*PROMPT, ("pause", 6000))] * 4)
     assert "0% of the baseline's time in this phase, and 75% of" in gate(warehouse)[1]
+    assert "schedule" not in {row["name"] for row in records(warehouse.diff("a", "b"))}
     steps = records(warehouse.whatif({"schedule": 0.5}, run="b"))
     assert [row["predicted_ns"] for row in steps] == [2_000_000] * 4
 
@@ -372,8 +388,8 @@ def test_pauses_that_are_left_out_are_told_by_diff_and_not_scaled(tmp_path):
 @pytest.mark.parametrize(
     ("prompt", "gemm", "attention", "status", "words"),
     [
-        ("bs=1 toks=1024", 1800, 100, 0, "For the work that it does, the step grew by 90%"),
-        ("bs=1 toks=2048", 1800, 600, 0, "context length 1024 -> 2048"),
+        ("bs=1 toks=1024", 1800, 100, 0, "it does, prefill's GPU time grew by 90%"),
+        ("bs=1 toks=2048", 1800, 600, 0, "mean prompt 1024 -> 2048"),
         ("bs=1 toks=2048", 2200, 400, 1, "grew by more than 10%."),
     ],
 )

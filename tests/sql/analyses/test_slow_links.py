@@ -112,11 +112,13 @@ def test_an_uneven_all_to_all_is_as_large_as_its_busiest_member(tmp_path):
     assert rows(warehouse, found) == [(280e6, 210)]
 
 
-@pytest.mark.parametrize(("length", "is_told"), [(20_000, True), (2000, False)])
-def test_without_sizes_a_slow_group_is_told_in_the_advice(length, is_told, tmp_path):
+@pytest.mark.parametrize(
+    ("lengths", "is_told"), [((1, 1, 1, 20), True), ((1, 1, 1, 2), False), ((1, 1, 19, 20), False)]
+)
+def test_without_sizes_a_slow_group_is_told_in_the_advice(lengths, is_told, tmp_path):
     def reducing(rank):
-        return [(across(rank), 1, length if rank % 4 == 3 else 1000, ("In msg nelems", None))]
+        return [(across(rank), 1, 1000 * lengths[rank % 4], ("In msg nelems", None))]
 
     first = records(job(tmp_path, reducing).findings())[0]
     assert first["code"] == "exposed_communication"
-    assert ("20.0 ms between ranks 3,7, and 1.00 ms in other" in first["advice"]) == is_told
+    assert ("20.0 ms between ranks 3,7, and at most" in first["advice"]) == is_told
