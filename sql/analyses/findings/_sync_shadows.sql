@@ -40,6 +40,8 @@ SELECT
     bool_or(uploads.event_id IS NOT NULL) AS is_upload
 FROM _blocking_calls AS b
 INNER JOIN horizons USING (trace_id)
+-- A library that starts in such a call gives up no lead.
+ANTI JOIN _warm_ups USING (trace_id, event_id)
 LEFT JOIN uploads USING (trace_id, event_id)
 WHERE caller_start_ns <= horizon_ns
 GROUP BY run, rank, trace_id, caller_id, caller_name, caller_start_ns, caller_end_ns, horizon_ns;

@@ -1,7 +1,7 @@
--- summary: What the earlier calls of ranks that never arrived suggest.
+-- summary: What the earlier calls of ranks that never arrived, or that wait in a circle, suggest.
 -- scope: run
 -- requires: dump
--- grain: run
+-- grain: run, verdict
 -- column: run VARCHAR Run name.
 -- column: verdict VARCHAR Always `missing_rank`.
 -- column: absence_hint VARCHAR In words.
@@ -54,4 +54,12 @@ SELECT
     ) AS absence_hint
 FROM transferring
 FULL JOIN skips USING (run, verdict)
-FULL JOIN first_calls USING (run, verdict);
+FULL JOIN first_calls USING (run, verdict)
+UNION ALL
+SELECT
+    run, verdict,
+    'Look first at ' || _ranks_text(list_filter(suspect_ranks, lambda r: NOT list_contains(moved, r)))
+    || ', for a call that was not meant for ' || _ranks_text(moved) || ', or for more batches: several ranks have gone on to another call together.'
+FROM _wait_verdicts
+INNER JOIN (SELECT run, _sorted_set(list(rank)) AS moved FROM _order_breakers WHERE is_shared GROUP BY run) USING (run)
+WHERE verdict = 'circular_wait' AND NOT list_has_all(moved, suspect_ranks);

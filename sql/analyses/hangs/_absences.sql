@@ -23,7 +23,9 @@ collectives AS (
         c.run, c.call_node, m.rank,
         CASE
             WHEN NOT m.is_seen THEN 'no_dump'
-            WHEN late.rank IS NOT NULL THEN 'not_arrived'
+            WHEN late.group_id = m.group_id THEN 'not_arrived'
+            -- Its calls in other groups came as late.
+            WHEN late.rank IS NOT NULL AND NOT c.is_on_host AND m.enqueued_seq >= c.seq THEN 'queued'
             -- While it connects, NCCL holds the host until a neighbour comes, which may be unseen.
             WHEN b.call_node = c.call_node AND b.is_inside_call AND c.has_returned
                 AND bool_and(m.is_seen) OVER (PARTITION BY c.run, c.call_node) THEN 'not_started'
@@ -38,7 +40,7 @@ collectives AS (
     FROM calls AS c
     INNER JOIN _members AS m USING (run, group_id)
     LEFT JOIN _blocks AS b ON m.run = b.run AND m.rank = b.rank
-    LEFT JOIN _late_entries AS late ON m.run = late.run AND m.rank = late.rank AND m.group_id = late.group_id
+    LEFT JOIN _late_entries AS late ON m.run = late.run AND m.rank = late.rank
 ),
 
 -- Where members had to be inferred, any rank that is not seen may be one. Logs show no member that

@@ -34,9 +34,9 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             THEN 'It is stuck or slow outside recorded communication, or ran out of batches: look at its log, '
             || 'its data loader and its Python stack (py-spy dump).'
         WHEN verdict = 'stalled_device'
-            THEN 'Check that GPU (dmesg for Xid errors, nvidia-smi) and drain the host if it recurs.'
+            THEN 'Check that GPU and its links (dmesg for Xid errors, nvidia-smi, ibstat), and drain the host if it recurs.'
         WHEN verdict = 'missing_dump'
-            THEN 'A rank that crashed or was killed writes no dump: read its log, and check its host.'
+            THEN 'A rank that crashed or was killed writes no dump: read its log, and check its host. If it only waited too, suspect the network or the order of calls.'
         WHEN verdict = 'all_arrived'
             THEN 'Unless the job was still running when it was dumped, suspect the network or a GPU.'
             || if(is_timed, '', ' TORCH_NCCL_ENABLE_TIMING=1 would show whose kernel never started.')

@@ -12,7 +12,8 @@
 -- column: timeout_ns BIGINT That member's time-out.
 WITH calls AS NOT MATERIALIZED (FROM _dump_calls WHERE NOT is_point_to_point AND batch_position = 0),
 
-last_calls AS (SELECT run, group_id, min(enqueued_seq) AS seq FROM _dump_members GROUP BY ALL),
+-- A host runs ahead of its device, so its oldest unfinished call counts.
+last_calls AS (SELECT run, group_id, least(min(enqueued_seq), min(done_seq) + 1) AS seq FROM _dump_members GROUP BY ALL),
 
 -- A member that gave up has recorded nothing since, and on a device has not finished the call.
 entered AS MATERIALIZED (
@@ -21,7 +22,7 @@ entered AS MATERIALIZED (
         min(c.created_at_ns) OVER members AS first_ns,
         arg_min(p.timeout_ns, c.created_at_ns) OVER members AS patience_ns,
         arg_min(d.end_ns, c.created_at_ns) OVER members < c.created_at_ns
-        AND NOT bool_or(c.is_on_device AND c.is_finished) OVER members AS was_given_up
+        AND NOT arg_min(c.is_on_device AND c.is_finished, c.created_at_ns) OVER members AS was_given_up
     FROM calls AS c
     SEMI JOIN last_calls USING (run, group_id, seq)
     INNER JOIN _dump_positions AS p USING (trace_id, group_id)

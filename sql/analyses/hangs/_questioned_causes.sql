@@ -37,6 +37,16 @@ unconfirmed AS (
     GROUP BY ALL
 ),
 
+-- A ring hands its results on from rank to rank, so one that dies in a call can leave only its neighbour there.
+lost_members AS (
+    SELECT w.run, dead_end, _sorted_set(list(a.rank)) AS ranks
+    FROM _wait_causes AS w
+    INNER JOIN _absences AS a ON w.run = a.run AND w.node = a.call_node
+    WHERE verdict = 'stalled_device' AND standing = 'no_dump'
+        AND (w.run, w.node) NOT IN (SELECT run, call_node FROM _absences WHERE standing = 'not_started')
+    GROUP BY ALL
+),
+
 cut_off AS (
     SELECT run, dead_end, list(rank ORDER BY rank) AS ranks
     FROM (SELECT run, dead_end, unnest(ranks) AS rank FROM merged)
@@ -71,6 +81,10 @@ SELECT
             ranks: unseen_ranks,
             text: 'But another call is unfinished there, which a rank without a dump may hold up.'
         }
+        WHEN c.verdict = 'stalled_device' AND lost_members.ranks IS NOT NULL AND NOT r.has_only_logs THEN {
+            ranks: lost_members.ranks,
+            text: 'But a member that died in that call would leave the same, and there is no dump of ' || _ranks_text(lost_members.ranks) || '.'
+        }
         WHEN c.verdict <> 'missing_rank' OR r.has_only_logs THEN NULL
         WHEN cut_off.ranks IS NOT NULL THEN {
             ranks: blocked_ranks,
@@ -83,9 +97,9 @@ SELECT
             text: others_extra || ' The dumps cannot tell whether every rank was meant to make that call.'
         }
         -- Several stuck at one point are no likelier than one that makes a call too many.
-        WHEN len(blocked_ranks) = 1 AND len(c.ranks) > 1 + len(unseen_ranks) THEN {
-            ranks: blocked_ranks,
-            text: 'The dumps cannot tell whether they are all stuck, or whether ' || _ranks_text(blocked_ranks)
+        WHEN len(c.waiting_ranks) = 1 AND len(c.ranks) > 1 + len(unseen_ranks) AND 2 * len(blocked_ranks) <= len(idle_ranks) THEN {
+            ranks: c.waiting_ranks,
+            text: 'The dumps cannot tell whether they are all stuck, or whether ' || _ranks_text(c.waiting_ranks)
             || ' had more batches or made a call of its own.'
         }
         WHEN len(list_intersect(c.ranks, transferring.ranks)) > 1 THEN {ranks: [], text: 'One of them may wait for another.'}
@@ -114,6 +128,7 @@ LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS o
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
 LEFT JOIN _outside_endings USING (run)
 LEFT JOIN _lost_peer_waits USING (run)
+LEFT JOIN lost_members USING (run, dead_end)
 LEFT JOIN cut_off USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

@@ -36,7 +36,7 @@ ends AS (
         END AS verdict,
         if(n.rank IS NULL, c.ranks, [n.rank]) AS ranks,
         n.rank IS NOT NULL OR verdict = 'all_arrived' AS counts,
-        if(o.rank IS NOT NULL, n.rank, NULL) AS breaker
+        if(NOT o.is_shared, n.rank, NULL) AS breaker
     FROM nodes AS n
     LEFT JOIN _parties AS p USING (run, rank)
     LEFT JOIN _blocks AS b USING (run, rank)

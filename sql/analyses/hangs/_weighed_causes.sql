@@ -2,12 +2,13 @@
 --   that it then supports.
 -- scope: run
 -- requires: dump or log
--- Logs show a stall only by numbers, which old releases also spent on sends and receives.
+-- Logs show a stall only by numbers, which old releases also spent on sends and receives. Wrong splits
+-- leave one rank in an all-to-all too, and logs do not print them.
 WITH overtaken AS (
     SELECT b.run, b.rank
     FROM _blocks AS b
     INNER JOIN _members AS m USING (run, group_id)
-    WHERE _is_rendezvous(b.op) AND b.op <> 'call' AND m.done_seq >= b.seq
+    WHERE _is_rendezvous(b.op) AND b.op NOT IN ('call', 'all_to_all') AND m.done_seq >= b.seq
     GROUP BY ALL
     HAVING count(*) > 1 AND bool_and(m.done_seq = b.seq)
 ),

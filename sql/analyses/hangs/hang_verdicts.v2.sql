@@ -69,7 +69,7 @@ healthy AS (
     ANTI JOIN (
         SELECT run FROM _dump_calls SEMI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id) WHERE NOT is_finished
     ) USING (run)
-    ANTI JOIN (FROM _judged_log WHERE _tells_of_death(kind, exit_code, message)) USING (run)
+    ANTI JOIN (FROM _judged_log WHERE _tells_of_death(kind, exit_code, message) OR kind = 'stuck_watchdog') USING (run)
     GROUP BY run
 )
 

@@ -104,6 +104,17 @@ CASES = {
     "empty_beside_many_calls": (gloo("", "aa", "aa"), "healthy", [], [], ""),
     "dumped_too_soon": (job("aA", "aaaaA", "aaaaA"), "undetermined", [], ALL, "still running"),
     "stalled": (job("aAA", "aaA", "aaA"), "stalled_device", [0], [], ""),
+    "stalled_or_lost_in_the_call": (
+        {rank: own for rank, own in job("aAA", "aaA", "aaA", "a").items() if rank < 3},
+        "stalled_device", [], [0, 3], "there is no dump of rank 3",
+    ),
+    "one_skips_its_group": (
+        job("tatataT", "tatataA", "aaaA", "aaaA"), "circular_wait", [1], [], "departed"
+    ),
+    "all_but_one_leave_the_loop": (
+        job("ztatataT", "ztatataZ", "zaaaZ", "zaaaZ"),
+        "circular_wait", [], [0, 1], "Look first at rank 0,"
+    ),
     "gloo_retires_a_burst": (gloo("a", "aaaA", "aaaa"), "missing_rank", [0], [], ""),
     "gloo_retires_a_loop": (gloo("ab", *["abababab"] * 2), "missing_rank", [0], [], ""),
     "restarted": (job(*["ggg|aa"] * 3), "healthy", [], [], ""),

@@ -147,6 +147,10 @@ JOBS = {
         [[waiting(0, 1, op="ALLTOALL_BASE"), waiting(2, op="ALLTOALL_BASE", size=5)]],
         *("all_arrived", [], [0, 1, 2]),
     ),
+    "left_in_an_all_to_all": (
+        [[waiting(0, 1, 3, seq=10), waiting(2, op="ALLTOALL_BASE")]],
+        *("stalled_device", [], [2]),
+    ),
     "left_behind": ([[waiting(0, 1, 3, seq=10), waiting(2)]], "stalled_device", [2], []),
     "out_of_memory": (
         [[raised(1, OOM), ENDED, root_cause(1, 1)], [waiting(2, 3), root_cause(2, -6, "12:10:02")]],
@@ -376,6 +380,15 @@ def test_a_crash_is_told_with_its_message_its_host_and_its_line(verdicts):
 def test_a_restart_without_a_failure_is_told(verdicts):
     assert "started again" in verdicts["went_on"]["explanation"]
     assert "started again" not in verdicts["out_of_memory"]["explanation"]
+
+
+def test_a_job_whose_watchdog_is_stuck_is_not_healthy(tmp_path):
+    folder = write(tmp_path / "job", UNRECORDED)
+    write_log(
+        folder / "node.log", "[rank0]:[F] ProcessGroupNCCL's watchdog got stuck for 480 seconds"
+    )
+    result = cli("hang", folder, "-w", tmp_path / "wh")
+    assert result.status == 2 and "watchdog got stuck" in " ".join(result.err.split())
 
 
 def test_healthy_dumps_of_a_job_that_was_stopped_say_so(tmp_path):

@@ -217,6 +217,27 @@ def held_up_elsewhere():
     return {rank: dump(own, groups) for rank, own in enumerate(calls)}
 
 
+def late_behind_queued_calls():
+    """Rank 1 comes late. Every host has run ahead, into a call of each group."""
+    groups = {"0": [0, 1], "1": [1, 2]}
+
+    def later(seq, seconds, group="0"):
+        return call(seq, group=group, done=False, time_created_ns=BASE_NS + seconds * SECOND)
+
+    calls = [
+        [call(1), later(2, 1), later(3, 2)],
+        [call(1), later(2, 700), later(3, 701), later(1, 702, "1")],
+        [later(1, 3, "1")],
+    ]
+    return {rank: dump(own, groups) for rank, own in enumerate(calls)}
+
+
+def one_goes_on_in_each_group():
+    groups = {"1": [0, 1, 2], "2": [3, 4, 5]}
+    calls = [[call(1, group=name), call(2, group=name, done=False)] for name in groups]
+    return {rank: dump(calls[rank // 3][: 1 + (rank % 3 == 0)], groups) for rank in range(6)}
+
+
 def without_a_peer():
     """Rank 0 waits for rank 2, whose last call is with rank 3, which left no dump."""
     calls = [
@@ -251,6 +272,8 @@ LATE = (0, 1), (0, 602), (0, 1)
 CASES = {
     "late": (entering(*LATE), "missing_rank", [1], []),
     "just_in_time": (entering((0, 1), (0, 600), (0, 1)), "all_arrived", [], [0, 1, 2]),
+    "late_behind_queued_calls": (late_behind_queued_calls(), "missing_rank", [1], []),
+    "one_goes_on_in_each_group": (one_goes_on_in_each_group(), "missing_rank", [], [*range(6)]),
     "late_yet_finished": (entering(*LATE, done=range(3)), "healthy", [], []),
     "late_to_gloo": (over_gloo(entering(*LATE, done=range(3))), "missing_rank", [1], []),
     "held_up_elsewhere": (held_up_elsewhere(), "all_arrived", [], [0, 1]),

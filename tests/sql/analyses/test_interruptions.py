@@ -63,6 +63,11 @@ def test_a_cache_that_is_filled_again_is_no_warm_up(tmp_path, extra, steps):
     assert warming(job(tmp_path, lambda _, step: extra.get(step, []))) == steps
 
 
+def test_a_library_that_starts_blocks_no_later_step(tmp_path):
+    findings = found(job(tmp_path, lambda _, step: [(call, "cudaFree", 90_000)] * (step == 1)))
+    assert "host_bound" in findings and "blocking_sync" not in findings
+
+
 def test_retries_of_the_allocator_are_named_and_fail_a_gate(tmp_path):
     warehouse = job(tmp_path, lambda _, step: RETRY if step % 3 == 2 else [])
     outliers = found(warehouse)["outlier_steps"]
