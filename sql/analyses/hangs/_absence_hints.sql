@@ -58,8 +58,8 @@ FULL JOIN first_calls USING (run, verdict)
 UNION ALL
 SELECT
     run, verdict,
-    'Look first at ' || _ranks_text(list_filter(suspect_ranks, lambda r: NOT list_contains(moved, r)))
-    || ', for a call that was not meant for ' || _ranks_text(moved) || ', or for more batches: several ranks have gone on to another call together.'
+    'Several ranks went on to another call in the same way as ' || _ranks_text(moved) || '. So '
+    || _ranks_text(list_filter(suspect_ranks, lambda r: NOT list_contains(moved, r))) || ' may have made a call too many, or had more batches.'
 FROM _wait_verdicts
-INNER JOIN (SELECT run, _sorted_set(list(rank)) AS moved FROM _order_breakers WHERE is_shared GROUP BY run) USING (run)
+INNER JOIN (SELECT run, _sorted_set(list(rank)) AS moved FROM _order_breakers GROUP BY run HAVING bool_and(is_shared)) USING (run)
 WHERE verdict = 'circular_wait' AND NOT list_has_all(moved, suspect_ranks);

@@ -5,8 +5,8 @@
 -- grain: run, rank
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
--- column: is_shared BOOLEAN Whether its call is as new to a rank outside the cycle, or to most of those in it.
---   The program may mean them all to be there, as at the end of an epoch.
+-- column: is_shared BOOLEAN Whether a rank outside the cycle, or most of those in it, left the order in the same
+--   way. The program may mean them all to be there, as at the end of an epoch.
 WITH placed AS MATERIALIZED (
     SELECT b.run, rank, record_id, call_node, dead_end, count(*) OVER (PARTITION BY b.run, dead_end) AS cycle_size
     FROM _dump_blocks AS b
@@ -24,6 +24,7 @@ examined AS MATERIALIZED (
 histories AS (
     SELECT
         run, rank, any_value(dead_end) IS NULL AS is_witness,
+        arg_max(hash(op, stack_id), c.record_id) FILTER (c.record_id < b.record_id) AS came_from,
         string_agg('<' || md5(concat(group_id, ' ', op, ' ', peer_place))[:7], '' ORDER BY c.record_id)
             AS calls,
         max(c.record_id) - min(c.record_id) + 1 = count(*) AS is_unbroken,
@@ -44,7 +45,7 @@ experienced AS (
 ),
 
 breakers AS (
-    SELECT DISTINCT run, rank
+    SELECT DISTINCT run, rank, came_from
     FROM experienced, unnest([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256]) AS contexts(length)
     WHERE
         len(calls) >= 8 * (length + 2)
@@ -54,6 +55,6 @@ breakers AS (
 
 SELECT run, rank, count(*) OVER one_call > count(dead_end) OVER one_call OR 2 * count(*) OVER one_call > cycle_size AS is_shared
 FROM examined
-SEMI JOIN breakers USING (run, rank)
-WINDOW one_call AS (PARTITION BY run, call_node)
+INNER JOIN breakers USING (run, rank)
+WINDOW one_call AS (PARTITION BY run, call_node, came_from)
 QUALIFY dead_end IS NOT NULL;

@@ -36,7 +36,7 @@ ends AS (
         END AS verdict,
         if(n.rank IS NULL, c.ranks, [n.rank]) AS ranks,
         n.rank IS NOT NULL OR verdict = 'all_arrived' AS counts,
-        if(NOT o.is_shared, n.rank, NULL) AS breaker
+        if(o.rank IS NOT NULL AND NOT bool_or(o.is_shared) OVER whole, n.rank, NULL) AS breaker
     FROM nodes AS n
     LEFT JOIN _parties AS p USING (run, rank)
     LEFT JOIN _blocks AS b USING (run, rank)
@@ -73,10 +73,11 @@ named AS (
     INNER JOIN calls AS c USING (run, node)
     INNER JOIN causes USING (run, dead_end)
     LEFT JOIN relays USING (run, dead_end, node)
+    LEFT JOIN (SELECT DISTINCT run, group_id, seq FROM _late_entries) AS late USING (run, group_id, seq)
     LEFT JOIN _blocks AS own
         ON n.run = own.run AND n.node = own.call_node AND n.next_node = own.rank_node
     ORDER BY
-        n.run, n.dead_end, n.hops, own.rank IS NULL, list_has_any(c.ranks, breakers),
+        n.run, n.dead_end, n.hops, late.run IS NULL, own.rank IS NULL, list_has_any(c.ranks, breakers),
         starts_with(n.node, 'p2p'), relays.node IS NULL,
         c.seq > min(c.seq) OVER (PARTITION BY n.run, n.dead_end, n.hops, c.group_id, starts_with(n.node, 'p2p')),
         len(c.ranks) DESC, c.created_at_ns, n.node

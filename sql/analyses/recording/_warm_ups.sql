@@ -28,8 +28,8 @@ releases AS (SELECT trace_id, start_ns, start_ns AS step_at_ns FROM _host_tree W
 
 prepared AS (FROM found WHERE NOT _is_runtime_call(name)),
 
--- Compiling, tuning and capturing free memory too, and a library that starts makes a few such calls. Releases that
--- are many, or come back, empty the allocator's cache, and filling that again is no warm-up.
+-- Compiling, tuning and capturing free memory too, and a library that starts makes two or three such calls.
+-- Releases that are more, or come back, empty the allocator's cache, and filling that again is no warm-up.
 flushes AS (
     SELECT trace_id, min(start_ns) AS flushed_ns
     FROM _with_step('releases', 'step_spans')
@@ -37,7 +37,7 @@ flushes AS (
     INNER JOIN (SELECT trace_id, min(step) AS first_step FROM step_spans GROUP BY ALL) USING (trace_id)
     WHERE step > first_step
     GROUP BY trace_id
-    HAVING count(*) >= 8 OR count(DISTINCT step) > 1
+    HAVING count(*) >= 4 OR count(DISTINCT step) > 1
 ),
 
 stepped AS (

@@ -1,5 +1,5 @@
 -- summary: The factors that give every role the same work under each label in a step. What only
---   some roles compute is spread over the rest of everyone's work, so that none is dropped. Loading and transfers
+--   some roles compute is spread over the rest of everyone's work, so that none is dropped. Loading and slow links
 --   stay as they are, unless all is balanced.
 -- scope: run
 -- requires: rows of rank_roles_v1 WHERE role > 0
@@ -13,7 +13,14 @@
 -- column: has_stragglers BOOLEAN Whether what stragglers add counts as their role's work.
 -- column: factor DOUBLE The factor.
 WITH work AS MATERIALIZED (
-    SELECT *, (peers_ns > 0 OR NOT is_slow) AND NOT (part = 'transfer' OR (part = 'host' AND _is_loading(label))) AS is_of_role
+    SELECT
+        *,
+        (peers_ns > 0 OR NOT is_slow) AND NOT CASE part
+            WHEN 'host' THEN _is_loading(label)
+            -- A heavier stage has somewhat more to send. Several times as long is its link, which no layer takes along.
+            WHEN 'transfer' THEN work_ns >= 3 * quantile_disc(work_ns, 0.5) OVER (PARTITION BY run, capture, job_step, label_id)
+            ELSE false
+        END AS is_of_role
     FROM _peer_work
     WHERE part NOT IN ('pause', 'compiling')
 ),

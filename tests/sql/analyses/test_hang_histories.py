@@ -111,9 +111,12 @@ CASES = {
     "one_skips_its_group": (
         job("tatataT", "tatataA", "aaaA", "aaaA"), "circular_wait", [1], [], "departed"
     ),
+    "one_skips_a_call_before_a_rare_one": (
+        job("zatatataT", "zatatataZ", "zaaabZ", "zaaabZ"), "circular_wait", [1], [], ""
+    ),
     "all_but_one_leave_the_loop": (
         job("ztatataT", "ztatataZ", "zaaaZ", "zaaaZ"),
-        "circular_wait", [], [0, 1], "Look first at rank 0,"
+        "circular_wait", [], [0, 1], "So rank 0 may have made"
     ),
     "gloo_retires_a_burst": (gloo("a", "aaaA", "aaaa"), "missing_rank", [0], [], ""),
     "gloo_retires_a_loop": (gloo("ab", *["abababab"] * 2), "missing_rank", [0], [], ""),

@@ -8,7 +8,7 @@ from tests.graphs.jobs import call, gpu, label, marker, nccl, operator
 from tests.support import cli, load_ranks, records, rows
 
 PHASES = ("forward", "backward", "update")
-RETRY = [*[(call, "cudaFree", 250)] * 8, *[(call, "cudaMalloc", 4000)] * 2]
+RETRY = [*[(call, "cudaFree", 500)] * 4, *[(call, "cudaMalloc", 4000)] * 2]
 LIBRARY = [(call, "cudaFree", 9000)]
 GROWTH = [(call, "cudaMalloc", 5000)] * 2
 COMPILE = [(operator, "_compile.compile_inner (dynamo_timed)", 30_000)]
@@ -83,6 +83,12 @@ def test_the_allocator_is_named_rather_than_the_label_around_it(tmp_path):
     stalls = found(warehouse)["host_stalls"]
     assert "pauses in the GPU's memory allocator" in stalls["title"]
     assert "expandable_segments" in stalls["advice"]
+
+
+def test_tuning_kernels_gets_no_advice_on_torch_compile_or_garbage(tmp_path):
+    tuning = [(operator, "CachingAutotuner.benchmark_all_configs", 30_000)]
+    warehouse = job(tmp_path, lambda *at: tuning * (at in {(1, 2), (1, 5), (1, 7)}), ranks=3)
+    assert found(warehouse)["host_stalls"]["advice"].startswith("New shapes set that off.")
 
 
 def test_a_rank_that_recompiles_does_not_stall(tmp_path):
