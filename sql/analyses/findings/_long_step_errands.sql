@@ -9,7 +9,14 @@
 -- column: step BIGINT Step number.
 -- column: errand VARCHAR The label or span.
 -- column: is_label BOOLEAN Whether it is one of the first two.
-WITH parts AS (
+WITH places AS (
+    SELECT run, capture, step, bound_by, annotation, op_name, name, sum(duration_ns) AS duration_ns
+    FROM _path_segments
+    SEMI JOIN _long_steps USING (run)
+    GROUP BY ALL
+),
+
+parts AS (
     SELECT
         run, capture, step, errand, is_label, sum(duration_ns) AS part_ns,
         sum(if(bound_by = 'communication', 0, duration_ns)) AS own_ns
@@ -17,8 +24,7 @@ WITH parts AS (
         SELECT
             *, unnest([true, false]) AS is_label,
             unnest([coalesce(interruption, annotation), if(bound_by = 'host' AND op_name IS NULL, name, NULL)]) AS errand
-        FROM (SELECT *, if(bound_by = 'host', _interruption(name, op_name, annotation), NULL) AS interruption FROM _path_segments)
-        SEMI JOIN _long_steps USING (run)
+        FROM (SELECT *, if(bound_by = 'host', _interruption(name, op_name, annotation), NULL) AS interruption FROM places)
     )
     WHERE errand IS NOT NULL AND (is_label OR _is_built_in_frame(errand) OR NOT _is_plumbing_frame(errand))
     GROUP BY ALL
