@@ -60,6 +60,14 @@ def records(relation):
     return [dict(zip(relation.columns, row, strict=True)) for row in relation.fetchall()]
 
 
+def by_code(warehouse, run=None):
+    """The first finding of each kind."""
+    found = {}
+    for row in records(warehouse.findings(run=run)):
+        found.setdefault(row["code"], row)
+    return found
+
+
 def rows(warehouse, query):
     return warehouse.sql(query).fetchall()
 

@@ -3,8 +3,7 @@ CREATE MACRO _interruption(name, op_name, annotation) AS
     CASE
         WHEN _is_garbage_collection(name) OR _is_garbage_collection(annotation) THEN 'garbage collection'
         WHEN _is_torch_compile(name) OR _is_torch_compile(op_name) OR _is_torch_compile(annotation) THEN 'torch.compile'
-        WHEN _is_preparation(NULL, name) OR _is_preparation(NULL, op_name) OR _is_preparation(NULL, annotation)
-            THEN 'compiling or tuning kernels'
+        WHEN _is_kernel_tuning(name) OR _is_kernel_tuning(op_name) OR _is_kernel_tuning(annotation) THEN 'compiling or tuning kernels'
         WHEN _is_runtime_call(name) AND _is_allocator_call(name) AND NOT contains(name, 'Host') THEN 'the GPU''s memory allocator'
     END;
 

@@ -13,16 +13,19 @@ CREATE MACRO _compiled_function(name) AS try_cast(regexp_extract(name, '[= ](\d+
 
 CREATE MACRO _compiled_version(name) AS try_cast(regexp_extract(name, '[= ]\d+/(\d+)', 1) AS INTEGER);
 
+CREATE MACRO _is_kernel_tuning(name) AS
+    regexp_matches(name, concat_ws(
+        '|',
+        '^CachingAutotuner\.\w*(bench|compile)',
+        '(triton/compiler/compiler|tilelang/jit/\w+)\.py\(\d+\): compile$',
+        'triton/runtime/autotuner\.py\(\d+\): _bench$',
+        'triton_heuristics\.py\(\d+\): (autotune_to_one_config|precompile)$',
+        '(flashinfer|aiter)/jit/core\.py\(\d+\): build'
+    ));
+
 CREATE MACRO _is_preparation(category, name) AS
     CASE
         -- CUPTI's other overheads are its own buffers, and a full launch queue.
         WHEN category = 'overhead' THEN regexp_matches(name, 'Loading|Compiler')
-        ELSE _is_torch_compile(name) OR regexp_matches(name, concat_ws(
-            '|',
-            '^CachingAutotuner\.\w*(bench|compile)',
-            '(triton/compiler/compiler|tilelang/jit/\w+)\.py\(\d+\): compile$',
-            'triton/runtime/autotuner\.py\(\d+\): _bench$',
-            'triton_heuristics\.py\(\d+\): (autotune_to_one_config|precompile)$',
-            '(flashinfer|aiter)/jit/core\.py\(\d+\): build'
-        ))
+        ELSE _is_torch_compile(name) OR _is_kernel_tuning(name)
     END;

@@ -14,8 +14,7 @@
 -- column: loaded_family VARCHAR `attention` or `moe`, whose work depends on the data, if the excess is
 --   there while its products are as quick as its peers'. A throttled GPU would slow those too.
 -- column: is_own_work BOOLEAN Whether its peers do none of that.
--- column: host_ratio DOUBLE How many times as long the code that launches its kernels takes, if most of that
---   code is slower alike, by far more than any one label. The host itself is slow then.
+-- column: host_ratio DOUBLE As in `_slow_hosts`, if that adds far more than any one label.
 -- column: all_excess_ns DOUBLE The excess of all its work.
 WITH named AS (
     SELECT run, rank, bool_and(code = 'stage_imbalance') AS is_stage
@@ -49,32 +48,6 @@ sharing AS (
     INNER JOIN (SELECT run, rank, role, role_size FROM rank_roles_v1) USING (run, rank)
 ),
 
--- More operators in more time are no slow host.
-as_busy AS (
-    SELECT run, rank
-    FROM _peer_work
-    WHERE is_chosen AND part = 'launching'
-    GROUP BY run, role, rank, is_slow
-    QUALIFY is_slow AND sum(nodes) < 1.1 * median(sum(nodes)) FILTER (NOT is_slow) OVER (PARTITION BY run, role)
-),
-
--- Weighted by time, so that neither one slow place nor many tiny ones decide.
-hosts AS (
-    SELECT run, rank, sum(own_ns) / sum(usual_ns) AS host_ratio, sum(own_ns - usual_ns) / any_value(steps) AS host_excess_ns
-    FROM (
-        SELECT run, rank, label_id, sum(work_ns) AS own_ns, sum(peers_ns) AS usual_ns
-        FROM _peer_work
-        SEMI JOIN as_busy USING (run, rank)
-        WHERE is_chosen AND part = 'launching' AND peers_ns > 0
-        GROUP BY ALL
-    )
-    INNER JOIN (SELECT run, rank, count(*) AS steps FROM _chosen_spans GROUP BY ALL) USING (run, rank)
-    GROUP BY run, rank
-    HAVING
-        host_ratio >= 1.15 AND count(*) >= 3 AND max(own_ns - usual_ns) < 0.8 * sum(own_ns - usual_ns)
-        AND sum(usual_ns) FILTER (own_ns / usual_ns >= 1.1) >= 0.8 * sum(usual_ns)
-),
-
 by_family AS (
     SELECT run, rank, _family_of_kernel(label) AS family, sum(greatest(excess_ns, 0)) AS family_ns, sum(usual_ns) AS usual_ns
     FROM by_label
@@ -102,7 +75,7 @@ SELECT
     if(kind <> 'kernels' AND any_value(host_excess_ns) > 1.5 * max(l.excess_ns), any_value(hosts.host_ratio), NULL) AS host_ratio,
     sum(greatest(sum(l.excess_ns), 0)) OVER (PARTITION BY run, rank) AS all_excess_ns
 FROM by_label AS l
-LEFT JOIN hosts USING (run, rank)
+LEFT JOIN _slow_hosts AS hosts USING (run, rank)
 LEFT JOIN loaded USING (run, rank, kind)
 INNER JOIN sharing USING (run, rank, label)
 GROUP BY run, rank, is_stage, kind

@@ -7,7 +7,7 @@ asked AS MATERIALIZED (FROM _asked_steps INNER JOIN _diff_sides USING (run) SEMI
 sides AS (
     SELECT run, is_candidate, coalesce(sum(pause_ns), 0) / sum(duration_ns + coalesce(pause_ns, 0)) AS pause_frac
     FROM asked
-    LEFT JOIN (SELECT DISTINCT run, capture, step, pause_ns FROM _left_out_pauses) USING (run, capture, step)
+    INNER JOIN (SELECT run, capture, step, pause_ns FROM _job_steps) USING (run, capture, step)
     GROUP BY ALL
 ),
 
@@ -34,13 +34,9 @@ unpaired AS (
 
 replaying AS (
     SELECT is_candidate, avg(replays::INTEGER) AS replay_frac
-    FROM (
-        SELECT is_candidate, bool_or(_is_graph_launch(launch_name)) AS replays
-        FROM _gpu_work
-        INNER JOIN (FROM _asked_spans INNER JOIN _diff_sides USING (run) SEMI JOIN compared USING (run, phase)) USING (trace_id, step)
-        WHERE phase = 'decode' AND launch_id IS NOT NULL
-        GROUP BY is_candidate, trace_id, step
-    )
+    FROM _decode_replays
+    INNER JOIN _diff_sides USING (run)
+    SEMI JOIN (FROM _asked_spans SEMI JOIN compared USING (run, phase)) USING (trace_id, step)
     GROUP BY is_candidate
 ),
 

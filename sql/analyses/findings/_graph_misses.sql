@@ -11,16 +11,9 @@
 -- column: end_ns BIGINT Its marker's end.
 -- column: batch_size BIGINT Its requests.
 -- column: replayed_size BIGINT The most requests in a step that replays.
-WITH decoding AS (
-    SELECT trace_id, step, batch_size, bool_or(_is_graph_launch(launch_name)) AS replays
-    FROM _gpu_work
-    INNER JOIN _step_phases USING (trace_id, step)
-    WHERE phase = 'decode' AND launch_id IS NOT NULL
-    GROUP BY ALL
-)
-
 SELECT run, rank, trace_id, step, start_ns, end_ns, batch_size, max(batch_size) FILTER (replays) OVER own AS replayed_size
-FROM decoding
-INNER JOIN _step_spans USING (trace_id, step)
+FROM _decode_replays
+INNER JOIN (SELECT trace_id, step, batch_size FROM _step_phases) USING (trace_id, step)
+INNER JOIN (SELECT trace_id, step, start_ns, end_ns FROM _step_spans) USING (trace_id, step)
 WINDOW own AS (PARTITION BY trace_id)
 QUALIFY NOT replays AND bool_or(replays) OVER own;

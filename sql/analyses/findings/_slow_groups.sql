@@ -16,7 +16,7 @@ WITH by_group AS (
     INNER JOIN (SELECT run, collective_id, _sorted_set(list(rank)) AS ranks FROM _arrivals GROUP BY ALL) USING (run, collective_id)
     WHERE size_bytes IS NULL AND NOT is_lower_bound AND NOT is_on_host AND op <> 'send' AND is_main
     GROUP BY run, op, ranks
-    QUALIFY usual_ns >= 3 * others_ns
+    QUALIFY _is_slow_link(usual_ns, others_ns)
 ),
 
 on_path AS (

@@ -9,6 +9,7 @@
 -- column: step BIGINT Step number.
 -- column: start_ns BIGINT Start.
 -- column: end_ns BIGINT End.
+-- column: pause_ns BIGINT The time since the step before, which neither holds; NULL for a capture's first.
 -- column: is_first BOOLEAN As in `job_steps`.
 -- column: is_typical BOOLEAN As in `job_steps`.
 -- column: ranks BIGINT How many ranks recorded it.
@@ -159,8 +160,9 @@ settled AS (
 cycled AS (FROM _in_whole_cycles('settled'))
 
 SELECT
-    run, capture, step, start_ns, end_ns, is_first, is_typical,
-    ranks, last_node,
+    run, capture, step, start_ns, end_ns,
+    start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns,
+    is_first, is_typical, ranks, last_node,
     -- An id for the end of the step, apart from those of events and collectives.
     row_number() OVER (PARTITION BY run ORDER BY capture, step) AS node,
     if(is_first, first_ns - marked_ns, 0) AS backlog_ns,

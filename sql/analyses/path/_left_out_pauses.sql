@@ -3,16 +3,9 @@
 -- grain: run, trace_id, start_ns
 -- column: run VARCHAR Run name.
 -- column: trace_id VARCHAR The recording.
--- column: capture INTEGER Capture.
--- column: step BIGINT The job's step that follows.
 -- column: start_ns BIGINT The earlier marker's end, or 0.
--- column: end_ns BIGINT That step's start, on any rank.
--- column: pause_ns BIGINT The job's pause; NULL before its first step.
-WITH pauses AS (
-    SELECT run, capture, step, start_ns AS begun_ns, start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns
-    FROM _job_steps
-    QUALIFY coalesce(pause_ns > 0, true)
-),
+-- column: end_ns BIGINT The start of the job's next step, on any rank.
+WITH pauses AS (SELECT run, capture, step, start_ns AS begun_ns FROM _job_steps WHERE coalesce(pause_ns > 0, true)),
 
 gaps AS (
     SELECT
@@ -22,7 +15,7 @@ gaps AS (
     INNER JOIN _aligned_traces AS t USING (trace_id)
 )
 
-SELECT run, trace_id, capture, step, from_ns AS start_ns, least(to_ns, begun_ns + offset_ns) AS end_ns, pause_ns
+SELECT run, trace_id, from_ns AS start_ns, least(to_ns, begun_ns + offset_ns) AS end_ns
 FROM gaps
 INNER JOIN pauses USING (run, capture, step)
 WHERE from_ns < end_ns;

@@ -24,22 +24,6 @@ numbered AS (
     GROUP BY ALL
 ),
 
-releases AS (SELECT trace_id, start_ns, start_ns AS step_at_ns FROM _host_tree WHERE _releases_memory(name)),
-
-prepared AS (FROM found WHERE NOT _is_runtime_call(name)),
-
--- Compiling, tuning and capturing free memory too, and a library that starts makes two or three such calls.
--- Releases that are more, or come back, empty the allocator's cache, and filling that again is no warm-up.
-flushes AS (
-    SELECT trace_id, min(start_ns) AS flushed_ns
-    FROM _with_step('releases', 'step_spans')
-    ANTI JOIN _with_step('prepared', 'step_spans') USING (trace_id, step)
-    INNER JOIN (SELECT trace_id, min(step) AS first_step FROM step_spans GROUP BY ALL) USING (trace_id)
-    WHERE step > first_step
-    GROUP BY trace_id
-    HAVING count(*) >= 4 OR count(DISTINCT step) > 1
-),
-
 stepped AS (
     SELECT
         *,
@@ -51,7 +35,7 @@ stepped AS (
     ) USING (trace_id)
     LEFT JOIN (SELECT trace_id, event_id, true AS is_named FROM _preparations) USING (trace_id, event_id)
     LEFT JOIN numbered USING (trace_id, step)
-    LEFT JOIN flushes USING (trace_id)
+    LEFT JOIN (SELECT trace_id, flushed_ns FROM _cache_flushes) USING (trace_id)
 ),
 
 -- What is in most of the later steps is part of the step. So is compiling that twice comes back after
@@ -65,6 +49,7 @@ once AS (
         AND count(*) FILTER (is_comeback AND is_all_new IS NOT true) OVER alike < 2
         AND count(*) FILTER (is_comeback) OVER alike < 4
         AND (is_named AND is_recompiling) IS NOT true
+        -- To fill the allocator's cache again is no warm-up.
         AND (_is_allocator_call(name) AND start_ns >= flushed_ns) IS NOT true
     )
 )

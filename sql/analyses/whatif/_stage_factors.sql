@@ -17,8 +17,9 @@ WITH work AS MATERIALIZED (
         *,
         (peers_ns > 0 OR NOT is_slow) AND NOT CASE part
             WHEN 'host' THEN _is_loading(label)
-            -- A heavier stage has somewhat more to send. Several times as long is its link, which no layer takes along.
-            WHEN 'transfer' THEN work_ns >= 3 * quantile_disc(work_ns, 0.5) OVER (PARTITION BY run, capture, job_step, label_id)
+            -- A layer that moves takes its messages along, but not its link.
+            WHEN 'transfer'
+                THEN _is_slow_link(work_ns, quantile_disc(work_ns, 0.5) OVER (PARTITION BY run, capture, job_step, label_id))
             ELSE false
         END AS is_of_role
     FROM _peer_work

@@ -45,7 +45,7 @@ SELECT
         ) > sum(duration_ns),
         any_value(numbers), NULL
     ) AS summed_steps
-FROM (SELECT *, start_ns - lag(end_ns) OVER (PARTITION BY run, capture ORDER BY step) AS pause_ns FROM job_steps_v2) AS j
+FROM (SELECT * EXCLUDE (ranks), end_ns - start_ns AS duration_ns FROM _job_steps) AS j
 INNER JOIN marked USING (run)
 INNER JOIN chosen USING (run)
 LEFT JOIN own_numbers USING (run)

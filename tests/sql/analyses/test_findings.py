@@ -6,7 +6,18 @@ import duckdb
 import pytest
 
 from fixtures.gpu_job import Job, SlowHost, simulate
-from tests.support import FIXTURES, cli, kernel, launch, load, records, span, step, write_trace
+from tests.support import (
+    FIXTURES,
+    by_code,
+    cli,
+    kernel,
+    launch,
+    load,
+    records,
+    span,
+    step,
+    write_trace,
+)
 from tracelake.catalog.catalog import Catalog
 
 MS = 1_000_000
@@ -278,10 +289,6 @@ def scenes(tmp_path_factory):
     simulate(Job(seed=1, stragglers=(SlowHost(1, "data_load", 9),))).write(root / "straggler")
     load(root / "straggler", root)
     return load(FIXTURES / "dumps/cascade/pickle", root, run="hang")
-
-
-def by_code(warehouse, run):
-    return {row["code"]: row for row in reversed(records(warehouse.findings(run=run)))}
 
 
 @pytest.mark.parametrize(

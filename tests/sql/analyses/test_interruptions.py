@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import call, gpu, label, marker, nccl, operator
-from tests.support import cli, load_ranks, records, rows
+from tests.support import by_code, cli, load_ranks, rows
 
 PHASES = ("forward", "backward", "update")
 RETRY = [*[(call, "cudaFree", 500)] * 4, *[(call, "cudaMalloc", 4000)] * 2]
@@ -40,10 +40,6 @@ def job(tmp_path, extra=lambda *_: [], pace=lambda *_: 1, busy=None, ranks=1, ru
     return load_ranks(tmp_path, *traces, run=run)
 
 
-def found(warehouse):
-    return {row["code"]: row for row in records(warehouse.findings())}
-
-
 def warming(warehouse):
     return [step for (step,) in rows(warehouse, "SELECT step FROM job_steps WHERE warm_up_ns > 0")]
 
@@ -64,13 +60,13 @@ def test_a_cache_that_is_filled_again_is_no_warm_up(tmp_path, extra, steps):
 
 
 def test_a_library_that_starts_blocks_no_later_step(tmp_path):
-    findings = found(job(tmp_path, lambda _, step: [(call, "cudaFree", 90_000)] * (step == 1)))
+    findings = by_code(job(tmp_path, lambda _, step: [(call, "cudaFree", 90_000)] * (step == 1)))
     assert "host_bound" in findings and "blocking_sync" not in findings
 
 
 def test_retries_of_the_allocator_are_named_and_fail_a_gate(tmp_path):
     warehouse = job(tmp_path, lambda _, step: RETRY if step % 3 == 2 else [])
-    outliers = found(warehouse)["outlier_steps"]
+    outliers = by_code(warehouse)["outlier_steps"]
     assert outliers["cost_ns"] == pytest.approx(3 * 10e6 / 8, rel=0.01)
     assert "mostly in the GPU's memory allocator. Its cache" in outliers["advice"]
     job(tmp_path, run="sound")
@@ -80,7 +76,7 @@ def test_retries_of_the_allocator_are_named_and_fail_a_gate(tmp_path):
 
 def test_the_allocator_is_named_rather_than_the_label_around_it(tmp_path):
     warehouse = job(tmp_path, lambda rank, step: RETRY if step % 4 == rank + 1 else [], ranks=3)
-    stalls = found(warehouse)["host_stalls"]
+    stalls = by_code(warehouse)["host_stalls"]
     assert "pauses in the GPU's memory allocator" in stalls["title"]
     assert "expandable_segments" in stalls["advice"]
 
@@ -88,12 +84,12 @@ def test_the_allocator_is_named_rather_than_the_label_around_it(tmp_path):
 def test_tuning_kernels_gets_no_advice_on_torch_compile_or_garbage(tmp_path):
     tuning = [(operator, "CachingAutotuner.benchmark_all_configs", 30_000)]
     warehouse = job(tmp_path, lambda *at: tuning * (at in {(1, 2), (1, 5), (1, 7)}), ranks=3)
-    assert found(warehouse)["host_stalls"]["advice"].startswith("New shapes set that off.")
+    assert by_code(warehouse)["host_stalls"]["advice"].startswith("New shapes set that off.")
 
 
 def test_a_rank_that_recompiles_does_not_stall(tmp_path):
     late = {(1, 2), (1, 5), (1, 7)}
-    findings = found(job(tmp_path, lambda *at: COMPILE if at in late else [], ranks=3))
+    findings = by_code(job(tmp_path, lambda *at: COMPILE if at in late else [], ranks=3))
     assert findings["recompilation"]["cost_ns"] == pytest.approx(3 * 30e6 / 8, rel=0.01)
     assert "host_stalls" not in findings
 
@@ -104,10 +100,10 @@ def test_a_rank_that_recompiles_does_not_stall(tmp_path):
 )
 def test_a_slow_cpu_is_told_from_slow_code(tmp_path, slow, where, advice):
     warehouse = job(tmp_path, pace=lambda rank, phase: 1 + (rank == 1 and phase in slow), ranks=3)
-    straggler = found(warehouse)["straggler"]
+    straggler = by_code(warehouse)["straggler"]
     assert straggler["title"].endswith(where) and advice in straggler["advice"]
     assert straggler["cost_ns"] == pytest.approx(2e6 * len(slow), rel=0.03)
 
 
 def test_more_operators_are_no_slow_cpu(tmp_path):
-    assert "CPU: pinning" not in found(job(tmp_path, busy=1, ranks=3))["straggler"]["advice"]
+    assert "CPU: pinning" not in by_code(job(tmp_path, busy=1, ranks=3))["straggler"]["advice"]

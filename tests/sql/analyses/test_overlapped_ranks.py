@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import call, gpu, marker, nccl
-from tests.support import load_ranks, records, rows
+from tests.support import by_code, load_ranks, rows
 
 
 def job(tmp_path, *steps, name="gemm"):
@@ -28,10 +28,6 @@ def job(tmp_path, *steps, name="gemm"):
     return load_ranks(tmp_path, *ranks)
 
 
-def found(warehouse):
-    return {row["code"]: row for row in records(warehouse.findings())}
-
-
 def reducing(forward, backward, end):
     """The reduction starts with the backward pass, and may outlast it."""
     return [(20, forward), (forward + 1, backward), (forward + 1, end, {})]
@@ -41,7 +37,7 @@ def reducing(forward, backward, end):
 def test_a_slow_gpu_behind_a_busy_link_is_named_if_fixing_it_gains(tmp_path, forward, ranks):
     end = forward + 20_000
     quick, slow = reducing(10_000, 20_000, end), reducing(forward, 26_000, end)
-    straggler = found(job(tmp_path, *[[quick, slow, quick]] * 5)).get("straggler", {})
+    straggler = by_code(job(tmp_path, *[[quick, slow, quick]] * 5)).get("straggler", {})
     assert straggler.get("ranks") == ranks
     assert not ranks or straggler["cost_ns"] == pytest.approx(3e6, rel=0.01)
 
@@ -49,20 +45,20 @@ def test_a_slow_gpu_behind_a_busy_link_is_named_if_fixing_it_gains(tmp_path, for
 def test_a_slow_gpu_is_noted_when_waiting_collectives_slow_its_peers_as_much(tmp_path):
     quick, slow = reducing(10_000, 43_000, 44_100), reducing(11_000, 44_000, 44_100)
     warehouse = job(tmp_path, *[[quick, slow, quick]] * 5)
-    note = found(warehouse)["straggler"]
+    note = by_code(warehouse)["straggler"]
     assert (note["severity"], note["ranks"]) == ("note", [1])
     assert "10% longer on rank 1 than on peers, which may cost 4.01 ms" in note["title"]
     verdicts = rows(warehouse, "SELECT is_straggler FROM stragglers ORDER BY rank")
     assert verdicts == [(False,), (None,), (False,)]
     sharded = job(tmp_path / "shards", *[[quick, slow, quick]] * 5, name="fused_adam_kernel")
-    assert "straggler" not in found(sharded)
+    assert "straggler" not in by_code(sharded)
 
 
 @pytest.mark.parametrize(("floats", "words"), [(10**5, "25 calls a step"), (10**7, "Overlap it")])
 def test_many_small_calls_are_to_be_merged(tmp_path, floats, words):
     calls = [(at, at + 199, {"floats": floats}) for at in range(5000, 10_000, 200)]
     warehouse = job(tmp_path, *[[[(20, 4999), *calls]] * 2] * 3)
-    assert words in found(warehouse)["exposed_communication"]["advice"]
+    assert words in by_code(warehouse)["exposed_communication"]["advice"]
 
 
 def routing(*loads):
@@ -75,17 +71,17 @@ def routing(*loads):
 
 
 def test_a_rank_that_receives_more_tokens_is_no_slow_gpu(tmp_path):
-    findings = found(job(tmp_path, *[routing(1, 4, 1)] * 5))
+    findings = by_code(job(tmp_path, *[routing(1, 4, 1)] * 5))
     assert "It receives 4 times as much" in findings["straggler"]["advice"]
     assert "gets 2 times as much" in findings["exposed_communication"]["advice"]
 
 
 def test_loads_that_take_a_few_values_by_chance_name_no_rank(tmp_path):
     loads = (1, 1, 1), (2, 1, 2), (2, 2, 1), (3, 1, 1), (2, 1, 2), (1, 2, 1)
-    findings = found(job(tmp_path, *[routing(*step) for step in loads]))
+    findings = by_code(job(tmp_path, *[routing(*step) for step in loads]))
     assert "work_imbalance" in findings and "straggler" not in findings
 
 
 def test_a_gpu_that_is_slower_on_long_and_short_batches_alike_is_named(tmp_path):
     steps = [routing(load, 1.3 * load) for load in (1, 3) * 4]
-    assert found(job(tmp_path, *steps))["straggler"]["ranks"] == [1]
+    assert by_code(job(tmp_path, *steps))["straggler"]["ranks"] == [1]

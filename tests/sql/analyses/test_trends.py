@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import cli, load, load_ranks, records, span, step, write_trace
+from tests.support import by_code, cli, load, load_ranks, records, span, step, write_trace
 
 MS = 1_000_000
 COMPILING = "_compile.compile_inner (dynamo_timed)"
@@ -21,10 +21,6 @@ def job(*steps, held_bytes=()):
             stated = {"Device Type": 1, "Device Id": 0, "Bytes": 512, "Total Allocated": total}
             events.append(span("cpu_instant_event", "[memory]", began + 1, began + 1, **stated))
     return events
-
-
-def by_code(warehouse):
-    return {row["code"]: row for row in records(warehouse.findings())}
 
 
 @pytest.mark.parametrize(
