@@ -12,12 +12,15 @@
 -- column: start_ns BIGINT The first one's start.
 -- column: end_ns BIGINT The last one's end.
 -- column: spans BIGINT How many there are.
-SELECT run, rank, trace_id, category, name, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) AS spans
+-- column: total_ns DOUBLE The sum of their lengths.
+SELECT
+    run, rank, trace_id, category, name, min(start_ns) AS start_ns, max(end_ns) AS end_ns, count(*) AS spans,
+    sum(n.end_ns - n.start_ns)::DOUBLE AS total_ns
 FROM (
     SELECT run, rank, trace_id, category, name, start_ns, end_ns
     FROM events
     WHERE phase = 'X' AND end_ns IS NOT NULL
     UNION ALL
     SELECT run, rank, trace_id, category, name, start_ns, end_ns FROM _xla_markers
-)
+) AS n
 GROUP BY run, rank, trace_id, category, name;

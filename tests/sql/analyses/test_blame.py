@@ -14,13 +14,15 @@ from tests.support import FIXTURES, cli, load, load_ranks, records, span, write_
 MS = 1000  # In the microseconds of these scenes.
 
 
-def lockstep(*steps):
+def lockstep(*steps, label_inset=None):
     """Ranks that do labelled work, where None is a pause, and then all-reduce for a millisecond."""
     ranks, now = [[] for _ in steps[0]], 0
     for number, programs in enumerate(steps):
         end = now + max(sum(ms for _, ms in program) for program in programs) * MS + MS
         for events, program in zip(ranks, programs, strict=True):
             at = now
+            if label_inset is not None:
+                events.append(label("train_step", now + label_inset, end - label_inset))
             for name, ms in program:
                 events += [label(name, at, at + ms * MS)] if name else []
                 at += ms * MS
@@ -83,6 +85,21 @@ SCENES = {
     ),
     "barrier": ([[PAUSED, LONG, PAUSED]] * 4, "straggler", [1], 30, "forward"),
 }
+
+
+@pytest.mark.parametrize("inset", [0, 1], ids=["around_marker", "in_marker"])
+@pytest.mark.parametrize(
+    ("usual", "odd", "code", "cost_ms"),
+    [
+        ([(None, 1), *USUAL], [(None, 1), *PAUSED], "host_stalls", 30),
+        ([(None, 30)], [(None, 60)], "work_imbalance", 20),
+    ],
+)
+def test_a_label_around_the_step_changes_no_cause(tmp_path, inset, usual, odd, code, cost_ms):
+    wh = load_ranks(tmp_path, *lockstep(*in_turns(usual, odd), label_inset=inset))
+    [found] = [row for row in records(wh.findings()) if row["code"] in CODES]
+    assert (found["code"], found["cost_ns"]) == (code, pytest.approx(cost_ms * MS * US, rel=0.001))
+    assert "train_step" in found["title"]
 
 
 @pytest.mark.parametrize("name", SCENES)

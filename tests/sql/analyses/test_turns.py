@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import call, gpu, label, marker, nccl
-from tests.support import load_ranks, records
+from tests.support import by_code, load_ranks
 
 
 def lockstep(*steps):
@@ -53,7 +53,7 @@ def saving(events, start, ids):
 
 
 def findings(tmp_path, *steps):
-    return {r["code"]: r for r in records(load_ranks(tmp_path, *lockstep(*steps)).findings())}
+    return by_code(load_ranks(tmp_path, *lockstep(*steps)))
 
 
 def test_more_tokens_on_changing_ranks_are_uneven_work_though_the_gpu_is_idle(tmp_path):
