@@ -11,13 +11,15 @@
 -- column: thread BIGINT A number for the process and thread.
 -- column: start_ns BIGINT Start.
 -- column: end_ns BIGINT End.
+-- column: is_inferred BOOLEAN Whether only timing shows that the thread is autograd's.
 -- column: caller_thread BIGINT The thread that waits.
 -- column: caller_id BIGINT The span in which it waits.
 -- column: resumed_ns BIGINT When that thread went on.
 WITH roots AS (
-    SELECT run, rank, trace_id, event_id, thread, start_ns, end_ns
+    SELECT run, rank, trace_id, event_id, thread, start_ns, end_ns, is_inferred
     FROM _host_tree
-    SEMI JOIN (FROM _host_threads WHERE is_autograd) USING (trace_id, thread)
+    INNER JOIN (SELECT trace_id, thread, has_autograd_roots IS NOT true AS is_inferred FROM _host_threads WHERE is_autograd)
+        USING (trace_id, thread)
     WHERE parent_id IS NULL
 ),
 

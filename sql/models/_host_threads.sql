@@ -14,7 +14,7 @@
 -- column: calls BIGINT Operators and API calls on it.
 -- column: has_autograd_roots BOOLEAN Whether a backward node is at its top level.
 -- column: is_main BOOLEAN Whether it drives the job.
--- column: is_autograd BOOLEAN Whether it runs backward passes for the main thread.
+-- column: is_autograd BOOLEAN Whether it runs backward passes for the main thread; inferred if it has no such roots.
 WITH threads AS (
     SELECT
         t.run, t.rank, trace_id, thread,
@@ -33,11 +33,12 @@ WITH threads AS (
 )
 
 SELECT
-    * EXCLUDE (is_minor),
+    * EXCLUDE (is_minor, is_second),
     -- On a CPU the main thread runs the backward pass itself, and the others call next to nothing.
     row_number() OVER (
         PARTITION BY trace_id
-        ORDER BY markers DESC, is_minor, has_autograd_roots IS true, calls DESC, spans DESC, event_id
+        ORDER BY markers DESC, is_minor, has_autograd_roots IS true, is_second NULLS LAST, calls DESC, spans DESC, event_id
     ) = 1 AS is_main,
-    has_autograd_roots IS true AND NOT is_main AS is_autograd
-FROM (SELECT *, 20 * calls < max(calls) OVER (PARTITION BY trace_id) AS is_minor FROM threads);
+    (has_autograd_roots IS true OR is_second IS NOT NULL) AND NOT is_main AS is_autograd
+FROM (SELECT *, 20 * calls < max(calls) OVER (PARTITION BY trace_id) AS is_minor FROM threads)
+LEFT JOIN _relay_threads USING (run, rank, trace_id, thread);

@@ -113,6 +113,8 @@ CREATE MACRO _is_generated(name) AS regexp_matches(name, '^triton_|fusion');
 CREATE MACRO _is_misaligned(name) AS
     regexp_matches(name, 'tensorop.*_align[12]\b|tensorop.*f16.*_align4\b') AND NOT regexp_matches(name, 'tensorop_g?[dz]\d');
 
+CREATE MACRO _is_inductor_fusion(name) AS regexp_matches(name, '^triton_(poi|per|red)_fused');
+
 CREATE MACRO _changes_layout(name) AS regexp_matches(name, 'nchwToNhwc|nhwcToNchw');
 
 CREATE MACRO _is_sorted_scatter(name) AS contains(name, 'indexing_backward_kernel');

@@ -30,6 +30,8 @@ CREATE MACRO _is_module_call_frame(frame) AS regexp_matches(frame, 'module\.py:\
 
 CREATE MACRO _is_optimizer_frame(frame) AS regexp_matches(frame, 'optimizer\.py:\d+ in wrapper$');
 
+CREATE MACRO _makes_optimizer_state(frames) AS regexp_matches(frames[1], 'optim[/\\]\w+\.py:\d+ in _init_group$');
+
 CREATE MACRO _is_autograd_frame(frame) AS contains(frame, 'torch::autograd::Engine::');
 
 -- `MmBackward0`, `AccumulateGrad` and the like, from the C++ frame that runs one.

@@ -54,6 +54,8 @@ CREATE MACRO _is_batched_product(name) AS regexp_matches(name, '^aten::(bmm|badd
 
 CREATE MACRO _is_compiled_region(name) AS starts_with(name, 'Torch-Compiled Region');
 
+CREATE MACRO _checks_guards(name) AS name = 'TorchDynamo Cache Lookup';
+
 CREATE MACRO _is_compiled_graph(name) AS starts_with(name, 'CompiledFunction');
 
 CREATE MACRO _is_convolution(name) AS regexp_matches(name, '^aten::\w*conv(olution|[123]d|_transpose)');

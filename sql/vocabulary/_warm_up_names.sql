@@ -5,6 +5,9 @@ CREATE MACRO _is_frame_compilation(name) AS
 
 CREATE MACRO _is_torch_compile(name) AS ends_with(name, '(dynamo_timed)') OR _is_frame_compilation(name);
 
+-- The call that begins a capture, or the label of torch.compile around one.
+CREATE MACRO _is_graph_recording(name) AS _begins_capture(name) OR starts_with(name, 'CUDAGraphNode.record');
+
 -- It states `compile_id=F/N`: torch.compile's number for a function, and how often it was compiled before.
 CREATE MACRO _is_compile_record(name) AS starts_with(name, 'entire_frame_compile_data');
 

@@ -33,6 +33,8 @@ left_out AS (
     SELECT
         run,
         bool_or(left_out = 'evaluation') AS evaluates,
+        count(*) FILTER (left_out = 'warm_up' AND NOT is_first) AS warming_steps,
+        sum(warm_up_ns) FILTER (left_out = 'warm_up' AND NOT is_first) AS warming_ns,
         max(end_ns - start_ns) FILTER (left_out = 'first' AND phase IS NULL) AS first_ns
     FROM _job_steps
     WHERE NOT _are_steps_asked()
@@ -118,6 +120,12 @@ judged AS (
                 min(update_frac) > 0 AND max(update_frac) > 1.2 * min(update_frac),
                 'The optimizer runs in ' || _percent_text(min(update_frac) FILTER (NOT is_candidate)) || ' of the baseline''s steps and '
                 || _percent_text(min(update_frac) FILTER (is_candidate)) || ' of the candidate''s.',
+                NULL
+            ),
+            if(
+                max(warming_steps) FILTER (is_candidate) > max(warming_steps) FILTER (NOT is_candidate),
+                'Run ' || min(run) FILTER (is_candidate) || ' spends ' || _duration(max(warming_ns) FILTER (is_candidate))
+                || ' after its first step on what looks like warm-up. Those steps are left out; --steps can include them.',
                 NULL
             ),
             if(bool_or(evaluates), 'Steps that only evaluate are left out, so their time is not compared.', NULL),

@@ -3,6 +3,8 @@
 -- grain: section, rank, name
 -- caveat: Times are for one step: the median over typical steps for `step`, else the mean, and
 --   for sections other than `critical_path` the mean over the ranks that both runs have.
+-- caveat: Where both runs have whole cycles of three or more steps, as when gradients accumulate, `step` is
+--   the mean of a cycle in which each kind of step takes its median.
 -- caveat: On the critical path, a name's time is summed over ranks. A rank is named when it holds
 --   over two thirds of that time in the run where it is longer.
 -- caveat: A change is noise when it is within 1%, or twice its standard error from step to step,
@@ -107,11 +109,7 @@ by_side AS (
     FROM by_step
     GROUP BY is_candidate, section, rank, name, steps
     UNION ALL
-    SELECT
-        is_candidate, 'step', NULL, 'typical step',
-        median(duration_ns), count(*), stddev_samp(duration_ns), max(duration_ns)
-    FROM steps
-    GROUP BY is_candidate
+    SELECT is_candidate, 'step', NULL, 'typical step', typical_ns, steps, spread_ns, longest_ns FROM _typical_times
 ),
 
 counts AS (

@@ -27,7 +27,11 @@ spans AS MATERIALIZED (
     UNION ALL
     SELECT run, rank, trace_id, program, start_ns, end_ns, 5, 'recompilation' FROM _xla_cache_misses
     UNION ALL
-    SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'recompilation' FROM _preparations WHERE _is_frame_compilation(name)
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'recompilation'
+    FROM _preparations
+    WHERE _is_frame_compilation(name) OR _is_graph_recording(name)
+    UNION ALL
+    SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'recompilation' FROM _graph_captures
     UNION ALL
     SELECT run, rank, trace_id, name, start_ns, end_ns, 5, 'host_bound' FROM _queued_compilations
     UNION ALL

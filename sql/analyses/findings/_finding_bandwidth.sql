@@ -3,17 +3,16 @@
 -- requires: rows of _slow_links
 -- grain: run, code, title
 WITH on_path AS (
-    SELECT p.run, collective_id, sum(p.duration_ns / steps) AS path_ns, sum(p.exposed_ns / steps) AS exposed_ns
-    FROM _path_transfers AS p
-    INNER JOIN _arrivals AS a USING (trace_id, event_id)
-    INNER JOIN _chosen_steps AS c ON p.run = c.run AND p.capture = c.capture AND p.step = c.step
+    SELECT run, collective_id, sum(path_ns / steps) AS path_ns, sum(exposed_ns / steps) AS exposed_ns, sum(lost_ns / steps) AS lost_ns
+    FROM _link_losses
+    INNER JOIN _chosen_steps USING (run, capture, step)
     GROUP BY ALL
 ),
 
 totals AS (
     SELECT
         run, is_behind_peers,
-        least(sum(path_ns * (1 - bus_gb_per_s / possible_gb_per_s)), sum(exposed_ns)) AS cost_ns,
+        least(sum(lost_ns), sum(exposed_ns)) AS cost_ns,
         arg_max(l, (path_ns, collective_id)) FILTER (path_ns IS NOT NULL) AS worst,
         list(DISTINCT l.ranks) AS links,
         count(DISTINCT (op, size_bytes)) > 1 AS has_others

@@ -9,8 +9,10 @@ SELECT
     || ' of the step' AS title,
     sum(p.cost_ns) AS cost_ns,
     _sorted_set(list(rank)) AS ranks,
-    'Launch fewer, longer kernels: fuse with torch.compile, use fused or foreach optimizers, or '
-    || 'replay a CUDA graph.' AS advice,
+    if(
+        2 * sum(p.cost_ns) FILTER (_is_graph_launch(name)) > sum(p.cost_ns), _graph_launch_advice(),
+        'Launch fewer, longer kernels: fuse with torch.compile, use fused or foreach optimizers, or replay a CUDA graph.'
+    ) AS advice,
     _evidence('short_kernels', run, '') AS evidence_sql
 FROM _path_costs AS p
 WHERE cause = 'launch_bound' AND has_gpu

@@ -16,9 +16,16 @@ growing AS (
     ORDER BY run, is_past, growth_bytes DESC, rank, call_site
 ),
 
+-- Peers that ran out of memory never reached their peak.
+comparable AS (
+    FROM (SELECT *, (run, rank) IN (SELECT run, rank FROM oom_events_v1) AS has_failed FROM memory_by_rank_v1)
+    WINDOW whole AS (PARTITION BY run)
+    QUALIFY has_failed OR 2 * sum(has_failed::INTEGER) OVER whole < count(*) OVER whole - 1
+),
+
 heavy AS (
     SELECT DISTINCT ON (run) *, _sorted_set(list(rank) OVER (PARTITION BY run)) AS ranks
-    FROM memory_by_rank_v1
+    FROM comparable
     WHERE is_outlier
     ORDER BY run, excess_bytes DESC, rank
 )

@@ -63,6 +63,10 @@ settings AS (
     GROUP BY trace_id
 ),
 
+peers AS (
+    SELECT run, quantile_disc(peak_reserved_bytes, 0.5) AS peers_reserved_bytes FROM _fullest_snapshots ANTI JOIN told USING (run, rank) GROUP BY run
+),
+
 -- Where a site hardly grows, what it held before has leaked only as far as its number of tensors accounts for that.
 leaks AS (
     SELECT run, rank, device, arg_max(call_site, (site_bytes, call_site)) AS leak, max(site_bytes) AS leaked_bytes
@@ -100,8 +104,12 @@ SELECT
         'Whatever the GPU has beyond these ' || _size(within_reach_bytes) || ' was held outside this allocator.',
         'The largest holders: ' || largest || '.',
         CASE
-            WHEN leaked_bytes >= requested_bytes THEN 'What ' || _short_site(leak) || ' holds keeps growing: fix that first.'
-            WHEN allocated_bytes >= 1.5 * earlier_peak_bytes
+            WHEN leaked_bytes >= greatest(requested_bytes, allocated_bytes - earlier_peak_bytes)
+                THEN 'What ' || _short_site(leak) || ' holds keeps growing: fix that first.'
+            WHEN kept_bytes >= greatest(requested_bytes, allocated_bytes / 10)
+                THEN _size(kept_bytes) || ' is from ' || passes || ' earlier calls of the model with no backward pass. Unless that '
+                || 'is a cache or a pipeline''s micro-batches, run them under torch.no_grad(), and keep only .item() of a loss.'
+            WHEN allocated_bytes >= 1.5 * earlier_peak_bytes OR leaked_bytes >= requested_bytes
                 THEN 'Earlier steps peaked at ' || _size(earlier_peak_bytes) || ', so first find what differs here, such as '
                 || 'a longer batch, or an evaluation that keeps its graphs.'
         END,
@@ -109,6 +117,12 @@ SELECT
             WHEN most_reserved_bytes - within_reach_bytes >= greatest(requested_bytes, most_reserved_bytes / 20)
                 THEN 'Earlier it could reserve ' || _size(most_reserved_bytes) || ', so another process or library has '
                 || 'taken memory since: check nvidia-smi.'
+            WHEN cause = 'capacity' AND within_reach_bytes < 0.8 * peers_reserved_bytes
+                THEN 'Other ranks could reserve ' || _size(peers_reserved_bytes) || '. Unless this GPU is smaller, another process '
+                || 'holds its memory: check nvidia-smi.'
+            WHEN requested_bytes > within_reach_bytes AND reserved_bytes < free_bytes AND requested_bytes < 1e9
+                THEN 'The request is small for a GPU, and this process held next to nothing, so another probably holds the '
+                || 'memory: check nvidia-smi.'
             WHEN cause = 'capacity' AND requested_bytes > reserved_bytes + free_bytes
                 THEN 'The request alone is more than the device can give: check that tensor''s shape, or compute it in chunks.'
             WHEN cause = 'capacity'
@@ -132,4 +146,6 @@ INNER JOIN doubts USING (run)
 LEFT JOIN holders USING (trace_id, device)
 LEFT JOIN settings USING (trace_id)
 LEFT JOIN _before_failures USING (run, rank, trace_id, device)
+LEFT JOIN _kept_passes USING (run, trace_id, device)
+LEFT JOIN peers USING (run)
 LEFT JOIN leaks USING (run, rank, device);

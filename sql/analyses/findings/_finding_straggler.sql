@@ -3,13 +3,21 @@
 -- scope: run
 -- requires: rows of _blame WHERE code = 'straggler'
 -- grain: run, code, title
-WITH slow AS (
+WITH unplaced AS (
+    SELECT run, rank
+    FROM rank_roles_v1
+    SEMI JOIN (FROM _comm_events WHERE op IN ('send', 'recv') AND peer IS NULL) USING (run, rank)
+    WHERE stage IS NULL
+),
+
+slow AS (
     SELECT
         *,
         cost_ns < step_ns / 50 AND scenario > min(scenario) OVER (PARTITION BY run) AS is_hidden,
         cause_kind IS NULL AND gain_ns < step_ns / 100 AS is_harmless,
         _sorted_set(flatten(list(ranks) OVER (PARTITION BY run))) AS all_ranks,
         if(len(ranks) = 1, 'its', 'their') AS whose,
+        is_partly_seen AND cause_kind IS NOT NULL AND (run, ranks[1]) IN (FROM unplaced) AS has_no_stage,
         'The cost is that of dropping the excess, not of sharing it out. ' AS unshared
     FROM _blame
     INNER JOIN _blamed_ranks USING (run, scenario)
@@ -17,37 +25,6 @@ WITH slow AS (
     WHERE code = 'straggler' AND NOT (cause_kind IS NULL AND EXISTS (
         FROM _finding_bandwidth AS b WHERE b.run = _blame.run AND b.ranks = _blame.ranks AND 2 * b.cost_ns >= excess_ns
     ))
-),
-
-counts AS (
-    -- The mean is weighted by time, which many tiny kernels do not move.
-    SELECT run, rank, role, routed_bytes, count(*) AS kernels, weighted_avg(duration_ns, duration_ns) AS length_ns
-    FROM (FROM _gpu_work SEMI JOIN _chosen_spans USING (trace_id, step) WHERE kind = 'compute')
-    INNER JOIN (SELECT run, rank, role FROM rank_roles_v1) USING (run, rank)
-    LEFT JOIN (
-        SELECT run, rank, sum(received_bytes) AS routed_bytes
-        FROM _comm_events
-        SEMI JOIN _chosen_spans USING (trace_id, step)
-        WHERE op = 'all_to_all'
-        GROUP BY ALL
-    ) USING (run, rank)
-    GROUP BY ALL
-),
-
-named AS (FROM (SELECT run, scenario, unnest(ranks) AS rank FROM slow) INNER JOIN counts USING (run, rank)),
-
-busier AS (
-    SELECT
-        run, scenario, if(max(length_ns / usual_ns) < 1.1, min(kernels / usual), NULL) AS kernel_ratio,
-        min(routed_bytes / nullif(usual_bytes, 0)) AS routed_ratio
-    FROM named
-    INNER JOIN (
-        SELECT run, role, median(kernels) AS usual, median(length_ns) AS usual_ns, median(routed_bytes) AS usual_bytes
-        FROM counts
-        ANTI JOIN named USING (run, rank)
-        GROUP BY ALL
-    ) USING (run, role)
-    GROUP BY ALL
 )
 
 SELECT
@@ -79,6 +56,9 @@ SELECT
         WHEN cause_kind = 'kernels' AND kernel_ratio >= 1.2 AND loaded_family IS NULL
             THEN 'It runs ' || _times_text(kernel_ratio) || ' as many kernels as its peers, as a heavier stage of a pipeline would, '
             || 'so the GPU may be sound. ' || unshared
+        WHEN cause_kind = 'kernels' AND product_ratio >= 1.05
+            THEN 'By the recorded shapes it does ' || _times_text(product_ratio) || ' as much arithmetic as its peers, so the GPU is '
+            || 'probably sound. Even out the batches and the lengths of sequences. ' || unshared
         WHEN loaded_family IS NOT NULL THEN 'Its matrix products are about as quick as its peers'', so the GPU is probably sound. '
             || if(
                 loaded_family = 'moe', 'Its experts get more tokens: balance the routing, or spread the busy experts. ',
@@ -95,6 +75,8 @@ SELECT
         WHEN is_own_work THEN 'Its peers do not run that code. Run it less often, or in the background. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(
+        has_no_stage, 'It sends and receives, so it may be a pipeline''s heavier stage, where moving layers would gain less. ', ''
+    ) || if(
         steps <= 2, if(steps = 1, 'One step', 'Two steps') || ' cannot show that it is always this rank; record more. ', ''
     )
     || _gain_text(gain_ns, slow.cost_ns, is_partly_seen)
@@ -102,4 +84,4 @@ SELECT
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif
 FROM slow
-LEFT JOIN busier USING (run, scenario);
+LEFT JOIN _straggler_loads USING (run, scenario);

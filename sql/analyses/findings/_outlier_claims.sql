@@ -1,6 +1,6 @@
 -- summary: Steps far longer than the rest, and how much of each cause's time in them is the excess.
---   A stall in loading or warming up has a cause of its own, and stays with it, as does the
---   time that a replay blames on ranks.
+--   A stall in loading or warming up has a cause of its own, and stays with it, as do a slow link's
+--   time and the time that a replay blames on ranks.
 -- scope: run
 -- requires: rows of _judged_steps WHERE is_outlier
 -- stored: yes
@@ -12,13 +12,22 @@
 -- column: excess_ns DOUBLE The step's time over the median.
 -- column: claimed_ns DOUBLE The part of that in this cause.
 -- column: claimed_frac DOUBLE Its share of the cause's time in the step.
-WITH parts AS MATERIALIZED (
-    SELECT * FROM _step_parts INNER JOIN (SELECT * EXCLUDE (work_ns) FROM _judged_steps) USING (run, capture, step)
+WITH links AS (
+    SELECT run, capture, step, 'exposed_communication' AS cause, least(sum(lost_ns), sum(exposed_ns)) AS link_ns
+    FROM _link_losses
+    GROUP BY ALL
+),
+
+parts AS MATERIALIZED (
+    SELECT *, cause_ns - coalesce(link_ns, 0) AS own_ns
+    FROM _step_parts
+    INNER JOIN (SELECT * EXCLUDE (work_ns) FROM _judged_steps) USING (run, capture, step)
+    LEFT JOIN links USING (run, capture, step, cause)
 ),
 
 usual AS (
     SELECT
-        run, kind AS yardstick, cause, sum(cause_ns) / steps AS usual_ns,
+        run, kind AS yardstick, cause, sum(own_ns) / steps AS usual_ns,
         sum(_due_ns(base, update_ns, work_ns)) / steps AS usual_due_ns
     FROM parts
     INNER JOIN (SELECT run, kind, count(*) AS steps FROM _judged_steps WHERE NOT is_outlier GROUP BY ALL) USING (run, kind)
@@ -32,7 +41,7 @@ causes AS (
         if(excused_ns = 0, 0, _due_ns(base, update_ns, work_ns) - coalesce(usual_due_ns, 0)) AS further_ns,
         -- What such steps usually lose is the missed graph's.
         if(cause = 'graph_misses', 1.25 * quantile_disc(cause_ns, 0.5) OVER (PARTITION BY run, cause), usual_ns) AS expected_ns,
-        cause_ns - coalesce(expected_ns, 0) - further_ns AS grown_ns
+        own_ns - coalesce(expected_ns, 0) - further_ns AS grown_ns
     FROM parts
     LEFT JOIN usual USING (run, yardstick, cause)
 ),

@@ -22,12 +22,22 @@ stepped AS (
     FROM same_process
     INNER JOIN (SELECT trace_id, start_ns FROM _snapshot_spans WHERE _is_optimizer_label(name)) USING (trace_id)
     GROUP BY ALL
+),
+
+-- A handler makes a few small tensors, which can look like steps, but does not run the model.
+afterwards AS (
+    SELECT trace_id, device, sum(size_bytes) >= 1024 * 1024 AS has_worked, count(*) FILTER (part = 'module') >= 10 AS has_run_model
+    FROM _lifetimes
+    INNER JOIN (SELECT trace_id, device, event_id FROM failures) USING (trace_id, device)
+    LEFT JOIN (SELECT trace_id, stack_id, part FROM _snapshot_stacks) USING (trace_id, stack_id)
+    WHERE born_id > event_id
+    GROUP BY ALL
 )
 
--- A handler's first allocation can look like a step's, so one later step must be annotated.
 SELECT
-    * EXCLUDE (stepped_ns),
-    later_steps >= 2 OR coalesce(stepped_ns > at_ns, false) AS was_caught,
+    * EXCLUDE (stepped_ns, has_worked, has_run_model),
+    coalesce((later_steps >= 2 AND has_worked) OR has_run_model OR stepped_ns > at_ns, false) AS was_caught,
     was_caught OR (trace_id, event_id) IN (SELECT trace_id, event_id FROM _outlived_failures) AS was_outlived
 FROM failures
-LEFT JOIN stepped USING (trace_id);
+LEFT JOIN stepped USING (trace_id)
+LEFT JOIN afterwards USING (trace_id, device);

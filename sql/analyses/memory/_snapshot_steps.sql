@@ -73,12 +73,31 @@ candidates AS (
     SELECT *, 5 FROM guesses SEMI JOIN cycles USING (trace_id, device)
 ),
 
--- Three points show a trend. Failing that, any sign still shows that the job went on.
+-- Optimizers of one class share a name, and a loop may have several backward passes. What follows tells them apart.
+placed AS (
+    SELECT trace_id, device, record_id, sign
+    FROM (
+        SELECT *, count(*) OVER alike AS times, min(record_id) OVER alike AS first_id
+        FROM candidates
+        INNER JOIN (SELECT trace_id, record_id, stack_id FROM made) USING (trace_id, record_id)
+        WINDOW alike AS (PARTITION BY trace_id, device, sign, stack_id)
+    )
+    WINDOW own AS (PARTITION BY trace_id, device, sign)
+    QUALIFY
+        sign = 1 OR max(times) OVER own < 3 OR 4 * max(times) OVER own >= 3 * count(*) OVER own
+        OR first_id = arg_max(first_id, (times, -first_id)) OVER own
+),
+
+-- Three points show a trend. Failing that, any sign still shows that the job went on. A profiler may
+-- have run for a small part of the history.
 chosen AS (
     SELECT DISTINCT ON (trace_id, device) trace_id, device, sign
-    FROM candidates
+    FROM placed
     GROUP BY trace_id, device, sign
-    ORDER BY trace_id, device, sign = 5, count(*) < 3, sign
+    ORDER BY
+        trace_id, device, sign = 5, count(*) < 3,
+        sign = 1 AND 2 * (max(record_id) - min(record_id)) < max(max(record_id) - min(record_id)) OVER (PARTITION BY trace_id, device),
+        sign
 )
 
 SELECT
@@ -86,6 +105,6 @@ SELECT
     row_number() OVER (PARTITION BY trace_id, device ORDER BY record_id) AS point,
     record_id,
     sign > 2 AS is_inferred
-FROM candidates
+FROM placed
 SEMI JOIN chosen USING (trace_id, device, sign)
 INNER JOIN _snapshot_order USING (trace_id);

@@ -20,7 +20,8 @@
 -- column: first_bytes BIGINT Live at the first.
 -- column: last_bytes BIGINT Live at the last.
 -- column: growth_bytes BIGINT The difference.
--- column: point_growth_bytes BIGINT That for each step or snapshot.
+-- column: point_growth_bytes BIGINT That for each step or snapshot. Where the first rise comes late, or is
+--   nearly all of it, the rate after that rise.
 -- column: is_inferred BOOLEAN Whether the steps were inferred from stacks.
 -- column: trace_id VARCHAR The snapshot, or the last of them.
 -- check: growth_bytes > 0 AND points >= 3
@@ -32,12 +33,15 @@ steps AS (
     GROUP BY ALL
 ),
 
+-- An optimizer makes a parameter's state when that first has a gradient, which for an expert may be late.
+lives AS NOT MATERIALIZED (FROM _lifetimes ANTI JOIN (FROM _snapshot_stacks WHERE _makes_optimizer_state(frames)) USING (trace_id, stack_id)),
+
 -- A change counts at the first point after it.
 stepped AS MATERIALIZED (
     SELECT c.trace_id, c.device, c.call_site, c.size_bytes, c.sign, c.born_id, s.point
     FROM (
         SELECT *, unnest([born_id, died_id]) AS record_id, unnest([1, -1]) AS sign
-        FROM _lifetimes
+        FROM lives
         SEMI JOIN (FROM steps WHERE points >= 3) USING (trace_id, device)
     ) AS c
     ASOF INNER JOIN _snapshot_steps AS s ON c.trace_id = s.trace_id AND c.device = s.device AND c.record_id < s.record_id
@@ -67,7 +71,7 @@ replaced AS (
 
 kept AS MATERIALIZED (
     SELECT l.*, attempt, snapshot
-    FROM _lifetimes AS l
+    FROM lives AS l
     INNER JOIN attempts USING (trace_id)
     WHERE died_id IS NULL
 ),
@@ -101,7 +105,10 @@ trends AS (
         run, rank, trace_id, device, call_site, basis, points, is_inferred,
         coalesce(sum(change_bytes) FILTER (point = 1), 0) AS first_bytes,
         sum(change_bytes) FILTER (point > 1) AS growth_bytes,
-        list(point) FILTER (change_count > 0) AS rises
+        list(point) FILTER (change_count > 0) AS rises,
+        min(point) FILTER (point > 1 AND change_bytes > 0) AS onset,
+        arg_min(change_bytes, point) FILTER (point > 1 AND change_bytes > 0) AS onset_bytes,
+        (points - onset) / count(*) FILTER (point > 1 AND change_bytes > 0) AS spacing
     FROM changes
     GROUP BY run, rank, trace_id, device, call_site, basis, points, is_inferred
     HAVING
@@ -147,7 +154,10 @@ SELECT
     try_cast(first_bytes AS BIGINT) AS first_bytes,
     try_cast(first_bytes + growth_bytes AS BIGINT) AS last_bytes,
     try_cast(growth_bytes AS BIGINT) AS growth_bytes,
-    try_cast(growth_bytes // (points - 1) AS BIGINT) AS point_growth_bytes,
+    try_cast(if(
+        growth_bytes > onset_bytes AND (onset > 2 + 4 * spacing OR onset_bytes > 0.9 * growth_bytes),
+        (growth_bytes - onset_bytes) // (points - onset), growth_bytes // (points - 1)
+    ) AS BIGINT) AS point_growth_bytes,
     is_inferred, trace_id
 FROM strongest
 ORDER BY run, growth_bytes DESC, rank, device, call_site;

@@ -69,7 +69,7 @@ SELECT
     run, rank, trace_id, 'hand_off',
     unnest([_node(event_id, 'block'), _node(event_id, 'hand_back')]),
     unnest([_node(event_id, 'take_over'), _node(event_id, 'resume')]),
-    unnest([start_ns, end_ns]), unnest([start_ns, resumed_ns]), 0, false, NULL, NULL
+    unnest([start_ns, end_ns]), unnest([start_ns, resumed_ns]), 0, is_inferred, NULL, NULL
 FROM _hand_offs
 WHERE resumed_ns > start_ns
 UNION ALL

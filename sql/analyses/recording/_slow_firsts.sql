@@ -25,7 +25,8 @@ calls AS (
     SELECT * EXCLUDE (category)
     FROM slow
     WHERE _is_api_call(category) AND _is_runtime_call(name) AND CASE
-        WHEN _is_launch_call(name)
+        -- Later ones block because the queue is full.
+        WHEN _is_launch_call(name) OR _is_memset_call(name)
             THEN NOT _is_graph_launch(name) AND (trace_id, event_id) IN (FROM first_launches)
         ELSE _is_allocator_call(name) OR (_waits_for(name) IS NULL AND NOT _is_copy_call(name))
     END

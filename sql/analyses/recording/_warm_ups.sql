@@ -13,7 +13,7 @@
 -- column: end_ns BIGINT End.
 -- column: step BIGINT Step number; NULL outside every step.
 WITH found AS (
-    SELECT DISTINCT ON (trace_id, event_id) *, start_ns AS step_at_ns FROM _warm_up_candidates
+    SELECT DISTINCT ON (trace_id, event_id) *, start_ns AS step_at_ns FROM _warm_up_candidates ORDER BY trace_id, event_id, is_named DESC
 ),
 
 step_spans AS (SELECT * FROM _step_spans),
@@ -33,25 +33,34 @@ stepped AS (
     INNER JOIN (
         SELECT trace_id, min(step) AS first_step, count(*) AS steps FROM step_spans GROUP BY ALL
     ) USING (trace_id)
-    LEFT JOIN (SELECT trace_id, event_id, true AS is_named FROM _preparations) USING (trace_id, event_id)
+    LEFT JOIN (SELECT *, true AS is_roaming FROM _roaming_preparations) USING (run, name)
     LEFT JOIN numbered USING (trace_id, step)
     LEFT JOIN (SELECT trace_id, flushed_ns FROM _cache_flushes) USING (trace_id)
 ),
 
 -- What is in most of the later steps is part of the step. So is compiling that twice comes back after
 -- steps without it, or four times with new functions, or that makes ever more versions of a function.
-once AS (
-    SELECT *
+judged AS (
+    SELECT
+        *,
+        can_recur AND coalesce(
+            2 * count(DISTINCT step) FILTER (step > first_step) OVER alike > steps - 1
+            OR count(*) FILTER (is_comeback AND is_all_new IS NOT true) OVER alike >= 2
+            OR count(*) FILTER (is_comeback) OVER alike >= 4
+            OR (is_named AND is_recompiling)
+            OR (is_roaming AND step > first_step)
+            -- To fill the allocator's cache again is no warm-up.
+            OR (_is_allocator_call(name) AND start_ns >= flushed_ns),
+            false
+        ) AS recurs
     FROM stepped
     WINDOW alike AS (PARTITION BY trace_id, name)
-    QUALIFY NOT can_recur OR (
-        2 * count(DISTINCT step) FILTER (step > first_step) OVER alike <= steps - 1
-        AND count(*) FILTER (is_comeback AND is_all_new IS NOT true) OVER alike < 2
-        AND count(*) FILTER (is_comeback) OVER alike < 4
-        AND (is_named AND is_recompiling) IS NOT true
-        -- To fill the allocator's cache again is no warm-up.
-        AND (_is_allocator_call(name) AND start_ns >= flushed_ns) IS NOT true
-    )
+),
+
+-- What is loaded or allocated beside such work comes back with it.
+once AS (
+    FROM judged
+    QUALIFY NOT recurs AND (step > first_step AND bool_or(recurs AND is_named) OVER (PARTITION BY trace_id, step) AND NOT is_named) IS NOT true
 )
 
 SELECT run, rank, trace_id, event_id, name, end_ns - covered_ns AS start_ns, end_ns, step

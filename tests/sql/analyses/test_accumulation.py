@@ -125,6 +125,16 @@ def test_diff_does_not_depend_on_where_a_recording_starts(tmp_path, before, afte
     assert words in " ".join((result.out + result.err).split())
 
 
+def test_diff_counts_the_step_with_the_optimizer_in_a_long_cycle(tmp_path):
+    kinds = "U" + "bbbU" * 3
+    load_ranks(tmp_path, steps(kinds), run="before")
+    # One stall moves no median.
+    warehouse = load_ranks(tmp_path, steps(kinds, {2: 500, 4: 40, 8: 40, 12: 40}), run="after")
+    step = records(warehouse.diff("before", "after"))[0]
+    assert step["baseline_ns"] == (3 * MS["b"] + MS["U"]) / 4 * 1e6
+    assert step["change_ns"] == 40e6 / 4
+
+
 def test_a_closure_does_not_excuse_a_stall_in_the_only_step_with_the_optimizer(tmp_path):
     events = [*steps("bbbsbb"), label("Optimizer.step#Adam.step", 30_000, 60_000)]
     first = records(load_ranks(tmp_path, events).findings())[0]

@@ -9,7 +9,7 @@ import pytest
 from fixtures.gpu_job import Job, SlowKernels, Stalls, simulate
 from tests.graphs.jobs import US, Cases, gpu, label, marker, nccl, operator, pick
 from tests.sql.analyses.blame_sweep import CODES, COST_ERROR, outcome
-from tests.support import FIXTURES, cli, load, load_ranks, records, span, write_trace
+from tests.support import FIXTURES, by_code, cli, load, load_ranks, records, span, write_trace
 
 MS = 1000  # In the microseconds of these scenes.
 
@@ -100,6 +100,18 @@ def test_a_label_around_the_step_changes_no_cause(tmp_path, inset, usual, odd, c
     [found] = [row for row in records(wh.findings()) if row["code"] in CODES]
     assert (found["code"], found["cost_ns"]) == (code, pytest.approx(cost_ms * MS * US, rel=0.001))
     assert "train_step" in found["title"]
+
+
+def test_a_straggler_whose_sends_have_no_peer_may_be_a_stage(tmp_path):
+    ranks = lockstep(*[[USUAL, LONG, USUAL]] * 4)
+    plain = by_code(load_ranks(tmp_path, *ranks))["straggler"]
+    for events in ranks:
+        starts = range(MS, 4 * 61 * MS, 61 * MS)
+        events += [
+            span("user_annotation", "gloo:send", at * US, (at + 1) * US, tid=2) for at in starts
+        ]
+    staged = by_code(load_ranks(tmp_path, *ranks, run="staged"), "staged")["straggler"]
+    assert ["heavier stage" in found["advice"] for found in (plain, staged)] == [False, True]
 
 
 @pytest.mark.parametrize("name", SCENES)
@@ -409,9 +421,9 @@ def test_two_causes_are_kept_apart_and_their_costs_fit_the_step(tmp_path):
     )
     simulate(job).write(tmp_path / "job")
     found = records(load(tmp_path / "job", tmp_path).findings())
-    by_code = {row["code"]: row for row in found}
-    assert "Rank 1 (simulated0 GPU 1)" in by_code["straggler"]["title"]
-    assert "pauses in forward" in by_code["host_stalls"]["title"]
+    causes = {row["code"]: row for row in found}
+    assert "Rank 1 (simulated0 GPU 1)" in causes["straggler"]["title"]
+    assert "pauses in forward" in causes["host_stalls"]["title"]
     assert sum(row["cost_frac"] or 0 for row in found) <= 1
 
 

@@ -107,3 +107,54 @@ def test_a_slow_cpu_is_told_from_slow_code(tmp_path, slow, where, advice):
 
 def test_more_operators_are_no_slow_cpu(tmp_path):
     assert "CPU: pinning" not in by_code(job(tmp_path, busy=1, ranks=3))["straggler"]["advice"]
+
+
+def versioned(version):
+    return [(operator, f"entire_frame_compile_data: compile_id=0/{version}", 2), *COMPILE]
+
+
+@pytest.mark.parametrize(
+    ("steps", "work", "recurs"),
+    [
+        ((2, 4, 7), COMPILE, True),
+        ((2, 4, 7), versioned(2), True),
+        ((2, 4, 7), versioned(1), False),
+        ((1, 2, 4), COMPILE, False),
+    ],
+)
+def test_compiling_that_comes_to_one_rank_after_another(tmp_path, steps, work, recurs):
+    warehouse = job(tmp_path, lambda rank, step: work * (step == steps[rank]), ranks=3)
+    assert ("recompilation" in by_code(warehouse)) == recurs
+    job(tmp_path, ranks=3, run="sound")
+    gate = cli("diff", "sound", "job", "-w", warehouse.path, "--mean", "--fail-over", "10")
+    assert gate.status == recurs
+    assert ("looks like warm-up" in " ".join(gate.err.split())) != recurs
+
+
+CAPTURE = [
+    (call, "cudaStreamBeginCapture", 10),
+    (operator, "aten::mm", 20_000),
+    (call, "cudaStreamEndCapture", 10),
+    (call, "cudaGraphInstantiate", 5000),
+]
+REPLAY = [(call, "cudaGraphLaunch", 10)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "replay", "recurs"),
+    [((2, 5, 8), REPLAY, True), ((1, 2, 3), REPLAY, False), ((2, 5, 8), [], False)],
+)
+def test_graphs_that_are_captured_between_replays(tmp_path, steps, replay, recurs):
+    warehouse = job(tmp_path, lambda _, step: CAPTURE * (step in steps) + replay)
+    assert warming(warehouse) == ([] if recurs else list(steps))
+    if recurs:
+        found = by_code(warehouse)["recompilation"]
+        assert found["title"] == "Graphs are captured again and again"
+        assert found["cost_ns"] == pytest.approx(3 * 20e6 / 8, rel=0.01)
+
+
+def test_a_memset_behind_a_full_queue_is_no_warm_up(tmp_path):
+    assert (
+        warming(job(tmp_path, lambda _, step: [(call, "cudaMemsetAsync", 9000)] * (step == 4)))
+        == []
+    )

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graphs.jobs import call, gpu, marker, nccl
-from tests.support import load, records, rows, write_trace
+from tests.support import by_code, load, load_ranks, records, rows, write_trace
 
 
 def job(tmp_path, transfers, ranks=8, hosts=2, op="allreduce"):
@@ -122,3 +122,23 @@ def test_without_sizes_a_slow_group_is_told_in_the_advice(lengths, is_told, tmp_
     first = records(job(tmp_path, reducing).findings())[0]
     assert first["code"] == "exposed_communication"
     assert ("20.0 ms between ranks 3,7, and at most" in first["advice"]) == is_told
+
+
+def test_a_slow_link_in_few_steps_is_counted_once(tmp_path):
+    events, at = [], 0
+    for step in range(9):
+        start, at = at, at + 20_000
+        events += [call("cudaLaunchKernel", start, start + 1, 2 * step + 1)]
+        events += [gpu("gemm", start + 5, at, correlation=2 * step + 1)]
+        if step % 4 == 3:
+            events += [call("cudaLaunchKernel", start + 2, start + 3, 2 * step + 2)]
+            events += [
+                nccl(at, at := at + 40_000, floats=10**7, correlation=2 * step + 2, Seq=step)
+            ]
+        events += [
+            call("cudaDeviceSynchronize", start + 90, at + 1),
+            marker(start, at := at + 2, step),
+        ]
+    found = by_code(load_ranks(tmp_path, events, events))
+    assert found["low_bus_bandwidth"]["cost_ns"] == pytest.approx(2 * 36e6 / 8, rel=0.01)
+    assert "outlier_steps" not in found or found["outlier_steps"]["cost_ns"] <= 2 * 4.1e6 / 8

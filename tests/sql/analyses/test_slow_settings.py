@@ -101,6 +101,7 @@ def busy(name):
         ("sm90_xmma_gemm_f64f64_f64f64_f64_tn_n", "is in float64 products"),
         ("void cudnn::ops::nchwToNhwcKernel<float>", "converts between NCHW and NHWC"),
         ("void indexing_backward_kernel<float, 4>", "repeated indices"),
+        ("triton_poi_fused_add_mul_0", "has fused already"),
     ],
 )
 def test_a_kernels_name_can_tell_its_remedy(tmp_path, name, words):
@@ -131,3 +132,18 @@ def test_steps_that_slow_down_at_one_point_are_noted(tmp_path, lengths, notes):
     found = records(job(tmp_path, busy("gemm"), lengths=lengths).findings())
     title = "Steps grow longer, from 20.0 ms to 30.0 ms from step 3 on, mostly in GPU kernels"
     assert [row["title"] for row in found if row["code"] == "step_drift"] == [title] * notes
+
+
+@pytest.mark.parametrize(
+    ("guards_us", "code", "words"),
+    [(900, "host_bound", "guards"), (20, "launch_bound", "fewer nodes")],
+)
+def test_compiled_code_is_not_told_to_compile(tmp_path, guards_us, code, words):
+    def unit(at, number):
+        return [
+            operator("TorchDynamo Cache Lookup", at + 1, at + guards_us),
+            call("cudaGraphLaunch", at + guards_us, at + 950, number),
+            gpu("gemm", at + 960, at + 990, correlation=number),
+        ]
+
+    assert words in advice(job(tmp_path, unit), code)

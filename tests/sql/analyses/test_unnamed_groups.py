@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.graphs.jobs import call, gpu, marker
-from tests.support import load_ranks, records, rows
+from tests.graphs.jobs import US, call, gpu, marker
+from tests.support import load_ranks, records, rows, span
 
 SEND_RECV = "ncclDevKernel_SendRecv"
 
@@ -92,3 +92,14 @@ def test_a_rank_with_more_kernels_is_not_taken_for_a_faulty_gpu(kernels, words, 
         return stepping(*(("gemm", *span, {}) for span in spans), waiting)
 
     assert words in said(load_ranks(tmp_path, rank((20, 420)), rank(*kernels)))
+
+
+@pytest.mark.parametrize(("tokens", "words"), [(200, "2 times as much arith"), (110, "throttling")])
+def test_shapes_tell_more_tokens_from_a_faulty_gpu(tokens, words, tmp_path):
+    def rank(tokens, end):
+        shapes = {"Input Dims": [[tokens, 64], [64, 64]]}
+        events = stepping(("gemm", 20, end, {}), ("ncclDevKernel_AllReduce", end, 990, {}))
+        starts = range(0, 4000 * US, 1000 * US)
+        return events + [span("cpu_op", "aten::mm", at, at + US, **shapes) for at in starts]
+
+    assert words in said(load_ranks(tmp_path, rank(100, 420), rank(tokens, 820)))

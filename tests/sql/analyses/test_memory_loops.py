@@ -1,0 +1,147 @@
+"""Leaks and failures in simulated loops that are more than forward, backward and one optimizer."""
+
+import pytest
+
+from fixtures.allocator import Allocator, OutOfMemory
+from fixtures.allocator.allocator import MIB
+from tests.support import by_code, load, rows
+
+TORCH = "/env/site-packages/torch/"
+
+
+def frame(filename, line, name):
+    return {"filename": filename, "line": line, "name": name}
+
+
+def in_loop(line):
+    return [frame("train.py", line, "main")]
+
+
+def in_model(line, caller=1):
+    call = frame(f"{TORCH}nn/modules/module.py", 9, "_call_impl")
+    return [frame("model.py", line, "forward"), call, *in_loop(caller)]
+
+
+def forward(memory, caller=1, mib=10):
+    """The batch, and twelve activations."""
+    batch = memory.allocate(2 * MIB, in_loop(caller))
+    return [batch, *(memory.allocate(mib * MIB, in_model(n % 3, caller)) for n in range(12))]
+
+
+def release(memory, blocks):
+    for block in blocks:
+        memory.free(block, [])
+
+
+def update(memory, held):
+    release(memory, [memory.allocate(5 * MIB, []), *held])
+    memory.annotate("START", "Optimizer.step#Adam.step")
+    memory.annotate("END", "Optimizer.step#Adam.step")
+
+
+def steps(memory, count, leak_mib=lambda _: 0, profiled=0):
+    for number in range(count):
+        if number < profiled:
+            memory.annotate("START", f"ProfilerStep#{number}")
+        update(memory, forward(memory))
+        if leak_mib(number):
+            memory.allocate(leak_mib(number) * MIB, in_loop(90))
+        if number < profiled:
+            memory.annotate("END", f"ProfilerStep#{number}")
+    return memory
+
+
+def loaded(tmp_path, *ranks):
+    for rank, memory in enumerate(ranks):
+        memory.write(tmp_path / "job" / f"rank{rank}.pickle")
+    return load(tmp_path / "job", tmp_path)
+
+
+def rates_mib(tmp_path, memory):
+    found = rows(loaded(tmp_path, memory), "SELECT point_growth_bytes FROM memory_growth")
+    return [rate / MIB for (rate,) in found]
+
+
+def test_two_optimizers_of_one_class_hide_no_leak(tmp_path):
+    memory = Allocator(2**40)
+    for _ in range(8):
+        generated = forward(memory, caller=1)
+        update(memory, forward(memory, caller=2))
+        memory.allocate(4 * MIB, in_model(0, caller=3))
+        update(memory, generated)
+    assert rates_mib(tmp_path, memory) == [4]
+
+
+@pytest.mark.parametrize(
+    ("leak_mib", "profiled", "rates"),
+    [
+        (lambda n: 3 * (n >= 10), 4, [3]),
+        (lambda n: 3 * (n < 5), 4, []),
+        (lambda n: 3 * (n >= 24), 0, [3]),
+        (lambda n: 900 if n == 2 else 2 * (n > 2), 0, [2]),
+        (lambda n: 29 * (n % 6 == 4), 0, [pytest.approx(29 / 6, rel=0.15)]),
+    ],
+    ids=["after_profiler", "only_under_profiler", "late", "after_a_jump", "each_epoch"],
+)
+def test_a_leak_has_the_rate_at_which_it_goes_on(tmp_path, leak_mib, profiled, rates):
+    assert rates_mib(tmp_path, steps(Allocator(2**40), 30, leak_mib, profiled)) == rates
+
+
+@pytest.mark.parametrize(("function", "rates"), [("_init_group", []), ("step", [8])])
+def test_state_of_parameters_that_are_first_used_late_is_no_leak(tmp_path, function, rates):
+    memory = Allocator(2**40)
+    for _ in range(6):
+        steps(memory, 1)
+        memory.allocate(8 * MIB, [frame(f"{TORCH}optim/adam.py", 9, function), *in_loop(5)])
+    assert rates_mib(tmp_path, memory) == rates
+
+
+def failure(tmp_path, *ranks):
+    return by_code(loaded(tmp_path, *ranks))["out_of_memory"]
+
+
+def exhaust(memory, work):
+    with pytest.raises(OutOfMemory):
+        work(memory)
+    return memory
+
+
+@pytest.mark.parametrize(
+    ("afterwards", "severity"),
+    [
+        (lambda m: release(m, forward(m)), "low"),
+        (lambda m: [release(m, [m.allocate(512, in_loop(7))]) for _ in range(8)], "critical"),
+    ],
+    ids=["model", "handler"],
+)
+def test_a_failure_is_survived_only_if_work_follows(tmp_path, afterwards, severity):
+    memory = exhaust(Allocator(300 * MIB), lambda m: m.allocate(400 * MIB, in_loop(2)))
+    afterwards(memory)
+    assert failure(tmp_path, memory)["severity"] == severity
+
+
+@pytest.mark.parametrize(
+    ("work", "advice"),
+    [
+        (lambda m: forward(m, mib=40), "Earlier steps peaked at"),
+        (lambda m: [forward(m, caller=2, mib=4) for _ in range(99)], "with no backward pass"),
+        (lambda m: steps(m, 999, lambda _: 2), "keeps growing: fix that first"),
+    ],
+    ids=["long_batch", "evaluation", "leak"],
+)
+def test_a_small_leak_is_blamed_only_once_it_fills_the_device(tmp_path, work, advice):
+    memory = exhaust(steps(Allocator(500 * MIB), 30, lambda _: 2), work)
+    assert advice in failure(tmp_path, memory)["advice"]
+
+
+def test_a_rank_that_cannot_reserve_what_its_peers_do_shares_its_gpu(tmp_path):
+    crowded = exhaust(Allocator(60 * MIB), forward)
+    found = by_code(loaded(tmp_path, steps(Allocator(500 * MIB), 1), crowded))
+    assert list(found) == ["out_of_memory"]
+    assert "Other ranks could reserve" in found["out_of_memory"]["advice"]
+
+
+@pytest.mark.parametrize(("mib", "advice"), [(200, "nvidia-smi"), (9000, "tensor's shape")])
+def test_a_first_small_request_that_fails_points_at_another_process(tmp_path, mib, advice):
+    memory = exhaust(Allocator(100 * MIB), lambda m: m.allocate(mib * MIB, in_loop(1)))
+    assert advice in failure(tmp_path, memory)["advice"]

@@ -1,0 +1,50 @@
+"""Simulated traces without operators, in which the backward pass is only another thread's launches."""
+
+from itertools import count
+
+import pytest
+
+from tests.graphs.jobs import US, call, gpu, marker, nccl, operator
+from tests.support import by_code, launch, load_ranks, rows
+
+AUTOGRAD = 101
+
+
+def training(kernel_us=(100, 300), turn=12, stream=7, extra=()):
+    """Each pass launches `turn` kernels and waits for them; the backward pass then reduces."""
+    ranks, start, ids = [[*extra] for _ in kernel_us], 0, count(1)
+    for number in range(4):
+        end = start + 2 * (turn * max(kernel_us) + 30) + 60
+        for events, length in zip(ranks, kernel_us, strict=True):
+            at = start
+            for tid, lane in ((100, 7), (AUTOGRAD, stream)):
+                for place in range(turn):
+                    n, begun = next(ids), at + 20 + place * length
+                    events.append(launch(n, (at + place + 1) * US, (at + place + 2) * US, tid=tid))
+                    events.append(gpu("gemm", begun, begun + length, correlation=n, stream=lane))
+                waited, at = at + turn + 3, at + turn * length + 30
+                if tid == AUTOGRAD:
+                    events.append(launch(n := next(ids), (waited - 1) * US, waited * US, tid=tid))
+                    events.append(nccl(at - 9, end - 25, correlation=n, Seq=number, stream=lane))
+                    at = end - 20
+                sync = "cudaDeviceSynchronize"
+                events.append(launch(next(ids), waited * US, at * US, name=sync, tid=tid))
+            events += [call("cudaGetDevice", end - 10, end - 5), marker(start, end, number)]
+        start = end
+    return ranks
+
+
+def test_a_slow_gpu_costs_its_backward_pass_too(tmp_path):
+    warehouse = load_ranks(tmp_path, *training())
+    assert by_code(warehouse)["straggler"]["cost_ns"] == pytest.approx(24 * 200 * US, rel=0.02)
+    edges = "SELECT DISTINCT is_inferred FROM _rank_edges WHERE kind = 'hand_off'"
+    assert rows(warehouse, edges) == [(True,)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"turn": 3}, {"stream": 8}, {"extra": [operator("aten::empty", 0, 1)]}],
+    ids=["short_turns", "two_streams", "with_operators"],
+)
+def test_other_pairs_of_threads_are_independent(tmp_path, options):
+    assert rows(load_ranks(tmp_path, *training(**options)), "FROM _hand_offs") == []
