@@ -108,7 +108,8 @@ def test_a_straggler_whose_sends_have_no_peer_may_be_a_stage(tmp_path):
     for events in ranks:
         starts = range(MS, 4 * 61 * MS, 61 * MS)
         events += [
-            span("user_annotation", "gloo:send", at * US, (at + 1) * US, tid=2) for at in starts
+            span("user_annotation", "gloo:send", at * US, (at + 9 * MS) * US, tid=2)
+            for at in starts
         ]
     staged = by_code(load_ranks(tmp_path, *ranks, run="staged"), "staged")["straggler"]
     assert ["heavier stage" in found["advice"] for found in (plain, staged)] == [False, True]
