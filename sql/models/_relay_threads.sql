@@ -1,4 +1,4 @@
--- summary: In a trace without operators, two threads that take turns at feeding one stream, with many kernels in each
+-- summary: In a trace without operators, two threads that take turns at feeding one stream, with several kernels in each
 --   turn. That is how the main thread and autograd's look to Nsight Systems, or with only CUDA activity recorded.
 -- scope: rank
 -- grain: run, trace_id, thread
@@ -21,7 +21,8 @@ launches AS (
 busy AS (
     SELECT
         run, rank, trace_id, thread, mode((device, stream)) AS lane, min(launch_start_ns) AS first_ns,
-        count(*) >= 10 * count(*) FILTER (takes_over) AS has_long_turns
+        -- Threads that launch side by side change every two kernels, on average.
+        count(*) >= 4 * count(*) FILTER (takes_over) AS has_long_turns
     FROM launches
     GROUP BY run, rank, trace_id, thread
     QUALIFY 10 * count(*) >= sum(count(*)) OVER (PARTITION BY trace_id)

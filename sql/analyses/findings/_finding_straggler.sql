@@ -6,7 +6,10 @@
 WITH unplaced AS (
     SELECT run, rank
     FROM rank_roles_v1
-    SEMI JOIN (FROM _comm_events WHERE op IN ('send', 'recv') AND peer IS NULL) USING (run, rank)
+    SEMI JOIN (
+        FROM _comm_events
+        WHERE (op IN ('send', 'recv') AND peer IS NULL) OR (trace_id, event_id) IN (SELECT trace_id, event_id FROM _pipeline_exchanges)
+    ) USING (run, rank)
     WHERE stage IS NULL
 ),
 
@@ -41,7 +44,10 @@ SELECT
     || if(is_hidden, ', hidden behind a slower rank', '') AS title,
     if(is_hidden, 0, cost_ns) AS cost_ns,
     ranks,
-    CASE
+    if(
+        has_no_stage AND NOT is_hidden,
+        'It sends and receives, so it may be a pipeline''s heavier stage; to move layers would gain less than this. Otherwise: ', ''
+    ) || CASE
         WHEN is_hidden THEN 'Fixing it gains nothing until the slower rank is fixed. '
         WHEN is_harmless THEN 'No one part of its work explains that, and making that work as quick as its peers'' gains '
             || 'next to nothing. Its transfers may be slower. '
@@ -75,8 +81,6 @@ SELECT
         WHEN is_own_work THEN 'Its peers do not run that code. Run it less often, or in the background. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(
-        has_no_stage, 'It sends and receives, so it may be a pipeline''s heavier stage, where moving layers would gain less. ', ''
-    ) || if(
         steps <= 2, if(steps = 1, 'One step', 'Two steps') || ' cannot show that it is always this rank; record more. ', ''
     )
     || _gain_text(gain_ns, slow.cost_ns, is_partly_seen)

@@ -50,6 +50,8 @@ sites AS MATERIALIZED (
         END AS kind,
         if(kind = 'untraced', 'untraced host time', coalesce(interruption, annotation, op_name, name, '')) AS label,
         (trace_id, coalesce(annotation, '')) IN (FROM driving) AS is_driving,
+        -- Then all the code between two launches is untraced.
+        trace_id NOT IN (SELECT trace_id FROM _span_names WHERE category = 'cpu_op') AS lacks_operators,
         interruption IS NULL AND (is_marker OR (trace_id, coalesce(name, '')) IN (FROM wrappers)) AS is_wrapper
     FROM (
         SELECT trace_id, name, op_name, annotation, is_marker FROM _host_context
@@ -70,7 +72,7 @@ pieces AS MATERIALIZED (
     SELECT
         p.run, p.rank, p.trace_id, p.node, kind, hash(label) AS label_key,
         CASE
-            WHEN kind IN ('gc', 'untraced') THEN 'pause'
+            WHEN kind = 'gc' OR (kind = 'untraced' AND NOT (is_driving AND lacks_operators)) THEN 'pause'
             -- It has findings of its own, and so is no stall.
             WHEN interruption = 'torch.compile' THEN 'compiling'
             WHEN NOT is_driving THEN 'host'

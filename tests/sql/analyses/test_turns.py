@@ -26,7 +26,7 @@ def lockstep(*steps):
     return ranks
 
 
-def generating(tokens, us_each=500):
+def generating(tokens, us_each=500, name="generate"):
     """The host takes far longer over a token than the GPU."""
 
     def program(events, start, ids):
@@ -34,7 +34,7 @@ def generating(tokens, us_each=500):
             number = next(ids)
             events.append(call("cudaLaunchKernel", at - 20, at - 18, number))
             events.append(gpu("decode", at - 15, at - 5, correlation=number))
-        events.append(label("generate", start, at))
+        events += [label(name, start, at)] if name else []
         return at
 
     return program
@@ -56,10 +56,11 @@ def findings(tmp_path, *steps):
     return by_code(load_ranks(tmp_path, *lockstep(*steps)))
 
 
-def test_more_tokens_on_changing_ranks_are_uneven_work_though_the_gpu_is_idle(tmp_path):
-    short, long = generating(20), generating(60)
+@pytest.mark.parametrize("name", ["generate", None])
+def test_more_tokens_on_changing_ranks_are_uneven_work_though_the_gpu_is_idle(tmp_path, name):
+    short, long = generating(20, name=name), generating(60, name=name)
     found = findings(tmp_path, *[[short, long], [long, short]] * 3)["work_imbalance"]
-    assert "more launches (above all in generate)" in found["title"]
+    assert f"more launches (above all in {name or 'untraced host time'})" in found["title"]
     assert found["cost_ns"] == pytest.approx(20 * 500e3, rel=0.05)
 
 
