@@ -6,21 +6,24 @@
 -- column: rank INTEGER Global rank.
 -- column: trace_id VARCHAR The recording.
 -- column: thread BIGINT As in `_host_threads`.
--- column: is_second BOOLEAN Whether the other one launches first.
+-- column: is_second BOOLEAN Whether the other one is the process's first thread, or else launches first.
 WITH bare AS MATERIALIZED (SELECT trace_id FROM _span_names GROUP BY trace_id HAVING NOT bool_or(category = 'cpu_op')),
 
 launches AS (
     SELECT
-        w.run, w.rank, w.trace_id, thread, device, stream, launch_start_ns,
+        w.run, w.rank, w.trace_id, thread, is_first_thread, device, stream, launch_start_ns,
         thread IS DISTINCT FROM lag(thread) OVER (PARTITION BY w.trace_id ORDER BY launch_start_ns, w.event_id) AS takes_over
     FROM (FROM _gpu_work SEMI JOIN _few('bare') USING (trace_id) WHERE kind = 'compute') AS w
-    INNER JOIN (SELECT trace_id, event_id AS launch_id, thread FROM _host_tree SEMI JOIN _few('bare') USING (trace_id))
-        USING (trace_id, launch_id)
+    INNER JOIN (
+        SELECT trace_id, event_id AS launch_id, _thread(pid, tid) AS thread, pid = tid AS is_first_thread
+        FROM events
+        SEMI JOIN _few('bare') USING (trace_id)
+    ) USING (trace_id, launch_id)
 ),
 
 busy AS (
     SELECT
-        run, rank, trace_id, thread, mode((device, stream)) AS lane, min(launch_start_ns) AS first_ns,
+        run, rank, trace_id, thread, mode((device, stream)) AS lane, (bool_or(is_first_thread) IS NOT true, min(launch_start_ns)) AS seniority,
         -- Threads that launch side by side change every two kernels, on average.
         count(*) >= 4 * count(*) FILTER (takes_over) AS has_long_turns
     FROM launches
@@ -28,7 +31,7 @@ busy AS (
     QUALIFY 10 * count(*) >= sum(count(*)) OVER (PARTITION BY trace_id)
 )
 
-SELECT run, rank, trace_id, thread, first_ns > min(first_ns) OVER own AS is_second
+SELECT run, rank, trace_id, thread, seniority > min(seniority) OVER own AS is_second
 FROM busy
 WINDOW own AS (PARTITION BY trace_id)
 QUALIFY count(*) OVER own = 2 AND min(lane) OVER own = max(lane) OVER own AND bool_and(has_long_turns) OVER own;

@@ -4,8 +4,9 @@
 WITH steps AS (
     SELECT
         is_candidate, c.duration_ns, cycle,
-        median(c.duration_ns) OVER (PARTITION BY is_candidate, duty = 'update') AS kind_ns,
-        count(cycle) OVER side = count(*) OVER side
+        -- Of two updates the quicker counts, and one tells nothing: it may hold a checkpoint.
+        quantile_disc(c.duration_ns, 0.5) OVER (PARTITION BY is_candidate, duty = 'update') AS kind_ns,
+        count(cycle) OVER side = count(*) OVER side AND count(*) OVER side > cycle
         AND cycle * count(*) FILTER (duty = 'update') OVER side = count(*) OVER side AS is_whole
     FROM _compared_steps AS c
     INNER JOIN _job_steps USING (run, capture, step)

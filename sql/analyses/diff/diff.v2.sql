@@ -3,7 +3,7 @@
 -- grain: section, rank, name
 -- caveat: Times are for one step: the median over typical steps for `step`, else the mean, and
 --   for sections other than `critical_path` the mean over the ranks that both runs have.
--- caveat: Where both runs have whole cycles of three or more steps, as when gradients accumulate, `step` is
+-- caveat: Where both runs have several whole cycles of three or more steps, as when gradients accumulate, `step` is
 --   the mean of a cycle in which each kind of step takes its median.
 -- caveat: On the critical path, a name's time is summed over ranks. A rank is named when it holds
 --   over two thirds of that time in the run where it is longer.

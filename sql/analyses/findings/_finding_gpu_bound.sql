@@ -9,7 +9,9 @@ WITH kernels AS (
         run, family, name, any_value(p.step_ns - coalesce(outliers_ns, 0)) AS step_ns, sum(time_ns) AS kernel_ns,
         list(rank) AS ranks
     FROM _path_costs AS p
-    LEFT JOIN (SELECT run, cost_ns AS outliers_ns FROM _finding_outlier_steps) USING (run)
+    LEFT JOIN (
+        SELECT run, sum(claimed_ns / steps) AS outliers_ns FROM _outlier_claims INNER JOIN _chosen_steps USING (run, capture, step) GROUP BY run
+    ) USING (run)
     WHERE cause = 'gpu_bound'
     GROUP BY run, family, name
 ),

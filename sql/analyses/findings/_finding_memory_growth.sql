@@ -7,6 +7,7 @@ WITH attempts AS (SELECT trace_id, attempt < max(attempt) OVER (PARTITION BY run
 growing AS (
     SELECT DISTINCT ON (run)
         g.*, peak_allocated_bytes, is_past,
+        (g.trace_id, call_site) IN (SELECT trace_id, call_site FROM _snapshot_stacks WHERE _makes_optimizer_state(frames)) AS is_state,
         _sorted_set(list(rank) OVER (PARTITION BY run, call_site, is_past)) AS ranks,
         count(DISTINCT call_site) OVER (PARTITION BY run, is_past) - 1 AS others,
         sum(point_growth_bytes) OVER (PARTITION BY run, rank, basis, is_past) AS all_growth_bytes
@@ -36,7 +37,7 @@ SELECT
     -- By how soon it would add as much as the whole peak.
     CASE
         WHEN is_past THEN 'low'
-        WHEN 1e3 * all_growth_bytes >= peak_allocated_bytes THEN 'high'
+        WHEN 1e3 * all_growth_bytes >= peak_allocated_bytes AND NOT is_state THEN 'high'
         WHEN 1e5 * all_growth_bytes >= peak_allocated_bytes THEN 'medium'
         ELSE 'low'
     END AS severity,
@@ -48,8 +49,13 @@ SELECT
     || if(is_past, 'The later snapshots do not show that, or are too few to. ', '')
     || if(others > 0, 'So did ' || _counted(others, 'other call site') || '. ', '')
     || if(all_growth_bytes > 1.1 * point_growth_bytes, 'Together they add ' || _size(all_growth_bytes) || ' a ' || basis || '. ', '')
-    || 'Unless that is a cache with a limit, look for what keeps these tensors: a list of outputs, or a '
-    || 'loss summed without .item() or .detach().' AS advice,
+    || if(
+        is_state,
+        'It is an optimizer''s state, which stops growing once every parameter, such as an expert''s, has had a gradient. '
+        || 'It is a leak only if new optimizers are made, and the old ones kept.',
+        'Unless that is a cache with a limit, look for what keeps these tensors: a list of outputs, or a '
+        || 'loss summed without .item() or .detach().'
+    ) AS advice,
     _evidence('memory_growth', run, '') AS evidence_sql
 FROM growing
 UNION ALL

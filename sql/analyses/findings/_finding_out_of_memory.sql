@@ -107,8 +107,8 @@ SELECT
             WHEN leaked_bytes >= greatest(requested_bytes, allocated_bytes - earlier_peak_bytes)
                 THEN 'What ' || _short_site(leak) || ' holds keeps growing: fix that first.'
             WHEN kept_bytes >= greatest(requested_bytes, allocated_bytes / 10)
-                THEN _size(kept_bytes) || ' is from ' || passes || ' earlier calls of the model with no backward pass. Unless that '
-                || 'is a cache or a pipeline''s micro-batches, run them under torch.no_grad(), and keep only .item() of a loss.'
+                THEN _size(kept_bytes) || ' is from ' || passes || ' earlier calls of modules, with no backward pass. If those '
+                || 'are not to be trained on, as in an evaluation, run them under torch.no_grad(), and keep only .item() of a loss.'
             WHEN allocated_bytes >= 1.5 * earlier_peak_bytes OR leaked_bytes >= requested_bytes
                 THEN 'Earlier steps peaked at ' || _size(earlier_peak_bytes) || ', so first find what differs here, such as '
                 || 'a longer batch, or an evaluation that keeps its graphs.'
@@ -146,6 +146,6 @@ INNER JOIN doubts USING (run)
 LEFT JOIN holders USING (trace_id, device)
 LEFT JOIN settings USING (trace_id)
 LEFT JOIN _before_failures USING (run, rank, trace_id, device)
-LEFT JOIN _kept_passes USING (run, trace_id, device)
+LEFT JOIN _kept_passes USING (run, rank, trace_id, device)
 LEFT JOIN peers USING (run)
 LEFT JOIN leaks USING (run, rank, device);

@@ -33,7 +33,7 @@ courses AS (
     GROUP BY run
     -- Other findings tell of these jumps.
     HAVING is_steady OR (jump IS NOT NULL AND run NOT IN (
-        SELECT run FROM _finding_outlier_steps
+        SELECT run FROM _outlier_claims
         UNION ALL
         SELECT run FROM _turns SEMI JOIN _blame USING (run, code) WHERE lasting_from IS NOT NULL
         UNION ALL

@@ -18,7 +18,7 @@ CREATE MACRO _kernel_remedy(name, family) AS
         WHEN _changes_layout(name) THEN 'converts between NCHW and NHWC: keep the model and its inputs channels_last.'
         WHEN _is_sorted_scatter(name) THEN 'adds up repeated indices one by one, as the gradient of x[indices] and deterministic '
             || 'algorithms do. Try index_select or an embedding, without use_deterministic_algorithms.'
-        WHEN _is_inductor_fusion(name) THEN 'is in kernels that torch.compile has fused already. They are bound by memory: '
+        WHEN _is_inductor_fusion(name) THEN 'is in kernels that Inductor has fused already. They are bound by memory: '
             || 'lower the precision, or try mode="max-autotune".'
         WHEN family NOT IN ('gemm', 'moe') THEN NULL
         WHEN _names_fp64(name) THEN 'is in float64 products: unless that is meant, cast the model and its inputs down.'
@@ -33,8 +33,8 @@ CREATE MACRO _host_remedy(name, launch_frac, has_loop) AS
         WHEN _pins_memory(name) THEN 'Pinned memory is allocated anew: reuse it or keep its sizes the same, and pin it on another thread.'
         WHEN _is_graph_launch(name) THEN _graph_launch_advice()
         WHEN _checks_guards(name)
-            THEN 'torch.compile spends it checking guards. Pass fewer Python objects, keep fewer compiled versions, or after warm-up '
-            || 'try torch.compiler.set_stance(skip_guard_eval_unsafe=True).'
+            THEN 'Dynamo spends it checking guards. Pass fewer Python objects, keep fewer compiled versions, or after warm-up '
+            || 'try set_stance(skip_guard_eval_unsafe=True).'
         -- With a closure, the label holds the whole model too.
         WHEN _is_optimizer_label(name) AND launch_frac >= 0.1 AND has_loop
             THEN 'The optimizer launches many kernels. Try fused=True, which also spares a GradScaler its wait, or foreach=True.'

@@ -43,7 +43,7 @@ SELECT
     run, scenario, if(max(length_ns / usual_length_ns) < 1.1, min(kernels / usual_kernels), NULL) AS kernel_ratio,
     min(routed_bytes / nullif(usual_routed_bytes, 0)) AS routed_ratio,
     if(
-        bool_and(3 * (products / usual_products - 1) >= 2 * (busy_ns / usual_busy_ns - 1)), min(products / usual_products), NULL
+        bool_and(3 * (products / usual_products - 1) >= 2 * (busy_ns / nullif(usual_busy_ns, 0) - 1)), min(products / usual_products), NULL
     ) AS product_ratio
 FROM named
 INNER JOIN peers USING (run, role)

@@ -73,18 +73,22 @@ candidates AS (
     SELECT *, 5 FROM guesses SEMI JOIN cycles USING (trace_id, device)
 ),
 
--- Optimizers of one class share a name, and a loop may have several backward passes. What follows tells them apart.
+-- Optimizers of one class share a name. The call of the model that follows tells them apart.
+places AS (
+    SELECT
+        c.*, m.stack_id, count(*) OVER alike AS times, min(c.record_id) OVER alike AS first_id,
+        m.stack_id <> lag(m.stack_id) OVER (PARTITION BY c.trace_id, c.device, sign ORDER BY c.record_id) AS has_moved
+    FROM candidates AS c
+    ASOF LEFT JOIN (FROM made WHERE part = 'module') AS m ON c.trace_id = m.trace_id AND c.device = m.device AND c.record_id <= m.record_id
+    WINDOW alike AS (PARTITION BY c.trace_id, c.device, sign, m.stack_id)
+),
+
 placed AS (
     SELECT trace_id, device, record_id, sign
-    FROM (
-        SELECT *, count(*) OVER alike AS times, min(record_id) OVER alike AS first_id
-        FROM candidates
-        INNER JOIN (SELECT trace_id, record_id, stack_id FROM made) USING (trace_id, record_id)
-        WINDOW alike AS (PARTITION BY trace_id, device, sign, stack_id)
-    )
+    FROM places
     WINDOW own AS (PARTITION BY trace_id, device, sign)
     QUALIFY
-        sign = 1 OR max(times) OVER own < 3 OR 4 * max(times) OVER own >= 3 * count(*) OVER own
+        sign = 1 OR max(times) OVER own < 3 OR count(*) FILTER (has_moved) OVER own < greatest(count(*) OVER own / 4, 3)
         OR first_id = arg_max(first_id, (times, -first_id)) OVER own
 ),
 

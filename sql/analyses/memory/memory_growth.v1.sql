@@ -33,15 +33,12 @@ steps AS (
     GROUP BY ALL
 ),
 
--- An optimizer makes a parameter's state when that first has a gradient, which for an expert may be late.
-lives AS NOT MATERIALIZED (FROM _lifetimes ANTI JOIN (FROM _snapshot_stacks WHERE _makes_optimizer_state(frames)) USING (trace_id, stack_id)),
-
 -- A change counts at the first point after it.
 stepped AS MATERIALIZED (
     SELECT c.trace_id, c.device, c.call_site, c.size_bytes, c.sign, c.born_id, s.point
     FROM (
         SELECT *, unnest([born_id, died_id]) AS record_id, unnest([1, -1]) AS sign
-        FROM lives
+        FROM _lifetimes
         SEMI JOIN (FROM steps WHERE points >= 3) USING (trace_id, device)
     ) AS c
     ASOF INNER JOIN _snapshot_steps AS s ON c.trace_id = s.trace_id AND c.device = s.device AND c.record_id < s.record_id
@@ -71,7 +68,7 @@ replaced AS (
 
 kept AS MATERIALIZED (
     SELECT l.*, attempt, snapshot
-    FROM lives AS l
+    FROM _lifetimes AS l
     INNER JOIN attempts USING (trace_id)
     WHERE died_id IS NULL
 ),

@@ -27,14 +27,6 @@ WITH driving AS (
 -- In a GPU-only trace a marker brackets the work, but is none itself.
 traces AS (SELECT DISTINCT trace_id FROM _host_threads WHERE spans > 0),
 
--- A label or frame around the whole step says no more of its own time than the marker does.
-wrappers AS (
-    SELECT trace_id, name
-    FROM _span_names
-    INNER JOIN (SELECT trace_id, sum(end_ns - start_ns) AS steps_ns FROM _step_spans GROUP BY ALL) USING (trace_id)
-    WHERE category IN ('user_annotation', 'python_function') AND total_ns >= 0.9 * steps_ns
-),
-
 -- Spans are many, and the sites in the program that they come from are few.
 sites AS MATERIALIZED (
     SELECT
@@ -52,7 +44,7 @@ sites AS MATERIALIZED (
         (trace_id, coalesce(annotation, '')) IN (FROM driving) AS is_driving,
         -- Then all the code between two launches is untraced.
         trace_id NOT IN (SELECT trace_id FROM _span_names WHERE category = 'cpu_op') AS lacks_operators,
-        interruption IS NULL AND (is_marker OR (trace_id, coalesce(name, '')) IN (FROM wrappers)) AS is_wrapper
+        interruption IS NULL AND (trace_id, coalesce(name, '')) IN (SELECT trace_id, name FROM _step_wrappers) AS is_wrapper
     FROM (
         SELECT trace_id, name, op_name, annotation, is_marker FROM _host_context
         UNION
@@ -72,7 +64,7 @@ pieces AS MATERIALIZED (
     SELECT
         p.run, p.rank, p.trace_id, p.node, kind, hash(label) AS label_key,
         CASE
-            WHEN kind = 'gc' OR (kind = 'untraced' AND NOT (is_driving AND lacks_operators)) THEN 'pause'
+            WHEN kind = 'gc' OR is_wrapper OR (kind = 'untraced' AND NOT (is_driving AND lacks_operators)) THEN 'pause'
             -- It has findings of its own, and so is no stall.
             WHEN interruption = 'torch.compile' THEN 'compiling'
             WHEN NOT is_driving THEN 'host'
@@ -80,7 +72,6 @@ pieces AS MATERIALIZED (
             ELSE if(p.end_ns - p.start_ns >= _least_stall_ns(), 'pause', 'launching')
         END AS part,
         if(part = 'host', spans.occurrence, NULL) AS occurrence,
-        part = 'host' AND is_wrapper AS is_bare,
         sum(p.end_ns - p.start_ns)::BIGINT AS work_ns,
         arg_max(p.start_ns, p.end_ns - p.start_ns) AS at_ns
     FROM _host_pieces AS p
@@ -91,25 +82,20 @@ pieces AS MATERIALIZED (
     GROUP BY ALL
 ),
 
--- Where hardly anything is labelled, what is untraced, or only wrapped, is the work and no pause in it.
-shares AS (
-    SELECT
-        trace_id,
-        4 * sum(if(part = 'pause', 0, work_ns)) < sum(work_ns) AND trace_id NOT IN (SELECT trace_id FROM driving) AS is_unlabelled,
-        4 * sum(if(part = 'pause' OR is_bare, 0, work_ns)) >= sum(work_ns) AS has_inner_work
+-- Where hardly anything is labelled, what is untraced is the work and no pause in it.
+unlabelled AS (
+    SELECT trace_id
     FROM pieces
+    ANTI JOIN driving USING (trace_id)
     GROUP BY trace_id
+    HAVING 4 * sum(if(part = 'pause', 0, work_ns)) < sum(work_ns)
 ),
 
 on_host AS (
     SELECT
-        pieces.* EXCLUDE (is_bare) REPLACE (
-            CASE WHEN kind = 'untraced' AND is_unlabelled THEN 'host' WHEN is_bare AND has_inner_work THEN 'pause' ELSE part END AS part,
-            if(is_bare AND has_inner_work, NULL, occurrence) AS occurrence
-        ),
+        * REPLACE (if(kind = 'untraced' AND trace_id IN (FROM unlabelled), 'host', part) AS part),
         at_ns AS step_at_ns
     FROM pieces
-    INNER JOIN shares USING (trace_id)
 ),
 
 step_spans AS (FROM _tiled_spans),

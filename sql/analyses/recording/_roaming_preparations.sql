@@ -1,13 +1,13 @@
 -- summary: Compiling or tuning that keeps coming back in a job, though each rank has it seldom. All ranks wait for it.
 -- scope: run
--- requires: rows of _span_names WHERE _is_preparation(category, name)
+-- requires: rows of _span_names WHERE _is_torch_compile(name) OR _is_kernel_tuning(name)
 -- stored: yes
 -- grain: run, name
 -- column: run VARCHAR Run name.
 -- column: name VARCHAR Name as recorded.
 WITH step_spans AS (FROM _step_spans),
 
-found AS (SELECT run, trace_id, name, start_ns AS step_at_ns FROM _preparations),
+found AS (SELECT run, trace_id, name, start_ns AS step_at_ns FROM _preparations WHERE _is_torch_compile(name) OR _is_kernel_tuning(name)),
 
 -- Each rank compiles a function once, and once more for dynamic shapes.
 expected AS (SELECT trace_id, step FROM _compile_rounds GROUP BY ALL HAVING max(version) <= 1),

@@ -135,6 +135,14 @@ def test_diff_counts_the_step_with_the_optimizer_in_a_long_cycle(tmp_path):
     assert step["change_ns"] == 40e6 / 4
 
 
+@pytest.mark.parametrize("cycles", [1, 2])
+def test_one_checkpoint_in_few_cycles_moves_no_typical_step(tmp_path, cycles):
+    kinds = "U" + "bbbU" * cycles
+    load_ranks(tmp_path, steps(kinds), run="before")
+    warehouse = load_ranks(tmp_path, steps(kinds, {4: 300}), run="after")
+    assert records(warehouse.diff("before", "after"))[0]["change_ns"] == 0
+
+
 def test_a_closure_does_not_excuse_a_stall_in_the_only_step_with_the_optimizer(tmp_path):
     events = [*steps("bbbsbb"), label("Optimizer.step#Adam.step", 30_000, 60_000)]
     first = records(load_ranks(tmp_path, events).findings())[0]

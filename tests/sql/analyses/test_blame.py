@@ -102,6 +102,13 @@ def test_a_label_around_the_step_changes_no_cause(tmp_path, inset, usual, odd, c
     assert "train_step" in found["title"]
 
 
+def test_work_that_fills_a_stragglers_step_is_no_label_around_it(tmp_path):
+    ranks = lockstep(*in_turns([("simulate", 100)], [("simulate", 200)], ranks=2, steps=6))
+    for events in ranks:
+        events += [operator("aten::mm", at, at + 90 * MS) for at in range(1, 1200 * MS, 201 * MS)]
+    assert list(by_code(load_ranks(tmp_path, *ranks))) == ["work_imbalance"]
+
+
 def test_a_straggler_whose_sends_have_no_peer_may_be_a_stage(tmp_path):
     ranks = lockstep(*[[USUAL, LONG, USUAL]] * 4)
     plain = by_code(load_ranks(tmp_path, *ranks))["straggler"]

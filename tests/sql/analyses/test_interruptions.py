@@ -142,10 +142,18 @@ REPLAY = [(call, "cudaGraphLaunch", 10)]
 
 @pytest.mark.parametrize(
     ("steps", "replay", "recurs"),
-    [((2, 5, 8), REPLAY, True), ((1, 2, 3), REPLAY, False), ((2, 5, 8), [], False)],
+    [
+        ((2, 5, 8), REPLAY, True),
+        ((1, 2, 3), REPLAY, False),
+        ((0, 2, 4), REPLAY, False),
+        ((2, 5, 8), [], False),
+    ],
 )
 def test_graphs_that_are_captured_between_replays(tmp_path, steps, replay, recurs):
-    warehouse = job(tmp_path, lambda _, step: CAPTURE * (step in steps) + replay)
+    warehouse = job(
+        tmp_path,
+        lambda _, step: CAPTURE * (step in steps) + replay + [(operator, "aten::mm", 20_000)],
+    )
     assert warming(warehouse) == ([] if recurs else list(steps))
     if recurs:
         found = by_code(warehouse)["recompilation"]

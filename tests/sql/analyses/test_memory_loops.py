@@ -87,13 +87,29 @@ def test_a_leak_has_the_rate_at_which_it_goes_on(tmp_path, leak_mib, profiled, r
     assert rates_mib(tmp_path, steps(Allocator(2**40), 30, leak_mib, profiled)) == rates
 
 
-@pytest.mark.parametrize(("function", "rates"), [("_init_group", []), ("step", [8])])
-def test_state_of_parameters_that_are_first_used_late_is_no_leak(tmp_path, function, rates):
+@pytest.mark.parametrize(
+    ("function", "severity", "advice"),
+    [("_init_group", "medium", "an optimizer's state"), ("step", "high", "what keeps")],
+)
+def test_state_of_parameters_that_are_first_used_late_need_be_no_leak(
+    tmp_path, function, severity, advice
+):
     memory = Allocator(2**40)
     for _ in range(6):
         steps(memory, 1)
         memory.allocate(8 * MIB, [frame(f"{TORCH}optim/adam.py", 9, function), *in_loop(5)])
-    assert rates_mib(tmp_path, memory) == rates
+    found = by_code(loaded(tmp_path, memory))["memory_growth"]
+    assert found["severity"] == severity and advice in found["advice"]
+
+
+def test_steps_count_though_some_are_logged_and_a_second_loop_follows(tmp_path):
+    memory = Allocator(2**40)
+    for number in range(30):
+        update(memory, forward(memory, caller=1 + (number >= 18)))
+        release(memory, [memory.allocate(MIB, in_loop(8)) for _ in range(number % 2)])
+        if number >= 18:
+            memory.allocate(3 * MIB, in_loop(90))
+    assert rates_mib(tmp_path, memory) == [3]
 
 
 def failure(tmp_path, *ranks):
@@ -125,9 +141,10 @@ def test_a_failure_is_survived_only_if_work_follows(tmp_path, afterwards, severi
     [
         (lambda m: forward(m, mib=40), "Earlier steps peaked at"),
         (lambda m: [forward(m, caller=2, mib=4) for _ in range(99)], "with no backward pass"),
+        (lambda m: [forward(m, mib=4) for _ in range(99)], "Earlier steps peaked at"),
         (lambda m: steps(m, 999, lambda _: 2), "keeps growing: fix that first"),
     ],
-    ids=["long_batch", "evaluation", "leak"],
+    ids=["long_batch", "evaluation", "more_views", "leak"],
 )
 def test_a_small_leak_is_blamed_only_once_it_fills_the_device(tmp_path, work, advice):
     memory = exhaust(steps(Allocator(500 * MIB), 30, lambda _: 2), work)

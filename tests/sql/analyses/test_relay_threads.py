@@ -1,4 +1,4 @@
-"""Simulated traces without operators, in which the backward pass is only another thread's launches."""
+"""Simulated traces without operators: the backward pass is only another thread's launches."""
 
 from itertools import count
 
