@@ -1,4 +1,4 @@
--- summary: In a trace without operators, two threads that take turns at feeding one stream, with several kernels in each
+-- summary: In a trace without operators, two threads that take turns at feeding its busiest stream, with several kernels in each
 --   turn. That is how the main thread and autograd's look to Nsight Systems, or with only CUDA activity recorded.
 -- scope: rank
 -- grain: run, trace_id, thread
@@ -12,7 +12,7 @@ WITH bare AS MATERIALIZED (SELECT trace_id FROM _span_names GROUP BY trace_id HA
 launches AS (
     SELECT
         w.run, w.rank, w.trace_id, thread, is_first_thread, device, stream, launch_start_ns,
-        thread IS DISTINCT FROM lag(thread) OVER (PARTITION BY w.trace_id ORDER BY launch_start_ns, w.event_id) AS takes_over
+        thread IS DISTINCT FROM lag(thread) OVER (PARTITION BY w.trace_id, device, stream ORDER BY launch_start_ns, w.event_id) AS takes_over
     FROM (FROM _gpu_work SEMI JOIN _few('bare') USING (trace_id) WHERE kind = 'compute') AS w
     INNER JOIN (
         SELECT trace_id, event_id AS launch_id, _thread(pid, tid) AS thread, pid = tid AS is_first_thread
@@ -21,12 +21,17 @@ launches AS (
     ) USING (trace_id, launch_id)
 ),
 
+on_main_stream AS (
+    FROM (SELECT *, (count(*) OVER (PARTITION BY trace_id, device, stream), device, stream) AS weight FROM launches)
+    QUALIFY weight = max(weight) OVER (PARTITION BY trace_id)
+),
+
 busy AS (
     SELECT
-        run, rank, trace_id, thread, mode((device, stream)) AS lane, (bool_or(is_first_thread) IS NOT true, min(launch_start_ns)) AS seniority,
+        run, rank, trace_id, thread, (bool_or(is_first_thread) IS NOT true, min(launch_start_ns)) AS seniority,
         -- Threads that launch side by side change every two kernels, on average.
         count(*) >= 4 * count(*) FILTER (takes_over) AS has_long_turns
-    FROM launches
+    FROM on_main_stream
     GROUP BY run, rank, trace_id, thread
     QUALIFY 10 * count(*) >= sum(count(*)) OVER (PARTITION BY trace_id)
 )
@@ -34,4 +39,4 @@ busy AS (
 SELECT run, rank, trace_id, thread, seniority > min(seniority) OVER own AS is_second
 FROM busy
 WINDOW own AS (PARTITION BY trace_id)
-QUALIFY count(*) OVER own = 2 AND min(lane) OVER own = max(lane) OVER own AND bool_and(has_long_turns) OVER own;
+QUALIFY count(*) OVER own = 2 AND bool_and(has_long_turns) OVER own;

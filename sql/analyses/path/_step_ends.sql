@@ -1,4 +1,5 @@
 -- summary: The nodes at which a step's work ends on each rank: its marker and each lane's last.
+--   What side threads launch is part of a step only if something waits for it.
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, step, node
@@ -19,6 +20,7 @@ SELECT
     _node(arg_max(event_id, (end_ns, position)), 'end') AS node,
     max(end_ns) AS at_ns
 FROM _queued_activities
+ANTI JOIN (SELECT trace_id, thread AS launch_thread FROM _side_threads) USING (trace_id, launch_thread)
 WHERE step IS NOT NULL
 GROUP BY run, rank, trace_id, step, lane
 UNION ALL
@@ -31,4 +33,5 @@ UNION ALL
 SELECT p.run, p.rank, trace_id, s.step, p.node, p.at_ns
 FROM _host_points AS p
 INNER JOIN _step_spans AS s USING (trace_id)
+ANTI JOIN _side_threads USING (trace_id, thread)
 WHERE s.source = 'whole_trace' AND _is_moment(p.node, 'thread_end');

@@ -75,6 +75,7 @@ pieces AS MATERIALIZED (
         sum(p.end_ns - p.start_ns)::BIGINT AS work_ns,
         arg_max(p.start_ns, p.end_ns - p.start_ns) AS at_ns
     FROM _host_pieces AS p
+    ANTI JOIN _side_points USING (trace_id, node)
     LEFT JOIN spans USING (trace_id, event_id)
     INNER JOIN _few('sites') AS sites
         ON p.trace_id = sites.trace_id AND coalesce(spans.site, hash(NULL, NULL, NULL, true)) = sites.site

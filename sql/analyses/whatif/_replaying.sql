@@ -10,7 +10,12 @@ WITH crossings AS (
     FROM _finish_edges, (SELECT DISTINCT scenario FROM query_table(changed_edges))
 ),
 
-chains AS NOT MATERIALIZED (FROM query_table(changed_edges) WHERE lane IS NOT NULL),
+chains AS NOT MATERIALIZED (
+    SELECT e.* REPLACE (if(idle_ns IS NULL, weight_ns, greatest(weight_ns - idle_ns, 0) - lead_ns) AS weight_ns)
+    FROM query_table(changed_edges) AS e
+    LEFT JOIN _side_idling USING (to_node)
+    WHERE lane IS NOT NULL
+),
 
 -- `clock_ns` is the time that a lane would need to get here if nothing held it up.
 nodes AS (

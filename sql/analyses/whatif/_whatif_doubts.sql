@@ -53,6 +53,13 @@ FROM _xla_host_work
 UNION ALL
 SELECT
     run,
+    'On ' || _ranks_text(_sorted_set(list(rank))) || ' a step waits for a side thread, such as a prefetcher, which is replayed at '
+    || 'its recorded pace. If that thread would keep up with quicker steps, the gain is greater.'
+FROM _awaited_threads
+GROUP BY run
+UNION ALL
+SELECT
+    run,
     format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)
     || 'Waiting, an idle server''s pauses and background threads are not scaled, and a family of kernels is named as in family:gemm.'
 FROM reach

@@ -5,9 +5,9 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import US, call, gpu, marker, nccl, operator
-from tests.support import by_code, launch, load_ranks, rows
+from tests.support import by_code, cli, launch, load_ranks, rows
 
-AUTOGRAD = 101
+AUTOGRAD, PREFETCHER = 101, 102
 
 
 def training(kernel_us=(100, 300), turn=12, stream=7, extra=()):
@@ -48,3 +48,28 @@ def test_a_slow_gpu_costs_its_backward_pass_too(tmp_path):
 )
 def test_other_pairs_of_threads_are_independent(tmp_path, options):
     assert rows(load_ranks(tmp_path, *training(**options)), "FROM _hand_offs") == []
+
+
+def prefetching(ranks, at_us, length_us=5):
+    """In each step, a further thread launches a kernel on a stream of its own."""
+    for events in ranks:
+        starts = [round(event["ts"]) for event in events if event["name"].startswith("Profiler")]
+        for number, start in enumerate(starts, 10_000):
+            at = start - starts[0] + at_us
+            events.append(launch(number, at * US, (at + 1) * US, tid=PREFETCHER))
+            events.append(gpu("augment", at + 3, at + 3 + length_us, correlation=number, stream=9))
+    return ranks
+
+
+@pytest.mark.parametrize("at_us", [500, 7315], ids=["awaited_by_a_sync", "past_the_step"])
+def test_a_prefetcher_keeps_up_with_quicker_steps(tmp_path, at_us):
+    warehouse = load_ranks(tmp_path, *prefetching(training(), at_us))
+    assert by_code(warehouse)["straggler"]["cost_ns"] == pytest.approx(24 * 200 * US, rel=0.02)
+    unchanged = warehouse.whatif(scale_comm=1).filter("predicted_ns <> measured_ns")
+    assert unchanged.fetchall() == []
+
+
+def test_a_side_thread_that_a_step_waits_for_is_replayed_as_recorded(tmp_path):
+    warehouse = load_ranks(tmp_path, *prefetching(training(), 3000, length_us=625))
+    told = cli("whatif", "--fix-rank", 1, "-w", warehouse.path)
+    assert "waits for a side thread" in " ".join(told.err.split())
