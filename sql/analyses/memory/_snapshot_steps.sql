@@ -74,22 +74,26 @@ candidates AS (
 ),
 
 -- Optimizers of one class share a name. The call of the model that follows tells them apart.
-places AS (
-    SELECT
-        c.*, m.stack_id, count(*) OVER alike AS times, min(c.record_id) OVER alike AS first_id,
-        m.stack_id <> lag(m.stack_id) OVER (PARTITION BY c.trace_id, c.device, sign ORDER BY c.record_id) AS has_moved
+followed AS (
+    SELECT c.*, m.stack_id, row_number() OVER (PARTITION BY c.trace_id, c.device, sign ORDER BY c.record_id) AS nth
     FROM candidates AS c
     ASOF LEFT JOIN (FROM made WHERE part = 'module') AS m ON c.trace_id = m.trace_id AND c.device = m.device AND c.record_id <= m.record_id
-    WINDOW alike AS (PARTITION BY c.trace_id, c.device, sign, m.stack_id)
+),
+
+places AS (
+    SELECT
+        trace_id, device, sign, list(record_id) AS record_ids,
+        count(*) >= 3 AND min(spacing) = max(spacing) AND min(spacing) BETWEEN 2 AND 8
+        AND count(*) * min(spacing) >= 0.75 * sum(count(*)) OVER (PARTITION BY trace_id, device, sign) AS takes_turns
+    FROM (SELECT *, nth - lag(nth) OVER (PARTITION BY trace_id, device, sign, stack_id ORDER BY nth) AS spacing FROM followed)
+    GROUP BY trace_id, device, sign, stack_id
 ),
 
 placed AS (
-    SELECT trace_id, device, record_id, sign
+    SELECT trace_id, device, sign, unnest(record_ids) AS record_id
     FROM places
     WINDOW own AS (PARTITION BY trace_id, device, sign)
-    QUALIFY
-        sign = 1 OR max(times) OVER own < 3 OR count(*) FILTER (has_moved) OVER own < greatest(count(*) OVER own / 4, 3)
-        OR first_id = arg_max(first_id, (times, -first_id)) OVER own
+    QUALIFY sign = 1 OR NOT bool_or(takes_turns) OVER own OR row_number() OVER (own ORDER BY len(record_ids) DESC, list_min(record_ids)) = 1
 ),
 
 -- Three points show a trend. Failing that, any sign still shows that the job went on. A profiler may

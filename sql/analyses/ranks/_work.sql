@@ -42,6 +42,7 @@ sites AS MATERIALIZED (
         END AS kind,
         if(kind = 'untraced', 'untraced host time', coalesce(interruption, annotation, op_name, name, '')) AS label,
         (trace_id, coalesce(annotation, '')) IN (FROM driving) AS is_driving,
+        name IS NULL OR _awaits_producer(name) AS may_idle,
         -- Then all the code between two launches is untraced.
         trace_id NOT IN (SELECT trace_id FROM _span_names WHERE category = 'cpu_op') AS lacks_operators,
         interruption IS NULL AND (trace_id, coalesce(name, '')) IN (SELECT trace_id, name FROM _step_wrappers) AS is_wrapper
@@ -75,11 +76,11 @@ pieces AS MATERIALIZED (
         sum(p.end_ns - p.start_ns)::BIGINT AS work_ns,
         arg_max(p.start_ns, p.end_ns - p.start_ns) AS at_ns
     FROM _host_pieces AS p
-    ANTI JOIN _side_points USING (trace_id, node)
     LEFT JOIN spans USING (trace_id, event_id)
     INNER JOIN _few('sites') AS sites
         ON p.trace_id = sites.trace_id AND coalesce(spans.site, hash(NULL, NULL, NULL, true)) = sites.site
-    WHERE NOT p.is_waiting
+    LEFT JOIN _side_points AS side ON p.trace_id = side.trace_id AND p.node = side.node
+    WHERE NOT p.is_waiting AND NOT (may_idle AND side.node IS NOT NULL)
     GROUP BY ALL
 ),
 

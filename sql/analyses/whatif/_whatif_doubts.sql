@@ -58,6 +58,13 @@ SELECT
 FROM _awaited_threads
 GROUP BY run
 UNION ALL
+SELECT DISTINCT
+    run,
+    'A side thread, such as a prefetcher, is taken to wait wherever nothing is recorded on it. If it works then, it may not '
+    || 'keep up with quicker steps; a label on its work would tell.'
+FROM _side_idling
+SEMI JOIN (FROM gains WHERE gain_frac >= 0.05) USING (run)
+UNION ALL
 SELECT
     run,
     format('''{}'' is only {:.1f}% of the time. ', _short_name(name), 100 * work_frac)

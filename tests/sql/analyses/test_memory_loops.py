@@ -1,5 +1,7 @@
 """Leaks and failures in simulated loops that are more than forward, backward and one optimizer."""
 
+from random import Random
+
 import pytest
 
 from fixtures.allocator import Allocator, OutOfMemory
@@ -109,6 +111,14 @@ def test_steps_count_though_some_are_logged_and_a_second_loop_follows(tmp_path):
         release(memory, [memory.allocate(MIB, in_loop(8)) for _ in range(number % 2)])
         if number >= 18:
             memory.allocate(3 * MIB, in_loop(90))
+    assert rates_mib(tmp_path, memory) == [3]
+
+
+def test_tasks_that_are_drawn_at_random_are_all_steps(tmp_path):
+    memory, random = Allocator(2**40), Random(1)
+    for _ in range(30):
+        update(memory, forward(memory, caller=random.randrange(3)))
+        memory.allocate(3 * MIB, in_loop(90))
     assert rates_mib(tmp_path, memory) == [3]
 
 

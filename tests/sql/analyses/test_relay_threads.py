@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from tests.graphs.jobs import US, call, gpu, marker, nccl, operator
-from tests.support import by_code, cli, launch, load_ranks, rows
+from tests.support import by_code, cli, launch, load_ranks, rows, span
 
 AUTOGRAD, PREFETCHER = 101, 102
 
@@ -67,9 +67,36 @@ def test_a_prefetcher_keeps_up_with_quicker_steps(tmp_path, at_us):
     assert by_code(warehouse)["straggler"]["cost_ns"] == pytest.approx(24 * 200 * US, rel=0.02)
     unchanged = warehouse.whatif(scale_comm=1).filter("predicted_ns <> measured_ns")
     assert unchanged.fetchall() == []
+    told = cli("whatif", "--fix-rank", 1, "-w", warehouse.path)
+    assert "is taken to wait" in " ".join(told.err.split())
 
 
 def test_a_side_thread_that_a_step_waits_for_is_replayed_as_recorded(tmp_path):
     warehouse = load_ranks(tmp_path, *prefetching(training(), 3000, length_us=625))
     told = cli("whatif", "--fix-rank", 1, "-w", warehouse.path)
     assert "waits for a side thread" in " ".join(told.err.split())
+
+
+def test_what_a_side_thread_queues_during_a_wait_does_not_hide_it(tmp_path):
+    events = []
+    for number, at in enumerate(range(0, 4000, 1000)):
+        first, second = 2 * number + 1, 2 * number + 2
+        events += [
+            marker(at, at + 1000, number),
+            call("cudaLaunchKernel", at + 1, at + 2, first),
+            gpu("gemm", at + 5, at + 900, correlation=first),
+            call("cudaStreamSynchronize", at + 3, at + 902),
+            launch(second, (at + 400) * US, (at + 401) * US, tid=PREFETCHER),
+            gpu("augment", at + 901, at + 950, correlation=second),
+        ]
+    on_gpu = (
+        "SELECT sum(duration_ns) FROM critical_path WHERE bound_by = 'gpu_compute' AND step = 2"
+    )
+    assert rows(load_ranks(tmp_path, events), on_gpu) == [(895 * US,)]
+
+
+def test_a_side_threads_labelled_work_is_the_ranks_own(tmp_path):
+    ranks = prefetching(training(), 3000)
+    ranks[1].append(span("user_annotation", "decode", 3100 * US, 5100 * US, tid=PREFETCHER))
+    work = "SELECT label, sum(work_ns) FROM _work WHERE rank = 1 AND part IN ('host', 'pause') GROUP BY 1"
+    assert rows(load_ranks(tmp_path, *ranks), work) == [("decode", 2000 * US)]
