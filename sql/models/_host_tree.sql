@@ -27,7 +27,7 @@ WITH on_host AS (
 spans AS (
     SELECT
         run, rank, trace_id, event_id, category, name, pid, tid, start_ns, end_ns,
-        _thread(pid, tid) AS thread,
+        _thread_number(pid, tid) AS thread,
         -- Parents sort first. Of two equal spans, the one of the higher level is the parent.
         row_number() OVER (
             PARTITION BY trace_id, thread

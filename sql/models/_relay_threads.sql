@@ -15,7 +15,7 @@ launches AS (
         thread IS DISTINCT FROM lag(thread) OVER (PARTITION BY w.trace_id, device, stream ORDER BY launch_start_ns, w.event_id) AS takes_over
     FROM (FROM _gpu_work SEMI JOIN _few('bare') USING (trace_id) WHERE kind = 'compute') AS w
     INNER JOIN (
-        SELECT trace_id, event_id AS launch_id, _thread(pid, tid) AS thread, pid = tid AS is_first_thread
+        SELECT trace_id, event_id AS launch_id, _thread_number(pid, tid) AS thread, pid = tid AS is_first_thread
         FROM events
         SEMI JOIN _few('bare') USING (trace_id)
     ) USING (trace_id, launch_id)

@@ -1,2 +1,2 @@
 -- summary: One number for a process and a thread.
-CREATE MACRO _thread(pid, tid) AS (hash(pid, tid) >> 1)::BIGINT;
+CREATE MACRO _thread_number(pid, tid) AS (hash(pid, tid) >> 1)::BIGINT;

@@ -98,5 +98,5 @@ def test_what_a_side_thread_queues_during_a_wait_does_not_hide_it(tmp_path):
 def test_a_side_threads_labelled_work_is_the_ranks_own(tmp_path):
     ranks = prefetching(training(), 3000)
     ranks[1].append(span("user_annotation", "decode", 3100 * US, 5100 * US, tid=PREFETCHER))
-    work = "SELECT label, sum(work_ns) FROM _work WHERE rank = 1 AND part IN ('host', 'pause') GROUP BY 1"
+    work = "SELECT label, sum(work_ns) FROM _work WHERE part IN ('host', 'pause') GROUP BY 1"
     assert rows(load_ranks(tmp_path, *ranks), work) == [("decode", 2000 * US)]
