@@ -116,7 +116,9 @@ def test_real_traces_get_advice_that_fits_their_evidence(corpus, tmp_path):
     assert [row["code"] for row in cold] == ["warm_up", "data_gap"]
     assert "cudaDeviceGetStreamPriorityRange" in cold[0]["title"]
     unseen = load(corpus / "public/kineto/tl_mi210_gpu_only", tmp_path)
-    assert any("under no recorded span" in row["title"] for row in records(unseen.findings()))
+    # The calls of the backward pass are on another thread, and are no untraced time.
+    shares = unseen.analysis("critical_path_by_cause").select("bound_by, round(path_frac, 2)")
+    assert {("untraced", 0.39), ("host", 0.09)} <= set(shares.fetchall())
     assert unseen.analysis("run_summary").select("verdict").fetchall() == [("gpu_bound",)]
 
 

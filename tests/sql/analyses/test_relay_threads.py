@@ -100,3 +100,17 @@ def test_a_side_threads_labelled_work_is_the_ranks_own(tmp_path):
     ranks[1].append(span("user_annotation", "decode", 3100 * US, 5100 * US, tid=PREFETCHER))
     work = "SELECT label, sum(work_ns) FROM _work WHERE part IN ('host', 'pause') GROUP BY 1"
     assert rows(load_ranks(tmp_path, *ranks), work) == [("decode", 2000 * US)]
+
+
+@pytest.mark.parametrize(("kernel_us", "is_told"), [(100, True), (900, False)])
+def test_a_path_that_is_mostly_untraced_gets_a_note(tmp_path, kernel_us, is_told):
+    events = []
+    for number, at in enumerate(range(0, 4000, 1000)):
+        events += [
+            marker(at, at + 1000, number),
+            call("cudaLaunchKernel", at + 1, at + 2, number + 1),
+            gpu("gemm", at + 5, at + kernel_us, correlation=number + 1),
+            call("cudaDeviceSynchronize", at + 3, at + kernel_us + 2),
+        ]
+    titles = load_ranks(tmp_path, events).findings().select("title").fetchall()
+    assert any("of the path is host time under no" in title for (title,) in titles) == is_told
