@@ -28,8 +28,13 @@ WITH background AS MATERIALIZED (SELECT trace_id, process_group, true AS is_back
 unfinished AS (
     SELECT
         run, rank, is_background,
-        coalesce(if(arg_min(has_every_dump, record_id), NULL, min(record_id) FILTER (is_overtaken)), min(record_id)) AS record_id
+        coalesce(
+            min(record_id) FILTER (record_id = stuck_id),
+            if(arg_min(has_every_dump, record_id), NULL, min(record_id) FILTER (is_overtaken)),
+            min(record_id)
+        ) AS record_id
     FROM _pending_calls
+    LEFT JOIN _overwritten_waits USING (run, rank)
     LEFT JOIN background USING (trace_id, process_group)
     GROUP BY ALL
 ),

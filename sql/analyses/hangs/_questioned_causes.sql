@@ -1,5 +1,5 @@
 -- summary: `_wait_causes`, merged by call, with what the dumps hold against each: ranks whose dump is
---   `outrun`, `unlisted` members that may be absent, the `next_rank` of a job that is larger than its
+--   `outrun` or `overwritten`, `unlisted` members that may be absent, the `next_rank` of a job that is larger than its
 --   dumps, and for ranks that never arrived or stalled an `excuse` with the other ranks that it brings under suspicion.
 --   Each row also says who in the job waits, is idle or is unseen.
 -- scope: run
@@ -75,6 +75,7 @@ SELECT
     c.*,
     r.* EXCLUDE (run, size),
     list_sort(list_intersect(c.ranks, outrun.ranks)) AS outrun,
+    list_sort(list_intersect(c.upstream_ranks, overwritten.ranks)) AS overwritten,
     unlisted.ranks AS unlisted,
     CASE
         WHEN c.verdict IN ('missing_rank', 'stalled_device') AND list_has_all(bereft_ranks, c.ranks) THEN {
@@ -126,6 +127,7 @@ LEFT JOIN _dispute_histories USING (run, group_id, ranks)
 LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
+LEFT JOIN (SELECT run, list(rank) AS ranks FROM _overwritten_waits GROUP BY run) AS overwritten USING (run)
 LEFT JOIN _outside_endings USING (run)
 LEFT JOIN _lost_peer_waits USING (run)
 LEFT JOIN lost_members USING (run, dead_end)

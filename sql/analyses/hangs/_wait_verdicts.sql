@@ -20,6 +20,7 @@ WITH causes AS (
     SELECT
         *,
         _ranks_text(ranks) AS who,
+        _sorted_set(flatten(list(overwritten) OVER (PARTITION BY run))) AS lost_ranks,
         _ranks_text(waiting_ranks) || if(len(waiting_ranks) = 1, ' waits', ' wait') AS waiters,
         list_filter(blocked_ranks, lambda r: NOT list_contains(waiting_ranks, r)) AS elsewhere,
         waiters || ' in ' || call || if(len(elsewhere) > 0, ', and ' || _ranks_text(elsewhere) || ' too, there or elsewhere.', '.')
@@ -39,6 +40,9 @@ told AS (
                 THEN 'the dumps are of different moments: peers completed calls with ' || _ranks_text(outrun)
                 || ' that came after ' || if(len(outrun) = 1, 'its dump', 'their dumps')
                 || '. The job was still running then.'
+            WHEN len(overwritten) > 0 AND verdict = 'undetermined'
+                THEN 'the calls in which ' || _ranks_text(lost_ranks) || if(len(lost_ranks) = 1, ' waits', ' wait')
+                || ' have left the buffer, since the host ran far ahead of the GPU.'
             WHEN next_rank IS NOT NULL AND verdict = 'missing_dump'
                 THEN waiters || ' in ' || call || ', and no other member of that group has a dump. So the job has '
                 || 'a rank ' || next_rank || ', and it or a later one is absent.'
@@ -66,7 +70,8 @@ told AS (
                 THEN who || ' entered ' || call || ' only ' || _duration(late_ns) || ' after '
                 || _ranks_text(waiting_ranks) || ', when the time-out of ' || _duration(timeout_ns) || ' had passed.'
             WHEN verdict = 'missing_rank'
-                THEN who || ' never entered ' || call || ', where ' || waiters || '.' || coalesce(' ' || excuse.text, '')
+                THEN who || ' never entered ' || call || ', where ' || waiters
+                || if(len(overwritten) > 0, ', or in an earlier call that has left the buffer.', '.') || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'stalled_device'
                 THEN who || ' did not finish ' || call || ', which peers have started or completed.' || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'missing_dump'

@@ -29,6 +29,8 @@ weighed AS (
                     AND c.run IN (SELECT run FROM _judged_log WHERE _is_compared_call(message) OR _tells_of_mismatch(message))
                     THEN 'undetermined'
                 WHEN len(outrun) > 0 OR len(unlisted) > 0 THEN 'undetermined'
+                -- A rank that waits for nobody holds the others up, whichever call they are in.
+                WHEN len(overwritten) > 0 AND c.verdict <> 'missing_rank' THEN 'undetermined'
                 WHEN next_rank IS NOT NULL THEN 'missing_dump'
                 ELSE c.verdict
             END AS verdict,

@@ -105,6 +105,7 @@ SELECT
             len(culprit_ranks) > 0, l.run IN (FROM _timed_runs)
         ),
         if(len(culprit_ranks) = 0, doubts.remedy, NULL),
+        if(len(culprit_ranks) = 0 AND l.run IN (SELECT run FROM _overwritten_waits), 'Raise TORCH_NCCL_TRACE_BUFFER_SIZE.', NULL),
         CASE
             WHEN NOT has_only_logs OR len(culprit_ranks) > 0 THEN NULL
             WHEN l.run IN (SELECT run FROM _judged_log WHERE _tells_of_other_model(message))

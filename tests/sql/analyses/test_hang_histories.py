@@ -54,6 +54,26 @@ def uneven_sizes():
     return dumps
 
 
+def counted(*programs, kept):
+    """Dumps with counters, whose buffers hold only the last entries."""
+    dumps = job(*programs)
+    for found in dumps.values():
+        found["pg_status"] = status = {}
+        for entry in found["entries"]:
+            counters = status.setdefault(str(entry["pg_id"]), {})
+            counters["last_enqueued_collective"] = entry["collective_seq_id"]
+            if entry["state"] == "completed":
+                counters["last_completed_collective"] = entry["collective_seq_id"]
+        found["entries"] = found["entries"][-kept:]
+    return dumps
+
+
+def ahead(dumps, rank):
+    for entry in dumps[rank]["entries"]:
+        entry["time_created_ns"] += 7200 * SECOND
+    return dumps
+
+
 ALL = [0, 1, 2]
 OLD_COUNTERS = {"pg_status": {"0": {"last_enqueued_collective": 3, "last_completed_collective": 3}}}
 # The dumps; the verdict, culprits and suspects; and words of the explanation or the hint.
@@ -133,6 +153,13 @@ CASES = {
     "a_spare_stays_behind": (job("gg|aa", "gg|aa", "gg"), "healthy", [], [], ""),
     "another_stack_shifts_nothing": (job("agbgagA", "agagag"), "missing_rank", [1], [], ""),
     "two_calls_into_a_new_group": (gloo("aTT", "a"), "undetermined", [], [0, 1], "rank 1 may be"),
+    "short_buffer": (counted(*["aaAAAA"] * 3, kept=3), "undetermined", [], ALL, "ranks 0-2 wait have left the buffer"),
+    "buffer_just_long_enough": (counted(*["aaAAAA"] * 3, kept=4), "all_arrived", [], ALL, "#3"),
+    "short_buffer_and_an_idle_rank": (
+        counted("taATATA", "taATATA", "ta", kept=2), "missing_rank", [2], [], "or in an earlier call",
+    ),
+    "clock_far_ahead": (ahead(gloo("aaA", "aa", "aaA"), 1), "missing_rank", [1], [], "#3"),
+    "later_attempt_of_one_rank": (ahead(gloo("aaaaaA", "aa", "aaaaaA"), 1), "healthy", [], [], "1 of 3"),
     "sizes_are_no_habit": (uneven_sizes(), "op_mismatch", [0], [], ""),
     "stuck_in_a_restart": (
         job("ggg|A", "ggg", "ggg|A") | {1: job("", "ggg", "")[1] | OLD_COUNTERS},
