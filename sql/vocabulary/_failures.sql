@@ -5,22 +5,35 @@ CREATE MACRO _without_paths(message) AS
         string_split(message, ' '), lambda word: NOT contains(word, '/') OR regexp_matches(word, '\.(cc|cpp|h|hpp|cu)\b')
     ), ' ');
 
+-- No peer can cause these, whatever key or file they name. A closed pipe's EOFError has no text.
+CREATE MACRO _is_own_error(message) AS
+    regexp_matches(
+        message,
+        '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
+        || '|\[Errno \d+\] [^:]*: ''/|^EOFError: \w'
+    );
+
+-- Time-outs that a peer's delay causes, in other words: of HCCL's kernels, of DeepEP, and on a lock that ranks share.
+CREATE MACRO _gives_up_on_a_peer(message) AS
+    regexp_matches(message, 'error code( is |:)50704[68]|DeepEP.*timeout|file lock .* could not be acquired');
+
 -- `peer` is what a rank sees of another's failure; `ended` is a rank or launcher told to stop.
 CREATE MACRO _failure_kind(message) AS
     CASE
-        -- No peer can cause these, whatever key or file they name.
-        WHEN regexp_matches(
-            message, '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
-        ) THEN 'exception'
+        WHEN _is_own_error(message) THEN 'exception'
+        WHEN regexp_matches(message, 'no GPUs found|Duplicate GPU detected|creating shared memory segment') THEN 'setup'
         WHEN regexp_matches(message, '(?i)\bECC\b|uncorrectable (ECC|memory)') THEN 'ecc'
         WHEN contains(message, 'allocate more than 1EB') THEN 'impossible_size'
-        WHEN regexp_matches(message, '(?i)OutOfMemory|out of memory|^MemoryError|allocate memory|ALLOC_FAILED')
+        WHEN regexp_matches(message, 'DefaultCPUAllocator|^MemoryError|_ArrayMemoryError|node running low on memory') THEN 'host_memory'
+        WHEN regexp_matches(message, '(?i)OutOfMemory|out of memory|allocate memory|ALLOC_FAILED')
             THEN 'out_of_memory'
         WHEN regexp_matches(
             message,
             'SignalException|ChildFailedError|KeyboardInterrupt|SystemExit|CalledProcessError'
-            || '|Process(Raised|Exited)Exception|CancelledError|killed by signal: Terminated'
+            || '|Process(Raised|Exited)Exception|CancelledError|killed by signal: Terminated|^RuntimeError: cancelled$'
         ) THEN 'ended'
+        WHEN regexp_matches(message, 'uncorrectable NVLink|the launch timed out') THEN 'device'
+        WHEN _gives_up_on_a_peer(message) OR _tells_of_other_path(message) THEN 'peer'
         WHEN regexp_matches(
             _without_paths(message),
             '(?i)[nrxh]ccl|gloo|Dist\w*Error|Rendezvous|TCPStore|c10d|monitored.?barrier|peer GPU|nvlink'
@@ -34,6 +47,9 @@ CREATE MACRO _failure_kind(message) AS
         WHEN starts_with(message, 'Fatal Python error') THEN 'signal'
         ELSE 'exception'
     END;
+
+-- No failure of a peer brings these about.
+CREATE MACRO _is_own_cause(cause) AS cause IN ('ecc', 'out_of_memory', 'host_memory', 'setup');
 
 -- What times out without a word of a connection, such as storage, is no peer.
 CREATE MACRO _may_be_of_a_peer(message) AS
@@ -54,6 +70,9 @@ CREATE MACRO _is_compared_call(message) AS contains(message, 'mismatch between c
 
 CREATE MACRO _tells_of_other_model(message) AS regexp_matches(message, 'DDP expects same model|params\[\d+\] in this process');
 
+-- ZeRO-3 holds each rank against rank 0, which therefore never raises this.
+CREATE MACRO _tells_of_other_path(message) AS contains(message, 'disagreement between rank0');
+
 CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorDtypes=(\w+)[ ,]', 1), '');
 
 CREATE MACRO _tells_of_network(message) AS
@@ -67,7 +86,8 @@ CREATE MACRO _signalling_rank(message) AS
 CREATE MACRO _missed_ranks(message) AS
     try_cast(regexp_extract_all(regexp_extract(message, 'Ranks? ([\d, ]+) failed to pass', 1), '\d+') AS INTEGER[]);
 
-CREATE MACRO _tells_of_time_out(message) AS regexp_matches(message, '(?i)timed out|wait timeout|failed to pass monitored');
+CREATE MACRO _tells_of_time_out(message) AS
+    regexp_matches(message, '(?i)timed out|wait timeout|failed to pass monitored') OR _gives_up_on_a_peer(message);
 
 -- A time-out over gloo, or in the store while a group is made.
 CREATE MACRO _ends_a_wait(message) AS (_is_from_gloo(message) OR contains(message, 'DistStoreError')) AND _tells_of_time_out(message);

@@ -69,14 +69,18 @@ def nothing_to_judge(queries: Queries, run: str) -> str:
     first = f"They say {' and '.join(said)}. " if said else ""
     if any(row["is_numbered_by_node"] for row in rows):
         first += "A launcher numbers the processes of its own node only. "
+    if stuck := [rank for row in rows for rank in row["stuck_ranks"] or []]:
+        first += f"The watchdog fired on {numbered('rank', stuck)}, which may only have waited. "
     if any(dump.row_count for dump in dumps):
         first += "The dumps show no rank waiting. "
     elif dumps:
         first += "The dumps are empty: set TORCH_NCCL_TRACE_BUFFER_SIZE above 0. "
+    advice = "Check that every rank's standard error is here."
+    if any(row["is_ended_outside"] for row in rows):
+        advice = "The scheduler ended the job, and logs do not show whether it was stuck by then."
     return (
         f"Cannot tell: the logs of run {run} name no rank that timed out, or that died of its own "
-        f"fault. {first}`tracelake show log_events` lists their messages. Check that every rank's "
-        "standard error is here."
+        f"fault. {first}`tracelake show log_events` lists their messages. {advice}"
     )
 
 

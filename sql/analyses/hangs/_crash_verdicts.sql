@@ -5,8 +5,9 @@
 WITH fatal AS (
     SELECT
         *,
-        -- No failure of a peer causes the first two, but any can cause the others.
-        CASE cause WHEN 'ecc' THEN 1 WHEN 'out_of_memory' THEN 2 WHEN 'exit' THEN 5 WHEN 'connection' THEN 4 ELSE 3 END AS weight
+        CASE
+            WHEN cause = 'ecc' THEN 1 WHEN _is_own_cause(cause) THEN 2 WHEN cause = 'exit' THEN 5 WHEN cause = 'connection' THEN 4 ELSE 3
+        END AS weight
     FROM _log_crashes
     ANTI JOIN (FROM _parties WHERE is_waiting AND dump_status = 'present') USING (run, rank)
     WHERE is_fatal
@@ -40,18 +41,27 @@ quitters AS (
     GROUP BY run
 ),
 
+-- What all ranks but one raise may be their answer to that one.
+spared AS (
+    SELECT run, min(rank) FILTER (what IS NULL) AS rank
+    FROM _parties
+    LEFT JOIN earliest USING (run, rank)
+    GROUP BY run
+    HAVING count(*) > 2 AND count(what) = count(*) - 1 AND bool_and(cause IN ('exception', 'connection') AND NOT _is_own_error(what)) FILTER (what IS NOT NULL)
+),
+
 crashed AS (
     SELECT
         run,
         list(rank ORDER BY rank) AS ranks,
         bool_or(may_be_anothers) AS is_unsigned,
         -- One GPU's fault reaches its neighbours as errors of their own.
-        NOT is_unsigned AND run NOT IN (SELECT run FROM quitters) AND (
+        NOT is_unsigned AND run NOT IN (SELECT run FROM quitters UNION ALL SELECT run FROM spared) AND (
             count(*) = 1 OR min(weight) < 3
             OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1)
         ) AS is_decided,
         arg_min(what, rank) AS first_words,
-        arg_min(cause, rank) AS cause
+        if(contains(first_words, 'device-side assert'), 'assertion', arg_min(cause, rank)) AS cause
     FROM earliest
     GROUP BY run
 ),
@@ -78,7 +88,7 @@ SELECT
     if(is_decided, crashed.ranks, []) AS culprit_ranks,
     CASE
         WHEN is_decided THEN []
-        WHEN quitters.ranks IS NULL THEN crashed.ranks
+        WHEN quitters.ranks IS NULL AND spared.rank IS NULL THEN crashed.ranks
         ELSE (SELECT list(rank) FROM _parties AS p WHERE p.run = crashed.run)
     END AS suspect_ranks,
     coalesce(others.ranks, []) AS waiting_ranks,
@@ -89,12 +99,14 @@ SELECT
             THEN ' and ' || _ranks_text(_sorted_set(quitters.ranks))
             || ' exited together with no error, as ranks also do that give up waiting for another'
         WHEN is_unsigned THEN ' failed, but the tracebacks name no rank, so the error may be another''s'
+        WHEN spared.rank IS NOT NULL THEN ' failed. Rank ' || spared.rank || ' did not: it was ended first, or their error is about it'
         ELSE ' failed, and the logs cannot tell which did first'
     END
     || coalesce(', and others waited in ' || call, '')
     || if(len(crashed.ranks) = 1, ': ', '. Rank ' || crashed.ranks[1] || ': ')
-    || rtrim(first_words, '.') || '.' AS explanation
+    || rtrim(first_words, '.!') || '.' AS explanation
 FROM crashed
 LEFT JOIN quitters USING (run)
+LEFT JOIN spared USING (run)
 LEFT JOIN others USING (run)
 LEFT JOIN awaited USING (run);

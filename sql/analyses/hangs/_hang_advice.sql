@@ -3,6 +3,11 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
     CASE
         WHEN cause = 'out_of_memory'
             THEN 'Use less memory there; a memory snapshot shows what holds it.'
+        WHEN cause = 'host_memory' THEN 'That is the host''s memory, not the GPU''s. Load less at once, or use fewer workers for data.'
+        WHEN cause = 'setup' THEN 'Give each rank a GPU of its own (LOCAL_RANK, CUDA_VISIBLE_DEVICES), and its container room in /dev/shm.'
+        WHEN cause = 'assertion'
+            THEN 'A kernel met bad input, usually a token or label out of range. The line with "Assertion" before the error '
+            || 'says which, and CUDA_LAUNCH_BLOCKING=1 finds the call.'
         WHEN cause = 'impossible_size'
             THEN 'No tensor is that large. Such a size usually comes from a collective in which ranks made '
             || 'different calls, so this rank need not be the one that differs.'

@@ -10,6 +10,10 @@ SELECT DISTINCT ON (run)
             || 'different sizes. The rank that aborted need not be the one that differs.'
         WHEN _is_compared_call(message) THEN 'PyTorch found that ranks made different calls. Its message has each one''s.'
         WHEN _tells_of_other_model(message) THEN 'DDP found that ranks built different models. Its message says which.'
+        WHEN _tells_of_other_path(message)
+            THEN 'DeepSpeed found that ranks ran other modules than rank 0 did, and either may be the one that differs: ' || quotation
+        WHEN contains(message, 'over nvlink')
+            THEN 'Unless a peer had died, that is a fault of a GPU or of NVLink. Check dmesg for Xid errors: ' || quotation
         WHEN _is_by_scheduler(message) THEN 'The scheduler ended the job: ' || quotation
         WHEN kind = 'exit' AND rank IS NULL AND _crash_signal(exit_code, message) IS NOT NULL
             THEN 'A process died of ' || _crash_signal(exit_code, message) || ', and its launcher gives no global rank: ' || quotation

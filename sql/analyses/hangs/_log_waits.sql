@@ -92,10 +92,10 @@ exited_after_waits AS (
 let_down AS (
     SELECT DISTINCT ON (run, rank)
         run, rank, quotation,
-        NOT _tells_of_time_out(message) AS is_let_down, m.op IS NOT NULL AS is_transfer,
+        NOT (_tells_of_time_out(message) OR is_trap) AS is_let_down, m.op IS NOT NULL AS is_transfer,
         CASE WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || coalesce(m.op, 'call') END || CASE
-            WHEN _tells_of_time_out(message) THEN ' that timed out'
-            WHEN _tells_of_other_model(message) THEN ' that failed'
+            WHEN _tells_of_time_out(message) OR is_trap THEN ' that timed out'
+            WHEN _tells_of_other_model(message) OR _tells_of_other_path(message) THEN ' that failed'
             ELSE ' that lost its peer'
         END AS op
     FROM messages AS m
@@ -104,7 +104,7 @@ let_down AS (
     ANTI JOIN signalling USING (run, rank)
     ANTI JOIN (FROM _log_crashes WHERE is_fatal) USING (run, rank)
     ANTI JOIN (SELECT run, unnest(_missed_ranks(message)) AS rank FROM messages WHERE rank = 0) USING (run, rank)
-    WHERE kind IN ('error', 'alarm') AND _may_be_of_a_peer(message)
+    WHERE kind IN ('error', 'alarm') AND (_may_be_of_a_peer(message) OR is_trap)
         AND (is_uncaught OR (
             run NOT IN (SELECT run FROM timeouts)
             AND ((kind = 'error' AND _is_from_gloo(message)) OR (_ends_a_wait(message) AND run IN (FROM exited_after_waits)))

@@ -26,7 +26,9 @@ weighed AS (
                 WHEN has_only_logs AND c.op = 'a call' THEN 'undetermined'
                 -- The rank that a mismatch ends, and that leaves no dump, need not be the one that differs.
                 WHEN (has_only_logs OR c.verdict = 'missing_dump')
-                    AND c.run IN (SELECT run FROM _judged_log WHERE _is_compared_call(message) OR _tells_of_mismatch(message))
+                    AND c.run IN (
+                        SELECT run FROM _judged_log WHERE _is_compared_call(message) OR _tells_of_mismatch(message) OR _tells_of_other_path(message)
+                    )
                     THEN 'undetermined'
                 WHEN len(outrun) > 0 OR len(unlisted) > 0 THEN 'undetermined'
                 -- A rank that waits for nobody holds the others up, whichever call they are in.

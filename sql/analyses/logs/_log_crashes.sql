@@ -14,7 +14,7 @@
 WITH messages AS MATERIALIZED (
     SELECT
         *,
-        if(kind = 'error', _failure_kind(message), NULL) AS cause,
+        CASE WHEN is_trap THEN 'peer' WHEN kind = 'error' THEN _failure_kind(message) END AS cause,
         min(clock_s) FILTER (kind = 'timeout') OVER (PARTITION BY run) AS first_timeout_s,
         bool_or(kind = 'timeout') OVER earlier AS follows_timeout,
         -- A crash can set off the signal to dump, but not that of a rank that lived to answer it.
@@ -23,6 +23,7 @@ WITH messages AS MATERIALIZED (
         bool_or(kind = 'dump_signal') OVER earlier AS follows_signal,
         -- A traceback has no time, but the launcher soon reports the exit.
         min(clock_s) FILTER (_is_exit(kind)) OVER (PARTITION BY run, rank) AS exit_s,
+        bool_or(kind = 'later_exit' AND _is_failure_status(exit_code)) OVER (PARTITION BY run, rank) IS true AS has_failed_later,
         bool_or(kind = 'host_memory') OVER (PARTITION BY run, trace_id) AS lacks_host_memory
     FROM _judged_log
     WINDOW earlier AS (PARTITION BY run, trace_id ORDER BY record_id)
@@ -62,7 +63,7 @@ errors AS (
         SELECT *, true FROM unsigned
     )
     ORDER BY run, rank, is_unsigned, NOT is_uncaught,
-        is_uncaught AND cause NOT IN ('ecc', 'out_of_memory'), if(is_uncaught, record_id, -record_id), path
+        is_uncaught AND NOT _is_own_cause(cause), if(is_uncaught, record_id, -record_id), path
 ),
 
 -- A rank that gives up waiting exits like one that fails. faulthandler does so with status 1, at its first alarm.
@@ -85,7 +86,7 @@ failures AS (
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
         (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
-        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false) AS is_last_word,
+        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false) OR (e.is_uncaught AND e.has_failed_later) AS is_last_word,
         may_be_anothers
     FROM errors AS e
     LEFT JOIN exits AS x USING (run, rank)
@@ -115,7 +116,7 @@ failures AS (
 SELECT DISTINCT ON (run, rank)
     run, rank, cause, what, quotation, clock_s,
     is_last_word AND (
-        cause IN ('ecc', 'out_of_memory')
+        _is_own_cause(cause)
         OR (NOT is_consequence AND coalesce(clock_s < first_timeout_s - _log_clock_seconds(), NOT follows_timeout))
     ) AS is_fatal,
     may_be_anothers

@@ -19,6 +19,8 @@ SELECT
     arg_min(message, (is_of_victims AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
+    _sorted_set(list(rank) FILTER (is_judged AND kind = 'stuck_watchdog')) AS stuck_ranks,
+    bool_or(is_judged AND (_is_by_scheduler(message) OR contains(message, 'Node failure'))) AS is_ended_outside,
     coalesce(
         arg_min(message, (cause = 'peer', path, line)) FILTER (is_error),
         arg_max(message, (path, line)) FILTER (is_judged AND kind = 'alarm')

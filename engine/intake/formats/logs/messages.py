@@ -28,7 +28,11 @@ class Messages:
         self._tracebacks: dict[Writer, int] = {}
         self._raisers: dict[Writer, Row] = {}
         self._transfers: dict[Writer, str] = {}
+        self._object_calls: dict[Writer, str] = {}
         self._summaries: dict[Writer, Row] = {}
+        #: The rank that each summary told of last, and the writers that are in its traceback.
+        self._reported: dict[Writer, Row] = {}
+        self._indented: set[Writer] = set()
         self._started: set[tuple[object, ...]] = set()
         self._start_lines = 0
         self._joined_until = 0
@@ -61,6 +65,12 @@ class Messages:
         if raiser := next(filter(None, (each.search(whole) for each in wording.RAISERS)), None):
             self._tracebacks[writer], self._raisers[writer] = line.number, _fields(raiser)
             return
+        if wording.RECORDED.match(text) and (reported := self._reported.pop(writer, None)):
+            self._tracebacks[writer], self._raisers[writer] = line.number, reported
+            self._indented.add(writer)
+            return
+        if writer in self._indented:
+            text = text.removeprefix("  ")
         rows = self._from_watchdog(text, line)
         if rows:
             self._tracebacks.pop(writer, None)
@@ -71,6 +81,8 @@ class Messages:
             + self._from_launcher(text, writer, line.number)
             or self._from_start(text, writer)
         )
+        if rows:
+            self._indented.discard(writer)
         for place, row in enumerate(rows):
             # A later message on the line is another process's, whose labels stand before it.
             yield ({"line": line.number} if place else common) | row
@@ -97,6 +109,7 @@ class Messages:
             writer = tuple(sorted(own.items()))
             self._tracebacks[writer] = number
             self._transfers.pop(writer, None)
+            self._object_calls.pop(writer, None)
             return []
         has_rank = "stated_rank" in dict(writer)
         if writer in self._tracebacks:
@@ -104,12 +117,16 @@ class Messages:
                 self._tracebacks[writer] = number
                 if transfer := wording.TRANSFER.search(text):
                     self._transfers[writer] = transfer["op"] or "coalesced"
+                if call := wording.OBJECT_CALL.search(text):
+                    self._object_calls[writer] = call["op"]
                 return []
             # Without the rank's prefix, anything may stand between the frames.
             if wording.EXCEPTION.match(text) and (has_rank or wording.ERROR_NAME.match(text)):
                 del self._tracebacks[writer]
                 row = {"kind": "error", "message": text, "is_uncaught": has_rank}
                 if (op := self._transfers.pop(writer, None)) and FROM_GLOO in text:
+                    row["op"] = op
+                if (op := self._object_calls.pop(writer, None)) and wording.UNPICKLING.match(text):
                     row["op"] = op
                 if raiser := self._raisers.pop(writer, None):
                     # The labels are those of the process that passed it on.
@@ -129,6 +146,7 @@ class Messages:
             row = self._summaries[writer] = self._summaries[writer] | _fields(part)
             if "exit_code" in row:
                 del self._summaries[writer]
+                self._reported[writer] = {key: row[key] for key in ("stated_rank",) if key in row}
                 if row["kind"] == "later_exit":  # There may be more.
                     self._summaries[writer] = {"line": number, "kind": "later_exit"}
                 if "day" in row:

@@ -20,6 +20,7 @@ _SHORT_BYTES = 1 << 16
 _FAILURE, _QUIET = "failure_log", "quiet_log"
 # Any program prints these, so they alone do not make a file the log of a failed job.
 _ORDINARY = (*BEFORE_FAILURE, "error", "alarm", "ended", "later_exit", "task_exit")
+_FATAL = re.compile(r"^torch\.distributed\.Dist|EngineDeadError|CANCELLED.* DUE TO")
 # Code and settings speak of a world's size too, but need not be this job's.
 _SETTINGS = re.compile(r"(?i)\.(json|ya?ml|toml|cfg|ini|py|ipynb|sh|sbatch|slurm|md|html)$")
 
@@ -75,7 +76,7 @@ def _read(content: Content, order: Order, _: Workshop) -> tuple[list[Recording],
 
 def _tells_of_failure(row: dict[str, Any]) -> bool:
     is_killed = row["kind"] == "task_exit" and not row.get("exit_code", "").isdecimal()
-    is_fatal = row.get("is_uncaught") or row["message"].startswith("torch.distributed.Dist")
+    is_fatal = row.get("is_uncaught") or _FATAL.search(row["message"])
     breaks_group = row["kind"] != "alarm" and FROM_GLOO in row["message"]
     return row["kind"] not in _ORDINARY or is_killed or bool(is_fatal) or breaks_group
 

@@ -9,11 +9,12 @@ def _spaced(pattern: str) -> re.Pattern[str]:
 
 
 FAILURE_SIGNS = (
-    r"ProcessGroupNCCL|WorkNCCL|[Ww]atchdog|NCCL work|dump signal|Traceback \(most"
+    r"ProcessGroupNCCL|Work[HNX]CCL|[Ww]atchdog|NCCL work|dump signal|Traceback \(most"
     r"|Fatal Python|closing signal|death signal|Killing subprocess|restart worker|exitcode"
     r"|Root Cause \(|Failures:|srun: |slurmstepd|Worker PID|RayTaskError|Cuda failure|enforce fail"
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
     r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
+    r"|Duplicate GPU|shared memory segment|DeepEP.*timeout"
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -21,7 +22,7 @@ ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
 SIGNS = rf"{ERROR_SIGNS}|(?i:world[_ ]size)|GLOBAL_RANK|Init COMPLETE|world_rank=|Setting OMP_"
 
 _CALL = (
-    r"Watchdog caught collective operation timeout: WorkNCCL\((?:SeqNum=(?P<seq>\d+), )?"
+    r"Watchdog caught collective operation timeout: Work[HNX]CCL\((?:SeqNum=(?P<seq>\d+), )?"
     r"OpType=(?P<op>\w+), (?:NumelIn=(?P<input_elements>\d+), NumelOut=(?P<output_elements>\d+), )?"
     r"[^\[]{0,200}?\) ran for (?P<waited_ms>\d+) milliseconds"
 )
@@ -138,6 +139,11 @@ TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
 TRANSFER = re.compile(
     r'torch/distributed/[\w/]+\.py", line \d+, in (?:(?P<op>send|recv)|_wait_batch_p2p)$'
 )
+#: A frame that unpickles what peers sent, and what it raises when they were in another call.
+OBJECT_CALL = re.compile(r'distributed_c10d\.py", line \d+, in (?P<op>[a-z]\w+_object(?:_list)?)$')
+UNPICKLING = re.compile(r"EOFError|\w*\.?UnpicklingError")
+#: With `@record`, torchrun's summary has the rank's traceback, indented.
+RECORDED = re.compile(r" *traceback : Traceback")
 #: The last line of a traceback, and the errors that count without one.
 EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
 ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b")
@@ -148,10 +154,12 @@ DEVICE_ERROR = re.compile(
     r"|(?<=what\(\):  )(?:CUDA|HIP) error.*|Memory access fault by GPU.*"
     r"|torch\.distributed\.Dist\w+Error: .*"
     r"|NET/IB ?: Got completion .*|socketStartConnect: .*failed.*"
+    r"|Duplicate GPU detected.*|Error while creating shared memory segment.*"
 )
-#: The text of an error of gloo that the program caught, and faulthandler's alarm.
+#: The text of an error of gloo that the program caught, faulthandler's alarm, and DeepEP's.
 ALARM = re.compile(
     r"\[\S*gloo/transport/\S+\] (?:Timed out|Connection|Read error).*|Timeout \(\d+:[\d:.]+\)!"
+    r"|DeepEP [\w ]{0,40}timeout.*"
 )
 #: A rank's own call, with TORCH_DISTRIBUTED_DEBUG=DETAIL.
 FINGERPRINT = re.compile(
