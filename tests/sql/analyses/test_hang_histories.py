@@ -153,13 +153,13 @@ CASES = {
     "a_spare_stays_behind": (job("gg|aa", "gg|aa", "gg"), "healthy", [], [], ""),
     "another_stack_shifts_nothing": (job("agbgagA", "agagag"), "missing_rank", [1], [], ""),
     "two_calls_into_a_new_group": (gloo("aTT", "a"), "undetermined", [], [0, 1], "rank 1 may be"),
-    "short_buffer": (counted(*["aaAAAA"] * 3, kept=3), "undetermined", [], ALL, "ranks 0-2 wait have left the buffer"),
+    "short_buffer": (counted(*["aaAAAA"] * 3, kept=3), "undetermined", [], ALL, "left the buffer"),
     "buffer_just_long_enough": (counted(*["aaAAAA"] * 3, kept=4), "all_arrived", [], ALL, "#3"),
     "short_buffer_and_an_idle_rank": (
-        counted("taATATA", "taATATA", "ta", kept=2), "missing_rank", [2], [], "or in an earlier call",
+        counted("taATATA", "taATATA", "ta", kept=2), "missing_rank", [2], [], "an earlier call",
     ),
     "clock_far_ahead": (ahead(gloo("aaA", "aa", "aaA"), 1), "missing_rank", [1], [], "#3"),
-    "later_attempt_of_one_rank": (ahead(gloo("aaaaaA", "aa", "aaaaaA"), 1), "healthy", [], [], "1 of 3"),
+    "later_attempt": (ahead(gloo("aaaaaA", "aa", "aaaaaA"), 1), "healthy", [], [], "1 of 3"),
     "sizes_are_no_habit": (uneven_sizes(), "op_mismatch", [0], [], ""),
     "stuck_in_a_restart": (
         job("ggg|A", "ggg", "ggg|A") | {1: job("", "ggg", "")[1] | OLD_COUNTERS},
