@@ -7,7 +7,7 @@
 -- column: trace_id VARCHAR The recording.
 -- column: thread BIGINT As in `_host_threads`.
 -- column: is_second BOOLEAN Whether the other one is the process's first thread, or else launches first.
-WITH bare AS MATERIALIZED (SELECT trace_id FROM _span_names GROUP BY trace_id HAVING NOT bool_or(category = 'cpu_op')),
+WITH bare AS MATERIALIZED (SELECT trace_id FROM _bare_traces),
 
 launches AS (
     SELECT

@@ -40,3 +40,9 @@ CREATE MACRO _autograd_node(frame) AS
 
 -- A call site without its folders, which differ from one machine to the next.
 CREATE MACRO _short_site(site) AS regexp_replace(site, '^[^(].*?[/\\]([^/\\]+:\d* in )', '\1');
+
+-- Where a queue, a future or a pipe blocks until another thread or process delivers.
+CREATE MACRO _awaits_producer(name) AS regexp_matches(name, '^<built-in method (acquire of _thread\.lock|poll of select\.poll) ');
+
+-- A side thread that is under no span, or on a lock, is taken to have nothing to do.
+CREATE MACRO _may_idle(name) AS name IS NULL OR _awaits_producer(name);

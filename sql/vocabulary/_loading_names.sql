@@ -9,6 +9,3 @@ CREATE MACRO _is_loading(name) AS
         -- tf.data, and PyTorch's loader as VizTracer spells it.
         || '|^IteratorGetNext(AsOptional)?Op::DoCompute$|^_BaseDataLoaderIter\.__next__ \('
     ));
-
--- In a recorded stack: where a queue, a future or a pipe blocks until another thread or process delivers.
-CREATE MACRO _awaits_producer(name) AS regexp_matches(name, '^<built-in method (acquire of _thread\.lock|poll of select\.poll) ');

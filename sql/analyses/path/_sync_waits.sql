@@ -42,13 +42,12 @@ on_streams AS (
     INNER JOIN work AS last ON w.trace_id = last.trace_id AND w.event_id = last.event_id
     WHERE a.waits_for <> 'event' AND last.end_ns <= a.latest_ns
     UNION ALL
-    -- What a side thread launches during the call is queued behind the work that it waits for.
+    -- What another thread launches during the call is queued behind the work that it waits for.
     SELECT a.run, a.rank, a.trace_id, a.event_id, a.thread, a.start_ns, a.end_ns, w.event_id, NOT (a.is_certain AND a.has_record)
     FROM (FROM asked WHERE waits_for <> 'event') AS a
-    ASOF INNER JOIN (FROM work SEMI JOIN (SELECT trace_id, thread AS launch_thread FROM _side_threads) USING (trace_id, launch_thread)) AS late
-        ON a.trace_id = late.trace_id AND a.lane = late.lane AND a.start_ns < late.launch_start_ns
+    ASOF INNER JOIN work AS late ON a.trace_id = late.trace_id AND a.lane = late.lane AND a.start_ns < late.launch_start_ns
     INNER JOIN work AS w ON late.trace_id = w.trace_id AND late.previous_id = w.event_id
-    WHERE late.launch_start_ns < a.end_ns AND w.end_ns <= a.latest_ns
+    WHERE late.launch_thread <> a.thread AND late.launch_start_ns < a.end_ns AND w.end_ns <= a.latest_ns
     UNION ALL
     -- An event may have been recorded anywhere in a stream, so later work can still be running. Only a call that
     -- blocked shows where. One that did not is taken to follow the last work, if it is the first to ask since.

@@ -15,44 +15,7 @@
 --   addresses share it, as the variants of a kernel for different sizes do.
 -- column: nth BIGINT Which occurrence of it in the step, for `kernels` and `host`.
 -- column: work_ns BIGINT Time that it takes by itself, without waiting.
-WITH driving AS (
-    SELECT DISTINCT a.trace_id, coalesce(c.annotation, '') AS annotation
-    FROM _activities AS a
-    LEFT JOIN _host_context AS c ON a.trace_id = c.trace_id AND a.launch_id = c.event_id
-    WHERE a.kind = 'compute'
-    UNION
-    SELECT trace_id, '' FROM _activities WHERE kind = 'compute'
-),
-
--- In a GPU-only trace a marker brackets the work, but is none itself.
-traces AS (SELECT DISTINCT trace_id FROM _host_threads WHERE spans > 0),
-
--- Spans are many, and the sites in the program that they come from are few.
-sites AS MATERIALIZED (
-    SELECT
-        trace_id,
-        hash(name, op_name, annotation, is_marker) AS site,
-        _interruption(name, op_name, annotation) AS interruption,
-        CASE
-            WHEN interruption = 'garbage collection' THEN 'gc'
-            WHEN interruption IS NOT NULL THEN 'operator'
-            WHEN annotation IS NOT NULL THEN 'annotation'
-            WHEN is_marker THEN 'untraced'
-            ELSE 'operator'
-        END AS kind,
-        if(kind = 'untraced', 'untraced host time', coalesce(interruption, annotation, op_name, name, '')) AS label,
-        (trace_id, coalesce(annotation, '')) IN (FROM driving) AS is_driving,
-        name IS NULL OR _awaits_producer(name) AS may_idle,
-        -- Then all the code between two launches is untraced.
-        trace_id NOT IN (SELECT trace_id FROM _span_names WHERE category = 'cpu_op') AS lacks_operators,
-        interruption IS NULL AND (trace_id, coalesce(name, '')) IN (SELECT trace_id, name FROM _step_wrappers) AS is_wrapper
-    FROM (
-        SELECT trace_id, name, op_name, annotation, is_marker FROM _host_context
-        UNION
-        SELECT trace_id, NULL, NULL, NULL, true FROM traces
-    )
-    SEMI JOIN traces USING (trace_id)
-),
+WITH sites AS MATERIALIZED (FROM _work_sites),
 
 spans AS (
     SELECT
@@ -64,15 +27,9 @@ spans AS (
 pieces AS MATERIALIZED (
     SELECT
         p.run, p.rank, p.trace_id, p.node, kind, hash(label) AS label_key,
-        CASE
-            WHEN kind = 'gc' OR is_wrapper OR (kind = 'untraced' AND NOT (is_driving AND lacks_operators)) THEN 'pause'
-            -- It has findings of its own, and so is no stall.
-            WHEN interruption = 'torch.compile' THEN 'compiling'
-            WHEN NOT is_driving THEN 'host'
-            -- Code that drives a GPU goes from one call to the next in microseconds.
-            ELSE if(p.end_ns - p.start_ns >= _least_stall_ns(), 'pause', 'launching')
-        END AS part,
-        if(part = 'host', spans.occurrence, NULL) AS occurrence,
+        -- Code that drives a GPU goes from one call to the next in microseconds.
+        if(sites.part = 'launching' AND p.end_ns - p.start_ns >= _least_stall_ns(), 'pause', sites.part) AS part,
+        if(sites.part = 'host', spans.occurrence, NULL) AS occurrence,
         sum(p.end_ns - p.start_ns)::BIGINT AS work_ns,
         arg_max(p.start_ns, p.end_ns - p.start_ns) AS at_ns
     FROM _host_pieces AS p
@@ -88,7 +45,7 @@ pieces AS MATERIALIZED (
 unlabelled AS (
     SELECT trace_id
     FROM pieces
-    ANTI JOIN driving USING (trace_id)
+    ANTI JOIN (SELECT DISTINCT trace_id FROM _activities WHERE kind = 'compute') USING (trace_id)
     GROUP BY trace_id
     HAVING 4 * sum(if(part = 'pause', 0, work_ns)) < sum(work_ns)
 ),

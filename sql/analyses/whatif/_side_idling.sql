@@ -15,7 +15,7 @@ idling AS (
     FROM _host_pieces AS p
     SEMI JOIN points USING (trace_id, node)
     LEFT JOIN (SELECT trace_id, event_id, name FROM _host_tree) USING (trace_id, event_id)
-    WHERE NOT is_waiting AND (event_id IS NULL OR _awaits_producer(name))
+    WHERE NOT is_waiting AND _may_idle(name)
     GROUP BY ALL
 ),
 
