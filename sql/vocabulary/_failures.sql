@@ -5,17 +5,17 @@ CREATE MACRO _without_paths(message) AS
         string_split(message, ' '), lambda word: NOT contains(word, '/') OR regexp_matches(word, '\.(cc|cpp|h|hpp|cu)\b')
     ), ' ');
 
--- No peer can cause these, whatever key or file they name. A closed pipe's EOFError has no text.
+-- No peer can cause these, whatever key or file they name.
 CREATE MACRO _is_own_error(message) AS
     regexp_matches(
         message,
         '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
-        || '|\[Errno \d+\] [^:]*: ''/|^EOFError: \w'
+        || '|\[Errno \d+\] [^:]*: ''/'
     );
 
--- Time-outs that a peer's delay causes, in other words: of HCCL's kernels, of DeepEP, and on a lock that ranks share.
+-- Time-outs that a peer's delay causes, in other words: of HCCL's kernels, and of DeepEP.
 CREATE MACRO _gives_up_on_a_peer(message) AS
-    regexp_matches(message, 'error code( is |:)50704[68]|DeepEP.*timeout|file lock .* could not be acquired');
+    regexp_matches(message, 'error code( is |:)50704[68]|DeepEP.*timeout');
 
 -- `peer` is what a rank sees of another's failure; `ended` is a rank or launcher told to stop.
 CREATE MACRO _failure_kind(message) AS
@@ -29,15 +29,21 @@ CREATE MACRO _failure_kind(message) AS
             THEN 'out_of_memory'
         WHEN regexp_matches(
             message,
-            'SignalException|ChildFailedError|KeyboardInterrupt|SystemExit|CalledProcessError'
+            'SignalException|ChildFailedError|KeyboardInterrupt|SystemExit'
+            -- A launcher's child is a Python program, and a rank's is a compiler or a tool.
+            || '|CalledProcessError: Command [^ ]*(python[\d.]*|torchrun|deepspeed|accelerate|srun|mpirun)[ '']'
             || '|Process(Raised|Exited)Exception|CancelledError|killed by signal: Terminated|^RuntimeError: cancelled$'
         ) THEN 'ended'
-        WHEN regexp_matches(message, 'uncorrectable NVLink|the launch timed out') THEN 'device'
+        WHEN contains(message, 'the launch timed out') THEN 'device'
+        -- These are the rank's own, unless a peer's end brought them about.
+        WHEN regexp_matches(message, 'uncorrectable NVLink|NCCL [Ee]rror.*(unhandled cuda error|invalid argument)') THEN 'link'
+        -- Python's pipes lead to a process's helpers, and seldom to a peer.
+        WHEN regexp_matches(message, '^(BrokenPipeError\b|EOFError$)') THEN 'connection'
         WHEN _gives_up_on_a_peer(message) OR _tells_of_other_path(message) THEN 'peer'
         WHEN regexp_matches(
             _without_paths(message),
-            '(?i)[nrxh]ccl|gloo|Dist\w*Error|Rendezvous|TCPStore|c10d|monitored.?barrier|peer GPU|nvlink'
-            || '|Broken.?pipe|EOFError|Actor\w*Error|WorkerCrashed|EngineDead|failed to recv|remote process'
+            '(?i)[nrxh]ccl|gloo|Dist\w*Error|Rendezvous|TCPStore|\bc10d\b|monitored.?barrier|peer GPU|nvlink'
+            || '|Broken.?pipe|Actor\w*Error|WorkerCrashed|EngineDead|failed to recv|remote process'
             || '|across all ranks|mismatch between collectives|CheckpointException|NET/IB|socketStartConnect'
         ) THEN 'peer'
         -- PyTorch reports a lost peer as a RuntimeError. Other connections are the rank's own.
@@ -55,12 +61,15 @@ CREATE MACRO _is_own_cause(cause) AS cause IN ('ecc', 'out_of_memory', 'host_mem
 CREATE MACRO _may_be_of_a_peer(message) AS
     CASE _failure_kind(message)
         WHEN 'peer' THEN true
-        WHEN 'connection' THEN regexp_matches(message, '(?i)connection|socket')
+        WHEN 'connection' THEN regexp_matches(message, '(?i)connection|socket|pipe|^EOFError')
+        WHEN 'link' THEN true
         ELSE false
     END;
 
 -- A call that failed so leaves its group broken, even if the program catches the error.
 CREATE MACRO _is_from_gloo(message) AS contains(message, 'gloo/transport');
+
+CREATE MACRO _is_closed_by_peer(message) AS regexp_matches(message, '(?i)(closed|reset) by (remote )?peer');
 
 -- Gloo aborts a rank that is sent more than it asked for, and the line does not say whose it is.
 CREATE MACRO _tells_of_mismatch(message) AS contains(message, 'op.preamble.length <= op.nbytes');
@@ -70,8 +79,9 @@ CREATE MACRO _is_compared_call(message) AS contains(message, 'mismatch between c
 
 CREATE MACRO _tells_of_other_model(message) AS regexp_matches(message, 'DDP expects same model|params\[\d+\] in this process');
 
--- ZeRO-3 holds each rank against rank 0, which therefore never raises this.
-CREATE MACRO _tells_of_other_path(message) AS contains(message, 'disagreement between rank0');
+-- ZeRO-3, FSDP and Accelerate compare ranks, and the one that raises this need not be the one that differs.
+CREATE MACRO _tells_of_other_path(message) AS
+    regexp_matches(message, 'disagreement between rank0|order differs across ranks|shapes across devices must');
 
 CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorDtypes=(\w+)[ ,]', 1), '');
 

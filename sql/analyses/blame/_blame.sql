@@ -42,7 +42,7 @@ SELECT
     CASE code
         WHEN 'straggler' THEN '--fix-rank ' || _ranges(ranks)
         WHEN 'stage_imbalance' THEN '--even-stages' || if(even_batches, ' --even-batches', '')
-        WHEN 'work_imbalance' THEN '--even-batches'
+        WHEN 'work_imbalance' THEN if(ranks = [], '--even-batches', '--fix-rank ' || _ranges(ranks))
         ELSE '--no-stalls'
     END AS whatif,
     steps, step_ns, gain_ns,

@@ -18,8 +18,7 @@ WITH by_label AS (
         sum(greatest(o.work_ns * (1 - factor * even_ns / t.work_ns), 0)) AS surplus_ns
     FROM _work_targets AS t
     INNER JOIN _occurrence_factors AS o USING (run, trace_id, step, label_id)
-    -- Waiting for a loader's workers is no work that could be shared out.
-    WHERE is_chosen AND NOT _awaits_workers(label)
+    WHERE is_chosen
     GROUP BY ALL
     UNION ALL
     SELECT run, 'work_imbalance', capture, job_step, rank, 'launching', label, work_ns - even_ns

@@ -1,6 +1,6 @@
 -- summary: The few changes that are worth a replay, as scenarios for `_evened_work`. Stragglers that
 --   are about as slow as the slowest are fixed together, and the others apart; scenario 0 fixes
---   both kinds. The last takes out every cause at once.
+--   both kinds. A rank that has slowed down is fixed too, and not evened with its peers. The last takes out every cause at once.
 -- scope: run
 -- requires: rows of _rank_measures
 -- stored: yes
@@ -31,19 +31,19 @@ WITH causes AS MATERIALIZED (
     SEMI JOIN _heavy_roles USING (run, role)
     GROUP BY run
     UNION ALL
-    -- What happens in one step only is an outlier.
-    SELECT run, if(code = 'host_stalls', 5, 4), code, if(code = 'host_stalls' AND slow_ranks = 1, [rank], [])
+    -- What happens in one step, beside noise in others, is an outlier.
+    SELECT run, if(code = 'host_stalls', 5, 4), code, if(if(code = 'host_stalls', slow_ranks = 1, lasting_from IS NOT NULL), [rank], [])
     FROM _turns
-    SEMI JOIN (SELECT run, code FROM _surpluses GROUP BY ALL HAVING count(*) > 1) USING (run, code)
+    SEMI JOIN (SELECT run, code FROM _surpluses GROUP BY ALL HAVING max(surplus_ns) < 0.9 * sum(surplus_ns)) USING (run, code)
 )
 
 SELECT
     run, coalesce(scenario, 6) AS scenario, if(count(*) = 1, any_value(code), NULL) AS code,
     if(count(*) = 1, any_value(ranks), []) AS ranks,
-    _sorted_set(flatten(list(ranks) FILTER (code = 'straggler'))) AS fix_ranks,
+    _sorted_set(flatten(list(ranks) FILTER (code IN ('straggler', 'work_imbalance')))) AS fix_ranks,
     bool_or(code = 'stage_imbalance') AS even_stages,
     -- Unevenness too slight to be a suspect goes with the stages: `--balance` would even out both.
-    bool_or(code = 'work_imbalance' OR (code = 'stage_imbalance' AND NOT has_uneven_work)) AS even_batches,
+    bool_or((code = 'work_imbalance' AND causes.ranks = []) OR (code = 'stage_imbalance' AND NOT has_uneven_work)) AS even_batches,
     bool_or(code = 'host_stalls') AS no_stalls,
     false AS balance
 FROM (SELECT *, bool_or(code = 'work_imbalance') OVER (PARTITION BY run) AS has_uneven_work FROM causes) AS causes

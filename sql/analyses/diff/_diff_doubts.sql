@@ -55,6 +55,7 @@ sides AS MATERIALIZED (
     FROM _diff_sides
     LEFT JOIN steps USING (run, is_candidate)
     LEFT JOIN left_out USING (run)
+    LEFT JOIN _long_lasts USING (run)
 ),
 
 options AS (
@@ -137,6 +138,12 @@ judged AS (
             if(
                 max(first_ns) FILTER (is_candidate) > 2 * greatest(max(longest_ns), max(first_ns) FILTER (NOT is_candidate)),
                 'The first step of run ' || min(run) FILTER (is_candidate) || ' took ' || _duration(max(first_ns))
+                || ', and is left out. --steps can include it.',
+                NULL
+            ),
+            if(
+                max(last_ns) FILTER (is_candidate) > 2 * greatest(max(longest_ns), max(last_ns) FILTER (NOT is_candidate)),
+                'The last step of run ' || min(run) FILTER (is_candidate) || ' took ' || _duration(max(last_ns))
                 || ', and is left out. --steps can include it.',
                 NULL
             )

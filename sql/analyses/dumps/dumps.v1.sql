@@ -7,8 +7,7 @@
 -- param: hosts VARCHAR[] The host of each rank, in rank order; `--hosts` sets it.
 -- caveat: A dump is a leftover when it ends before the newest one begins, and either by longer
 --   than its time-out or with counters that one attempt cannot have produced. Ranks that stopped
---   at the same point are allowed a minute of clock drift, and one that waits in the very call
---   before which the newest stopped is no leftover. An active-only dump of an idle rank
+--   at the same point are allowed a minute of clock drift. An active-only dump of an idle rank
 --   has no times, so only its counters can date it.
 -- empty: There are no flight-recorder dumps.
 -- column: run VARCHAR Run name.
@@ -59,10 +58,7 @@ doubted AS (
         -- A dump without entries has only its counters, and nobody finishes two calls ahead.
         OR bool_or(end_ns IS NULL AND p.done_seq - 1 > coalesce(fresh.done_seq, fresh.first_seq - 1))
             AS is_out_of_step,
-        bool_or(p.done_seq >= fresh.first_seq) AS has_done_later_work,
-        -- Then it is their clock that is ahead, or they went on in other groups.
-        bool_or(fresh.enqueued_seq > 1 AND p.enqueued_seq > fresh.enqueued_seq AND p.done_seq - fresh.done_seq IN (0, 1)
-            AND fresh.done_seq = fresh.enqueued_seq) AND NOT is_out_of_step AS awaits_the_newest
+        bool_or(p.done_seq >= fresh.first_seq) AS has_done_later_work
     FROM best
     INNER JOIN _dump_positions AS p USING (run, trace_id)
     LEFT JOIN fresh USING (run, group_id)
@@ -75,7 +71,6 @@ dumped AS (
         best.*,
         CASE
             WHEN getvariable('since_ns') IS NOT NULL THEN end_ns < getvariable('since_ns')
-            WHEN awaits_the_newest THEN false
             ELSE age_ns > timeout_ns
                 OR (is_out_of_step AND coalesce(age_ns > _dump_spread_ns(), true))
                 OR (has_done_later_work AND age_ns > _least_restart_ns())

@@ -131,6 +131,13 @@ gaps AS (
     HAVING c.duration_ns / min(j.duration_ns) BETWEEN 1.5 AND 50
     UNION ALL
     SELECT
+        run,
+        if(len(long_steps) = 1, 'Step ', 'Steps ') || _ranges(long_steps) || ', left out as the last of a capture, took up to '
+        || _duration(last_ns) || ', which may be the profiler stopping, or a checkpoint',
+        [], 'Record a few steps more, and a pause of the job''s own will be priced.', _evidence('job_steps', run, '')
+    FROM _long_lasts
+    UNION ALL
+    SELECT
         run, 'The trace does not name the groups of its collectives, so they were inferred',
         list(rank), 'The critical path and predictions depend on that inference.',
         _evidence('collective_coverage', run, '')

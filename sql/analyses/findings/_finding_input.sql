@@ -10,20 +10,40 @@ lone_waits AS (
     SEMI JOIN (FROM _chosen_steps WHERE steps > 1) USING (run)
     GROUP BY run
     HAVING max(step_ns) >= 0.8 * sum(step_ns)
+),
+
+lone_ranks AS (
+    SELECT run, arg_max(rank, loading_ns) AS lone_rank
+    FROM (SELECT run, rank, avg(total_ns) AS loading_ns FROM data_loading_v1 SEMI JOIN _chosen_spans USING (trace_id, step) GROUP BY ALL)
+    GROUP BY run
+    HAVING max(loading_ns) >= 5 * max(loading_ns, 2)[2]
+),
+
+restarts AS (
+    SELECT run, sum(end_ns - start_ns) FILTER (is_start) > 0.5 * sum(end_ns - start_ns) AS is_restarting
+    FROM _loading_spans
+    LEFT JOIN (SELECT trace_id, event_id, true AS is_start FROM _loader_starts) USING (trace_id, event_id)
+    GROUP BY run
 )
 
 SELECT
     run,
     'input_starvation' AS code,
     'The job waits for its input' || coalesce(', nearly all of it in step ' || any_value(lone_step), '')
-    || if(sum(blamed_ns) > 0, ', also on ranks that are not slow', '') AS title,
+    || if(sum(blamed_ns) > 0, ', also on ranks that are not slow', coalesce(', above all on rank ' || any_value(lone_rank), '')) AS title,
     sum(p.cost_ns) AS cost_ns,
     -- The path shows only the straggler's loading.
     if(sum(blamed_ns) > 0, NULL, _sorted_set(list(rank))) AS ranks,
-    'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
+    CASE
+        WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
+        WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL THEN 'Compare that rank''s data, storage and CPU with the others''. '
+        ELSE ''
+    END || 'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
     || 'prefetch_factor, persistent_workers=True, or faster storage.' AS advice,
     _evidence('data_loading', run, '') AS evidence_sql
 FROM _path_costs AS p
 LEFT JOIN lone_waits USING (run)
+LEFT JOIN lone_ranks USING (run)
+LEFT JOIN restarts USING (run)
 WHERE cause = 'input_starvation'
 GROUP BY run;

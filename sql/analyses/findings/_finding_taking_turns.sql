@@ -7,7 +7,7 @@ WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks W
 SELECT
     run, code,
     CASE
-        WHEN code = 'work_imbalance' THEN 'Work is uneven: ' || CASE kind
+        WHEN code = 'work_imbalance' THEN if(lasting_from IS NULL, 'Work is uneven: ', 'A rank has slowed down: ') || CASE kind
             WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
             WHEN 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
             ELSE _span_text(label) || ' takes '
@@ -49,7 +49,7 @@ SELECT
         WHEN code = 'work_imbalance'
             THEN 'Every rank waits for the longest batch. Give ranks and micro-batches equal work: '
             || 'balance sequences by their squared length, or tokens over experts. '
-        WHEN kind = 'annotation' AND slow_ranks = 1
+        WHEN (kind = 'annotation' OR _is_built_in_frame(label)) AND slow_ranks = 1
             THEN 'The other ranks wait for it. Do that less often, or in the background. If that code is quick in other '
             || 'steps, another thread may hold the GIL. '
         WHEN kind = 'operator' AND slow_ranks = 1 AND run NOT IN (SELECT run FROM _gpu_work)
@@ -58,7 +58,8 @@ SELECT
         WHEN kind = 'untraced' AND slow_ranks = 1 AND slow_steps >= 3
             THEN 'It is the same rank each time, so look for what only it does, such as checkpoints or logging, '
             || 'before garbage collection. Find the code with record_function or with_stack=True. '
-        ELSE 'Garbage collection is the usual cause, then logging and a busy CPU. Try gc.disable(), with '
+        ELSE if(slow_ranks = 1, 'Look for what only that rank does, such as checkpoints. Otherwise garbage', 'Garbage')
+            || ' collection is the usual cause, then logging and a busy CPU. Try gc.disable(), with '
             || 'gc.collect() on all ranks in the same step. '
     END || coalesce(
         'More steps would tell whether ' || _ranks_text(slower) || ' had bad luck or a slow machine. ', ''

@@ -6,7 +6,8 @@ WITH fatal AS (
     SELECT
         *,
         CASE
-            WHEN cause = 'ecc' THEN 1 WHEN _is_own_cause(cause) THEN 2 WHEN cause = 'exit' THEN 5 WHEN cause = 'connection' THEN 4 ELSE 3
+            WHEN cause = 'ecc' THEN 1 WHEN _is_own_cause(cause) THEN 2 WHEN cause = 'exit' THEN 5 WHEN cause IN ('connection', 'link') THEN 4
+            ELSE 3
         END AS weight
     FROM _log_crashes
     ANTI JOIN (FROM _parties WHERE is_waiting AND dump_status = 'present') USING (run, rank)

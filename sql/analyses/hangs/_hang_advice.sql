@@ -12,6 +12,7 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             THEN 'No tensor is that large. Such a size usually comes from a collective in which ranks made '
             || 'different calls, so this rank need not be the one that differs.'
         WHEN cause = 'ecc' THEN 'That is a fault of the hardware. Drain the host, and check dmesg for Xid errors.'
+        WHEN cause = 'link' THEN 'Check dmesg on that host for Xid errors. If there are none, NCCL_DEBUG=INFO says more.'
         WHEN cause = 'device'
             THEN 'Check dmesg on that host for Xid errors. If there are none, CUDA_LAUNCH_BLOCKING=1 finds the kernel.'
         WHEN cause = 'signal'

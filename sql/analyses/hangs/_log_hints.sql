@@ -11,7 +11,7 @@ SELECT DISTINCT ON (run)
         WHEN _is_compared_call(message) THEN 'PyTorch found that ranks made different calls. Its message has each one''s.'
         WHEN _tells_of_other_model(message) THEN 'DDP found that ranks built different models. Its message says which.'
         WHEN _tells_of_other_path(message)
-            THEN 'DeepSpeed found that ranks ran other modules than rank 0 did, and either may be the one that differs: ' || quotation
+            THEN 'Ranks were found to run other modules, or to pass other shapes: ' || quotation
         WHEN contains(message, 'over nvlink')
             THEN 'Unless a peer had died, that is a fault of a GPU or of NVLink. Check dmesg for Xid errors: ' || quotation
         WHEN _is_by_scheduler(message) THEN 'The scheduler ended the job: ' || quotation

@@ -26,7 +26,7 @@ WITH messages AS MATERIALIZED (FROM _judged_log WHERE rank IS NOT NULL),
 timeouts AS (
     SELECT DISTINCT ON (run, rank, member, seq, op) *
     FROM messages
-    WHERE op IS NOT NULL AND NOT _is_from_gloo(message)
+    WHERE op IS NOT NULL AND NOT (is_garbled_object OR _is_from_gloo(message))
     ORDER BY run, rank, member, seq, op, process_group IS NULL, kind <> 'timeout', path, record_id
 ),
 
@@ -92,10 +92,10 @@ exited_after_waits AS (
 let_down AS (
     SELECT DISTINCT ON (run, rank)
         run, rank, quotation,
-        NOT (_tells_of_time_out(message) OR is_trap) AS is_let_down, m.op IS NOT NULL AS is_transfer,
-        CASE WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || coalesce(m.op, 'call') END || CASE
+        NOT (_tells_of_time_out(message) OR is_trap) AS is_let_down, m.op IS NOT NULL AND NOT is_garbled_object AS is_transfer,
+        CASE WHEN NOT is_transfer THEN 'a call' WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || m.op END || CASE
             WHEN _tells_of_time_out(message) OR is_trap THEN ' that timed out'
-            WHEN _tells_of_other_model(message) OR _tells_of_other_path(message) THEN ' that failed'
+            WHEN _tells_of_other_model(message) OR _tells_of_other_path(message) OR is_garbled_object THEN ' that failed'
             ELSE ' that lost its peer'
         END AS op
     FROM messages AS m
@@ -104,7 +104,7 @@ let_down AS (
     ANTI JOIN signalling USING (run, rank)
     ANTI JOIN (FROM _log_crashes WHERE is_fatal) USING (run, rank)
     ANTI JOIN (SELECT run, unnest(_missed_ranks(message)) AS rank FROM messages WHERE rank = 0) USING (run, rank)
-    WHERE kind IN ('error', 'alarm') AND (_may_be_of_a_peer(message) OR is_trap)
+    WHERE kind IN ('error', 'alarm') AND (_may_be_of_a_peer(message) OR is_trap OR is_garbled_object)
         AND (is_uncaught OR (
             run NOT IN (SELECT run FROM timeouts)
             AND ((kind = 'error' AND _is_from_gloo(message)) OR (_ends_a_wait(message) AND run IN (FROM exited_after_waits)))

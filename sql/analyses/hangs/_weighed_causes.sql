@@ -13,6 +13,15 @@ WITH overtaken AS (
     HAVING count(*) > 1 AND bool_and(m.done_seq = b.seq)
 ),
 
+-- A rank that dies is missed by several. What one alone gets from NCCL may as well come from its own host.
+complainers AS (
+    SELECT run, list(rank) AS complainer
+    FROM _log_waits
+    WHERE is_let_down
+    GROUP BY run
+    HAVING count(*) = 1 AND NOT bool_or(_is_closed_by_peer(quotation))
+),
+
 -- A call whose members disagree is stuck for that reason, and over gloo those it failed on miss the next.
 weighed AS (
     SELECT
@@ -31,14 +40,14 @@ weighed AS (
                     )
                     THEN 'undetermined'
                 WHEN len(outrun) > 0 OR len(unlisted) > 0 THEN 'undetermined'
-                -- A rank that waits for nobody holds the others up, whichever call they are in.
-                WHEN len(overwritten) > 0 AND c.verdict <> 'missing_rank' THEN 'undetermined'
+                -- An absent rank holds the others up, whichever call they are in.
+                WHEN len(overwritten) > 0 AND c.verdict NOT IN ('missing_rank', 'missing_dump') THEN 'undetermined'
                 WHEN next_rank IS NOT NULL THEN 'missing_dump'
                 ELSE c.verdict
             END AS verdict,
             if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
-        d.doubt, late.late_ns, late.timeout_ns,
+        d.doubt, complainer, late.late_ns, late.timeout_ns,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
@@ -48,6 +57,7 @@ weighed AS (
         END AS is_trusted
     FROM _questioned_causes AS c
     LEFT JOIN _log_doubts AS d USING (run)
+    LEFT JOIN complainers USING (run)
     LEFT JOIN _doubtful_waits AS doubtful USING (run)
     LEFT JOIN (
         SELECT run, group_id, list(rank) AS late_ranks, min(late_ns) AS late_ns, min(timeout_ns) AS timeout_ns
@@ -76,7 +86,7 @@ SELECT
         WHEN len(culprits) > 0 THEN []
         WHEN len(unlisted) > 0 THEN ranks || unlisted
         WHEN verdict = 'undetermined' THEN blocked_ranks || idle_ranks
-        WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks
+        WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks || coalesce(complainer, [])
         WHEN next_rank IS NOT NULL THEN [next_rank]
         WHEN excuse IS NOT NULL THEN excuse.ranks || ranks
         WHEN doubtful_ranks IS NOT NULL THEN doubtful_ranks || ranks

@@ -13,10 +13,13 @@ WITH names AS (
 SELECT
     e.*,
     concat(shown, ':', line, ': ', message) AS quotation,
-    bool_or(_is_cancellation(kind, message)) OVER (PARTITION BY run, trace_id ORDER BY record_id) AS follows_cancellation,
+    bool_or(_is_cancellation(kind, message)) OVER earlier AS follows_cancellation,
     -- DeepEP's kernels abort when they tire of waiting.
     kind = 'error' AND contains(message, 'unspecified launch failure')
-    AND bool_or(kind = 'alarm' AND _gives_up_on_a_peer(message)) OVER (PARTITION BY run) AS is_trap
+    AND bool_or(kind = 'alarm' AND _gives_up_on_a_peer(message)) OVER earlier AS is_trap,
+    -- What cannot be unpickled was sent by a peer in another call.
+    kind = 'error' AND op IS NOT NULL AND regexp_matches(message, '^(EOFError|\S*UnpicklingError)') AS is_garbled_object
 FROM _log_messages AS e
 INNER JOIN names USING (run, path)
-WHERE is_judged;
+WHERE is_judged
+WINDOW earlier AS (PARTITION BY run, trace_id ORDER BY record_id);

@@ -14,13 +14,14 @@
 WITH messages AS MATERIALIZED (
     SELECT
         *,
-        CASE WHEN is_trap THEN 'peer' WHEN kind = 'error' THEN _failure_kind(message) END AS cause,
+        CASE WHEN is_trap OR is_garbled_object THEN 'peer' WHEN kind = 'error' THEN _failure_kind(message) END AS cause,
         min(clock_s) FILTER (kind = 'timeout') OVER (PARTITION BY run) AS first_timeout_s,
         bool_or(kind = 'timeout') OVER earlier AS follows_timeout,
         -- A crash can set off the signal to dump, but not that of a rank that lived to answer it.
         bool_or(kind IN ('dump_signal', 'dump_notice')) OVER (PARTITION BY run, trace_id, rank ORDER BY record_id)
             AS follows_own_answer,
         bool_or(kind = 'dump_signal') OVER earlier AS follows_signal,
+        bool_or(kind = 'stuck_watchdog') OVER earlier AS follows_stuck_watchdog,
         -- A traceback has no time, but the launcher soon reports the exit.
         min(clock_s) FILTER (_is_exit(kind)) OVER (PARTITION BY run, rank) AS exit_s,
         bool_or(kind = 'later_exit' AND _is_failure_status(exit_code)) OVER (PARTITION BY run, rank) IS true AS has_failed_later,
@@ -58,12 +59,18 @@ errors AS (
     SELECT DISTINCT ON (run, rank)
         *, arg_max(message, record_id) FILTER (is_uncaught) OVER (PARTITION BY run, rank) AS last_message
     FROM (
-        SELECT *, false AS may_be_anothers, false AS is_unsigned FROM messages WHERE cause IS NOT NULL AND rank IS NOT NULL
+        SELECT *, false AS may_be_anothers, false AS is_unsigned FROM messages AS e
+        WHERE cause IS NOT NULL AND rank IS NOT NULL AND NOT EXISTS (
+            -- One that was caught long before the exit was survived.
+            FROM exits AS x
+            WHERE e.is_uncaught IS NOT true AND (x.run, x.rank, x.trace_id) = (e.run, e.rank, e.trace_id)
+                AND x.line > e.line + _traceback_lines()
+        )
         UNION ALL
         SELECT *, true FROM unsigned
     )
     ORDER BY run, rank, is_unsigned, NOT is_uncaught,
-        is_uncaught AND NOT _is_own_cause(cause), if(is_uncaught, record_id, -record_id), path
+        is_uncaught AND NOT _is_own_cause(cause), message = 'StopIteration', if(is_uncaught, record_id, -record_id), path
 ),
 
 -- A rank that gives up waiting exits like one that fails. faulthandler does so with status 1, at its first alarm.
@@ -86,7 +93,9 @@ failures AS (
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
         (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
-        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false) OR (e.is_uncaught AND e.has_failed_later) AS is_last_word,
+        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false)
+        -- Of ranks that raise the same, the launcher reports one first.
+        OR (e.is_uncaught AND e.has_failed_later AND bool_or(x.exit_code > 0) OVER (PARTITION BY run, e.message) IS true) AS is_last_word,
         may_be_anothers
     FROM errors AS e
     LEFT JOIN exits AS x USING (run, rank)
@@ -101,7 +110,9 @@ failures AS (
             'its worker died'
         ),
         x.quotation, x.clock_s, x.first_timeout_s, x.follows_timeout,
-        x.follows_cancellation OR x.follows_own_answer OR (x.follows_signal AND signal IS NULL), true, false
+        x.follows_cancellation OR x.follows_own_answer OR (x.follows_signal AND signal IS NULL)
+        OR (x.follows_stuck_watchdog AND signal IS NOT DISTINCT FROM 'SIGKILL'),
+        true, false
     FROM exits AS x
     LEFT JOIN errors AS e USING (run, rank)
     WHERE CASE
@@ -121,5 +132,5 @@ SELECT DISTINCT ON (run, rank)
     ) AS is_fatal,
     may_be_anothers
 FROM failures
-ANTI JOIN (FROM messages WHERE op IS NOT NULL AND NOT (is_rank_inferred OR _is_from_gloo(message))) USING (run, rank)
+ANTI JOIN (FROM messages WHERE op IS NOT NULL AND NOT (is_rank_inferred OR is_garbled_object OR _is_from_gloo(message))) USING (run, rank)
 ORDER BY run, rank, NOT is_fatal, NOT is_last_word, cause;

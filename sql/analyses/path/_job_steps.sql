@@ -44,7 +44,9 @@ starts AS (
         count(*) AS ranks,
         max(warm_up_ns) AS warm_up_ns,
         bool_or(is_lost) AS is_lost,
-        bool_or(is_stopping) AS is_stopping,
+        -- The profiler stops on every rank. A pause on only some, such as a checkpoint, is the job's own.
+        bool_or(is_cut_short OR (has_odd_tail AND tail_ns = s.end_ns - s.start_ns))
+        OR (bool_or(has_odd_tail) AND 4 * min(tail_ns) >= max(tail_ns)) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
         coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,

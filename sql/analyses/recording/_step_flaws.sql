@@ -8,7 +8,9 @@
 -- column: step BIGINT Step number; NULL outside every step.
 -- column: warm_up_ns BIGINT Warm-up in it.
 -- column: is_lost BOOLEAN Whether a tenth or more of its launches have no GPU record.
--- column: is_stopping BOOLEAN Whether it is cut short, or is the last and ends in the profiler's own untraced time.
+-- column: is_cut_short BOOLEAN Whether the recording stopped before its work was done.
+-- column: tail_ns BIGINT The untraced time with which it ends.
+-- column: has_odd_tail BOOLEAN Whether it is the last, and the others lack that time.
 WITH gpu_ends AS (SELECT trace_id, step, max(end_ns) AS gpu_end_ns, count(*) AS kernels FROM _gpu_work GROUP BY ALL),
 
 step_spans AS (SELECT * FROM _step_spans),
@@ -63,17 +65,21 @@ SELECT
     coalesce(warm_up_ns, 0) AS warm_up_ns,
     coalesce(10 * lost >= launches, false) AS is_lost,
     coalesce(
-        step = max(step) OVER (PARTITION BY trace_id) AND (is_short OR (
-            -- Where the other steps are mostly untraced too, a tail says nothing.
-            2 * sum(tail_ns) OVER others < sum(duration_ns) OVER others
-            AND (tail_ns = duration_ns OR tail_ns > max(tail_ns) OVER others + avg(duration_ns) OVER others / 10)
-        ))
+        (step = max(step) OVER own AND is_short)
         -- A GPU may lag by several steps. Of those, the first has the most.
         OR (is_cut_off AND count(*) OVER others > 0),
         false
-    ) AS is_stopping
+    ) AS is_cut_short,
+    tail_ns,
+    coalesce(
+        step = max(step) OVER own
+        -- Where the other steps are mostly untraced too, a tail says nothing.
+        AND 2 * sum(tail_ns) OVER others < sum(duration_ns) OVER others
+        AND (tail_ns = duration_ns OR tail_ns > max(tail_ns) OVER others + avg(duration_ns) OVER others / 10),
+        false
+    ) AS has_odd_tail
 FROM tails AS t
 LEFT JOIN warm_ups USING (trace_id, step)
 LEFT JOIN shortfalls USING (trace_id, step)
 LEFT JOIN _lost_launches USING (trace_id, step)
-WINDOW others AS (PARTITION BY trace_id ORDER BY step ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
+WINDOW own AS (PARTITION BY trace_id), others AS (own ORDER BY step ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);

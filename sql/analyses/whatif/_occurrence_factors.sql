@@ -15,7 +15,7 @@ WITH occurrences AS MATERIALIZED (
     SELECT run, role, is_chosen, trace_id, step, label_id, nth, sum(w.work_ns)::BIGINT AS work_ns
     FROM _work AS w
     INNER JOIN _work_targets USING (run, trace_id, step, label_id)
-    WHERE w.part IN ('kernels', 'host')
+    WHERE w.part IN ('kernels', 'host') AND NOT _awaits_workers(w.label)
     GROUP BY ALL
 ),
 

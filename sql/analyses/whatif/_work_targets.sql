@@ -68,6 +68,8 @@ SELECT
     END) AS fixed_ns,
     if(part = 'transfer', work_ns, avg(work_ns) OVER peers) AS mean_ns,
     CASE
+        -- Waiting for a loader's workers is no work that could be shared out.
+        WHEN _awaits_workers(label) THEN work_ns
         WHEN part IN ('kernels', 'host') THEN slowness * avg(work_ns / slowness) OVER peers
         -- To generate more tokens takes more launches. The same number in more time is a slow host.
         WHEN part = 'launching' AND NOT is_slow THEN work_ns * (avg(nodes) FILTER (NOT is_slow) OVER peers / nodes)

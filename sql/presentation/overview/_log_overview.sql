@@ -16,7 +16,7 @@ SELECT
     count(DISTINCT rank) FILTER (is_judged) AS heard,
     count(*) FILTER (NOT is_judged) AS left_out,
     -- For when there is no verdict.
-    arg_min(message, (is_of_victims AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
+    arg_min(message, (is_of_victims AND kind <> 'stuck_watchdog' AND _crash_signal(exit_code, message) IS NULL, path, line)) FILTER (
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
     _sorted_set(list(rank) FILTER (is_judged AND kind = 'stuck_watchdog')) AS stuck_ranks,

@@ -367,3 +367,9 @@ def test_short_steps_that_a_loss_scaler_skips_are_left_out_if_others_remain(
 def test_another_number_of_calls_is_no_larger_input(tmp_path, batches, words):
     events = products(*[[1] * 20] * 4, batches, *[[1] * 20] * 4)
     assert words in records(load_ranks(tmp_path, events).findings())[0]["advice"]
+
+
+def test_checkpoints_in_every_other_update_move_no_typical_step(tmp_path):
+    load_ranks(tmp_path, steps("U" + "bbbUbbbC" * 2 + "b"), run="before")
+    warehouse = load_ranks(tmp_path, steps("U" + "bbbCbbbU" * 2 + "bbbCb"), run="after")
+    assert records(warehouse.diff("before", "after"))[0]["change_ns"] == 0

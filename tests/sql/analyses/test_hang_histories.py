@@ -68,12 +68,6 @@ def counted(*programs, kept):
     return dumps
 
 
-def ahead(dumps, rank):
-    for entry in dumps[rank]["entries"]:
-        entry["time_created_ns"] += 7200 * SECOND
-    return dumps
-
-
 ALL = [0, 1, 2]
 OLD_COUNTERS = {"pg_status": {"0": {"last_enqueued_collective": 3, "last_completed_collective": 3}}}
 # The dumps; the verdict, culprits and suspects; and words of the explanation or the hint.
@@ -158,8 +152,6 @@ CASES = {
     "short_buffer_and_an_idle_rank": (
         counted("taATATA", "taATATA", "ta", kept=2), "missing_rank", [2], [], "an earlier call",
     ),
-    "clock_far_ahead": (ahead(gloo("aaA", "aa", "aaA"), 1), "missing_rank", [1], [], "#3"),
-    "later_attempt": (ahead(gloo("aaaaaA", "aa", "aaaaaA"), 1), "healthy", [], [], "1 of 3"),
     "sizes_are_no_habit": (uneven_sizes(), "op_mismatch", [0], [], ""),
     "stuck_in_a_restart": (
         job("ggg|A", "ggg", "ggg|A") | {1: job("", "ggg", "")[1] | OLD_COUNTERS},

@@ -4,8 +4,10 @@ import pytest
 
 from tests.intake.test_logs import timeout, write_log
 from tests.sql.analyses.test_hang_logs import (
+    CLOSED,
     CUDA,
     ENDED,
+    GLOO_TIME_OUT,
     OOM,
     also_failed,
     in_vllm,
@@ -20,6 +22,9 @@ ALL = [0, 1, 2, 3]
 NCCL = "torch.distributed.DistBackendError: NCCL error in: NCCLUtils.hpp:2, unhandled system error"
 NO_INPUT = "EOFError: Ran out of input"
 TRAP = f"{CUDA} unspecified launch failure"
+GAVE_UP = "DeepEP timeout check failed: rank = 2"
+LOCKED = "filelock._error.Timeout: The file lock 'a' could not be acquired."
+CHILD = "subprocess.CalledProcessError: Command"
 NO_ROUTE = "requests.exceptions.ReadTimeout: Read timed out."
 
 
@@ -49,8 +54,21 @@ def silent(suspects, words="reported no time-out"):
 # The lines; the verdict, culprits and suspects; and words of the explanation, hint or advice.
 JOBS = {
     "file_cut_short": (raised(2, NO_INPUT), crash([2], NO_INPUT)),
-    "pipe_closed": (raised(2, "EOFError"), silent([0, 1, 3], "lost its peer")),
-    "object_of_another_call": (unpickling(2), silent([0, 1, 3], "in all_gather")),
+    "pipe_closed": (raised(2, "EOFError") + root_cause(2, 1), crash([2])),
+    "loggers_pipe": (raised(2, "BrokenPipeError: [Errno 32]") + root_cause(2, 1), crash([2])),
+    "compiler_failed": (raised(2, f"{CHILD} '['/usr/bin/gcc', '-I/python3.11']'"), crash([2])),
+    "nccls_cuda_error": (raised(2, NCCL.replace("system", "cuda")), crash([2], "NCCL_DEBUG")),
+    "one_complains": (raised(2, NCCL), silent(ALL, "rank 2 may be its own")),
+    "two_complain": (raising([1, 2], NCCL), silent([0, 3])),
+    "one_is_hung_up_on": (raised(2, CLOSED), silent([0, 1, 3])),
+    "end_of_an_epoch": (raised(2, "StopIteration") + raised(2, GLOO_TIME_OUT), silent([0, 1, 3])),
+    "memory_then_an_object": (raised(2, OOM) + unpickling(2), crash([2], OOM)),
+    "survived_long_ago": (
+        [f"[rank1]: skipping a batch after {OOM}", *["step"] * 2000, *root_cause(1, 1)],
+        crash([1], "first: exit status 1"),
+    ),
+    "fault_before_peers_gave_up": ([*raised(2, TRAP), GAVE_UP], crash([2])),
+    "object_of_another_call": (unpickling(2), silent(ALL, "a call that failed")),
     "file_system_gone": (
         raised(2, "BrokenPipeError: [Errno 108] Cannot send: '/data/a.tar'"),
         crash([2]),
@@ -58,7 +76,7 @@ JOBS = {
     "nvlink": (raised(2, f"{CUDA} uncorrectable NVLink error"), crash([2], "Xid")),
     "peers_memory": (
         raised(2, f"{CUDA} Invalid access of peer GPU memory over nvlink or a hardware error"),
-        silent([0, 1, 3], "Unless a peer had died"),
+        silent(ALL, "Unless a peer had died"),
     ),
     "long_kernel": (raised(2, f"{CUDA} the launch timed out and was terminated"), crash([2])),
     "bad_index": (raised(2, f"{CUDA} device-side assert triggered"), crash([2], "out of range")),
@@ -76,7 +94,7 @@ JOBS = {
         crash([1], "shared memory segment"),
     ),
     "only_in_the_summary": (root_cause(2, 1) + recorded(OOM), crash([2], OOM)),
-    "victim_in_the_summary": (root_cause(2, 1) + recorded(NCCL), silent([0, 1, 3])),
+    "victim_in_the_summary": (root_cause(2, 1) + recorded(CLOSED), silent([0, 1, 3])),
     "ascend_time_out": (
         raising([1, 2, 3], "RuntimeError: ACL stream synchronize failed, error code:507048"),
         silent([0], "timed out"),
@@ -86,17 +104,17 @@ JOBS = {
         silent([0], "all_reduce"),
     ),
     "held_lock": (
-        raising([1, 2, 3], "filelock._error.Timeout: The file lock 'a' could not be acquired."),
-        silent([0], "timed out"),
+        raising([1, 2, 3], LOCKED) + also_failed(2, 1) + also_failed(3, 1) + root_cause(1, 1),
+        ("crashed_rank", [], ALL, "Rank 0 did not"),
     ),
     "kernel_fault": (raised(2, TRAP), crash([2])),
     "kernel_gave_up": (
-        ["DeepEP timeout check failed: rank = 2", *raised(2, TRAP)],
+        [GAVE_UP, *raised(2, TRAP)],
         silent([0, 1, 3], "timed out"),
     ),
     "other_modules": (
         raised(2, "RuntimeError: disagreement between rank0 and rank2"),
-        ("undetermined", [], ALL, "DeepSpeed found"),
+        ("undetermined", [], ALL, "other modules"),
     ),
     "all_but_one_raise": (
         raising([0, 1, 3], "RuntimeError: no answer"),
@@ -143,6 +161,11 @@ def test_the_verdict_and_its_reason(verdicts, run):
         ),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO NODE FAILURE"], "The scheduler ended"),
         (["[rank6]:[F] ProcessGroupNCCL's watchdog got stuck for 480 seconds"], "fired on rank 6"),
+        (
+            ["Did not get subsequent heartbeat. Waited 9.00 seconds.", root_cause(2, -9)],
+            "heartbeat",
+        ),
+        ([unsigned(OOM), "one or more processes exited with non-zero status"], OOM),
     ],
 )
 def test_what_is_known_of_an_end_without_a_culprit(lines, said, tmp_path):

@@ -30,9 +30,8 @@ class Messages:
         self._transfers: dict[Writer, str] = {}
         self._object_calls: dict[Writer, str] = {}
         self._summaries: dict[Writer, Row] = {}
-        #: The rank that each summary told of last, and the writers that are in its traceback.
-        self._reported: dict[Writer, Row] = {}
-        self._indented: set[Writer] = set()
+        #: The rank whose entry each launcher's summary is in.
+        self._reported: dict[Writer, str] = {}
         self._started: set[tuple[object, ...]] = set()
         self._start_lines = 0
         self._joined_until = 0
@@ -44,7 +43,7 @@ class Messages:
                     self._started.clear()
                 row["message"] = wording.SECRET.sub("***", row["message"].strip()[:1000])
                 yield row | {"message": row["message"][:_MESSAGE_CHARACTERS]}
-            self._sieve.is_open = bool(self._tracebacks or self._summaries)
+            self._sieve.is_open = bool(self._tracebacks or self._summaries or self._reported)
             if self._sieve.is_open and line.number % 100 == 0:
                 self._give_up(line.number - _PENDING_LINES)
 
@@ -57,6 +56,13 @@ class Messages:
         whole = _text(line.text)
         labels, text = _split_labels(whole)
         writer = tuple(sorted(labels.items()))
+        if writer in self._reported:
+            # With `@record`, the entry goes on with the rank's traceback, indented.
+            if text.startswith("  ") or not text:
+                labels, text = labels | {"stated_rank": self._reported[writer]}, text[2:]
+                writer = tuple(sorted(labels.items()))
+            else:
+                del self._reported[writer]
         common: Row = {"line": line.number, **labels}
         if folded := wording.FOLDED.search(text):
             text, common["repeats"] = text[: folded.start()], folded[1]
@@ -65,12 +71,6 @@ class Messages:
         if raiser := next(filter(None, (each.search(whole) for each in wording.RAISERS)), None):
             self._tracebacks[writer], self._raisers[writer] = line.number, _fields(raiser)
             return
-        if wording.RECORDED.match(text) and (reported := self._reported.pop(writer, None)):
-            self._tracebacks[writer], self._raisers[writer] = line.number, reported
-            self._indented.add(writer)
-            return
-        if writer in self._indented:
-            text = text.removeprefix("  ")
         rows = self._from_watchdog(text, line)
         if rows:
             self._tracebacks.pop(writer, None)
@@ -81,8 +81,6 @@ class Messages:
             + self._from_launcher(text, writer, line.number)
             or self._from_start(text, writer)
         )
-        if rows:
-            self._indented.discard(writer)
         for place, row in enumerate(rows):
             # A later message on the line is another process's, whose labels stand before it.
             yield ({"line": line.number} if place else common) | row
@@ -146,7 +144,8 @@ class Messages:
             row = self._summaries[writer] = self._summaries[writer] | _fields(part)
             if "exit_code" in row:
                 del self._summaries[writer]
-                self._reported[writer] = {key: row[key] for key in ("stated_rank",) if key in row}
+                if "stated_rank" in row:
+                    self._reported[writer] = row["stated_rank"]
                 if row["kind"] == "later_exit":  # There may be more.
                     self._summaries[writer] = {"line": number, "kind": "later_exit"}
                 if "day" in row:
@@ -209,7 +208,7 @@ def _split_labels(text: str) -> tuple[dict[str, str], str]:
 
 
 def _watchdog_messages(text: str) -> Iterator[Row]:
-    if not re.search("atchdog|NCCL|dump|process down|Heartbeat", text):
+    if not re.search("atchdog|NCCL|dump|process down|[Hh]eartbeat", text):
         return
     found = [
         (match, kind) for kind, pattern in wording.WATCHDOG for match in pattern.finditer(text)

@@ -20,7 +20,7 @@ _SHORT_BYTES = 1 << 16
 _FAILURE, _QUIET = "failure_log", "quiet_log"
 # Any program prints these, so they alone do not make a file the log of a failed job.
 _ORDINARY = (*BEFORE_FAILURE, "error", "alarm", "ended", "later_exit", "task_exit")
-_FATAL = re.compile(r"^torch\.distributed\.Dist|EngineDeadError|CANCELLED.* DUE TO")
+_FATAL = re.compile(r"^torch\.distributed\.Dist|EngineDeadError|DUE TO NODE FAILURE")
 # Code and settings speak of a world's size too, but need not be this job's.
 _SETTINGS = re.compile(r"(?i)\.(json|ya?ml|toml|cfg|ini|py|ipynb|sh|sbatch|slurm|md|html)$")
 

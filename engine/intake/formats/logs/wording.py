@@ -14,7 +14,8 @@ FAILURE_SIGNS = (
     r"|Root Cause \(|Failures:|srun: |slurmstepd|Worker PID|RayTaskError|Cuda failure|enforce fail"
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
     r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
-    r"|Duplicate GPU|shared memory segment|DeepEP.*timeout"
+    r"|Duplicate GPU|shared memory segment|DeepEP.*timeout|Did not get \w+ heartbeat"
+    r"|with non-zero status"
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -57,6 +58,8 @@ WATCHDOG = [
     ("stuck_watchdog", _spaced(r"watchdog got stuck for \d+ seconds|Heartbeat monitor timed out")),
     # SGLang's, which every rank prints when a batch does not finish.
     ("stuck_watchdog", _spaced(r"[Ww]atchdog timeout \(self\.watchdog_timeout=[\d.]+")),
+    # Likewise the rank monitors of NVIDIA's resiliency extension, which then kill their ranks.
+    ("stuck_watchdog", _spaced(r"Did not get \w+ heartbeat\. Waited [\d.]+ seconds")),
 ]
 #: The start of a message whose end may have been lost to another rank's output.
 CUT_SHORT = re.compile(r"Watchdog caught collective|Received a dump signal|WorkNCCL\(SeqNum")
@@ -100,11 +103,11 @@ LAUNCHERS = [
     ),
     # DeepSpeed prints its last process's command here, whichever has died.
     ("exit", re.compile(r"exits with return code = (?P<exit_code>-?\d+)")),
-    # spawn, Lightning and vLLM count processes on one node, or not at all.
+    # spawn, Lightning, vLLM and mpirun count processes on one node, or not at all.
     (
         "exit",
         re.compile(
-            r"Worker proc \S+ died unexpectedly"
+            r"Worker proc \S+ died unexpectedly|one or more processes exited with non-zero status"
             r"|[Pp]rocess \d+ terminated with (?:signal \w+|exit code \d+|the following error)"
             r"|(?:\[rank: \d+\] )?Child process with PID (?P<pid>\d+) "
             r"terminated with code (?P<exit_code>-?\d+)"
@@ -142,8 +145,6 @@ TRANSFER = re.compile(
 #: A frame that unpickles what peers sent, and what it raises when they were in another call.
 OBJECT_CALL = re.compile(r'distributed_c10d\.py", line \d+, in (?P<op>[a-z]\w+_object(?:_list)?)$')
 UNPICKLING = re.compile(r"EOFError|\w*\.?UnpicklingError")
-#: With `@record`, torchrun's summary has the rank's traceback, indented.
-RECORDED = re.compile(r" *traceback : Traceback")
 #: The last line of a traceback, and the errors that count without one.
 EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
 ERROR_NAME = re.compile(r"[\w.]*(?:Error|Exception|Interrupt)\b")

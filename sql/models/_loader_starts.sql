@@ -1,0 +1,16 @@
+-- summary: The first fetches of a DataLoader's epochs, and when it began to start its workers for each. No span covers
+--   that, but it begins by drawing their seed.
+-- scope: rank
+-- requires: rows of _span_names WHERE name = 'aten::random_'
+-- stored: yes
+-- grain: run, trace_id, event_id
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The first fetch's row in `events`.
+-- column: start_ns BIGINT When the seed was drawn.
+SELECT run, rank, trace_id, event_id, lag(start_ns, 3) OVER in_order AS start_ns
+FROM _host_tree
+WHERE category IN ('cpu_op', 'user_annotation')
+WINDOW in_order AS (PARTITION BY trace_id, thread ORDER BY position)
+QUALIFY _awaits_workers(name) AND lag(name, 3) OVER in_order = 'aten::random_' AND lag(name, 2) OVER in_order = 'aten::item';

@@ -1,0 +1,116 @@
+"""Pauses that look like something else: at a capture's end, in a loader, or from some step on."""
+
+import pytest
+
+from tests.graphs.jobs import call, gpu, label, marker, operator
+from tests.sql.analyses.test_trends import WORKERS
+from tests.sql.analyses.test_turns import findings, generating, lockstep
+from tests.support import by_code, cli, load_ranks, records, rows
+
+USUAL = generating(20)
+
+
+def computing(us):
+    def program(events, start, ids):
+        number = next(ids)
+        events += [
+            call("cudaLaunchKernel", start + 1, start + 3, number),
+            gpu("gemm", start + 5, start + us, correlation=number),
+            call("cudaStreamSynchronize", start + 4, start + us + 1),
+        ]
+        return start + us + 2
+
+    return program
+
+
+def pausing(us):
+    def program(events, start, ids):
+        events.append(operator("aten::add", start, start + 1))
+        return USUAL(events, start + us, ids)
+
+    return program
+
+
+def fetching(us, then=USUAL):
+    def program(events, start, ids):
+        events.append(label(WORKERS, start, start + us))
+        return then(events, start + us, ids)
+
+    return program
+
+
+def ending(tails_us):
+    """Steps of 10 ms, and then a pause on each rank before the last marker closes."""
+    ranks = [[] for _ in tails_us]
+    for events, tail_us in zip(ranks, tails_us, strict=True):
+        for number, at in enumerate(range(0, 60_000, 10_000)):
+            events.append(marker(at, at + 10_000 + tail_us * (number == 5), number))
+            events.append(operator("aten::mm", at, at + 9_990))
+    return ranks
+
+
+@pytest.mark.parametrize(
+    ("tails_us", "left_out"),
+    [([90_000, 0], None), ([90_000, 70_000], "profiler_stopping"), ([90_000], "profiler_stopping")],
+)
+def test_the_profiler_stops_on_every_rank(tmp_path, tails_us, left_out):
+    warehouse = load_ranks(tmp_path, *ending(tails_us))
+    assert rows(warehouse, "SELECT left_out FROM job_steps WHERE step = 5") == [(left_out,)]
+    told = [row for row in records(warehouse.findings()) if "left out as the last" in row["title"]]
+    assert len(told) == bool(left_out)
+
+
+@pytest.mark.parametrize(("before_us", "is_told"), [(0, True), (80_000, False)])
+def test_diff_tells_of_a_long_last_step_that_is_new(tmp_path, before_us, is_told):
+    load_ranks(tmp_path, *ending([before_us]), run="before")
+    warehouse = load_ranks(tmp_path, *ending([90_000]), run="after")
+    result = cli("diff", "before", "after", "-w", warehouse.path)
+    said = " ".join((result.out + result.err).split())
+    assert ("The last step of run after took 100 ms" in said) == is_told
+
+
+def test_a_rank_that_slows_down_costs_all_of_its_excess(tmp_path):
+    quick, slow = computing(10_000), computing(30_000)
+    found = findings(tmp_path, *[[quick, quick]] * 7, *[[quick, slow]] * 4)
+    assert found["work_imbalance"]["whatif"] == "--fix-rank 1"
+    assert found["work_imbalance"]["cost_ns"] == pytest.approx(4 * 20e6 / 10, rel=0.01)
+    assert "outlier_steps" not in found
+
+
+def test_one_long_pause_beside_a_slight_one_is_an_outlier(tmp_path):
+    usual = [USUAL, USUAL]
+    long, slight = ([pausing(us), USUAL] for us in (200_000, 2_000))
+    found = findings(tmp_path, usual, usual, long, usual, usual, slight, usual, usual)
+    assert "host_stalls" not in found
+    assert found["outlier_steps"]["title"].endswith("step 2")
+
+
+def test_bursts_of_one_ranks_workers_are_no_uneven_work(tmp_path):
+    a, b = computing(10_000), computing(11_500)
+    usual, other = [fetching(50, a), fetching(50, b)], [fetching(50, b), fetching(50, a)]
+    burst = [fetching(50, a), fetching(60_000, a)]
+    found = by_code(load_ranks(tmp_path, *lockstep(usual, *[usual, other, usual, burst] * 3)))
+    assert found["input_starvation"]["title"].endswith("above all on rank 1")
+    assert found["input_starvation"]["cost_ns"] == pytest.approx(60e6 / 4, rel=0.05)
+    assert found.get("work_imbalance", {"cost_ns": 0})["cost_ns"] < 1e6
+
+
+@pytest.mark.parametrize(("drawn", "total_us"), [("aten::random_", 50_100), ("aten::sum", 100)])
+def test_starting_a_loaders_workers_is_loading(tmp_path, drawn, total_us):
+    events, at = [], 0
+    for number in range(8):
+        began = at
+        if number in (2, 5):
+            events += [
+                operator(drawn, at, at + 2),
+                operator("aten::item", at + 3, at + 6),
+                operator("aten::_local_scalar_dense", at + 4, at + 5),
+            ]
+            at += 50_000
+        events += [label(WORKERS, at, at + 100), operator("aten::mm", at + 100, at + 10_000)]
+        events.append(marker(began, at := at + 10_000, number))
+    warehouse = load_ranks(tmp_path, events)
+    found = rows(warehouse, "SELECT calls, total_ns FROM data_loading WHERE step = 2")
+    assert found == [(1, total_us * 1000)]
+    advice = records(warehouse.findings())[0]["advice"]
+    assert ("workers starting anew" in advice) == (drawn == "aten::random_")
