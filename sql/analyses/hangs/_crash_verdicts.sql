@@ -2,6 +2,17 @@
 -- scope: run
 -- requires: log
 -- grain: run
+-- column: run VARCHAR Run name.
+-- column: verdict VARCHAR Always `crashed_rank`.
+-- column: group_id VARCHAR Of the call in which most others waited.
+-- column: process_group VARCHAR That group's name.
+-- column: seq BIGINT That call's sequence number.
+-- column: op VARCHAR Its operation.
+-- column: cause VARCHAR As in `_log_crashes`, or `assertion`.
+-- column: culprit_ranks INTEGER[] The ranks at fault.
+-- column: suspect_ranks INTEGER[] The candidates, when the evidence cannot decide.
+-- column: waiting_ranks INTEGER[] The ranks that waited, or were ended.
+-- column: explanation VARCHAR The evidence, in words.
 WITH fatal AS (
     SELECT
         *,

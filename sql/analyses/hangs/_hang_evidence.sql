@@ -2,6 +2,9 @@
 -- scope: run
 -- requires: log
 -- grain: run, place
+-- column: run VARCHAR Run name.
+-- column: place BIGINT As in `_ranked_verdicts`.
+-- column: evidence VARCHAR[] As in `hang_verdicts`.
 WITH verdicts AS MATERIALIZED (FROM _ranked_verdicts),
 
 lines AS (

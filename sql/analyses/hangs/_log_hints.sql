@@ -2,6 +2,8 @@
 -- scope: run
 -- requires: log
 -- grain: run
+-- column: run VARCHAR Run name.
+-- column: log_hint VARCHAR In words.
 SELECT DISTINCT ON (run)
     run,
     CASE

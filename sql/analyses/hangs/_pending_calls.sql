@@ -3,6 +3,7 @@
 --   also have gone further.
 -- scope: run
 -- requires: dump
+-- stored: yes
 -- grain: run, rank, record_id
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

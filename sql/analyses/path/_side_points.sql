@@ -1,4 +1,11 @@
 -- summary: The nodes on side threads.
 -- scope: rank
 -- requires: rows of _side_threads
+-- grain: run, trace_id, node
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: thread BIGINT As in `_host_threads`.
+-- column: node BIGINT As in `_host_points`.
+-- column: position BIGINT Its place on the thread.
 SELECT run, rank, trace_id, thread, node, position FROM _host_points SEMI JOIN _side_threads USING (trace_id, thread);

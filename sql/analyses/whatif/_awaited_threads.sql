@@ -1,6 +1,12 @@
 -- summary: Side threads that the critical path passes through, or whose GPU work it does.
 -- scope: run
 -- requires: rows of _side_threads
+-- stored: yes
+-- grain: run, trace_id, thread
+-- column: run VARCHAR Run name.
+-- column: rank INTEGER Global rank.
+-- column: trace_id VARCHAR The recording.
+-- column: thread BIGINT As in `_host_threads`.
 WITH nodes AS (
     SELECT run, rank, trace_id, thread, node FROM _side_points
     UNION ALL
