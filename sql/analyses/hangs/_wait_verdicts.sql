@@ -35,7 +35,7 @@ told AS (
             PARTITION BY run, verdict
             ORDER BY len(culprits) = 0, len(upstream_ranks) DESC, created_at_ns, dead_end
         ) AS place,
-        _capitalised(CASE
+        CASE
             WHEN len(outrun) > 0
                 THEN 'the dumps are of different moments: peers completed calls with ' || _ranks_text(outrun)
                 || ' that came after ' || if(len(outrun) = 1, 'its dump', 'their dumps')
@@ -85,7 +85,7 @@ told AS (
                 _capitalised(_ranks_text(culprits)) || ' departed from the order of earlier calls.',
                 'Earlier calls do not show who changed the order, so the dumps cannot tell.'
             )
-        END) AS sentence
+        END AS sentence
     FROM causes
 )
 
@@ -102,7 +102,7 @@ SELECT
         len(culprit_ranks) > 0, flatten(list(if(excuse IS NULL, suspects, ranks))), flatten(list(suspects))
     )) AS suspect_ranks,
     flatten(list(upstream_ranks)) AS waiting_ranks,
-    string_agg(sentence, ' ' ORDER BY place) FILTER (place <= if(has_only_logs OR verdict = 'undetermined', 1, 3))
+    string_agg(_capitalised(sentence), ' ' ORDER BY place) FILTER (place <= if(has_only_logs OR verdict = 'undetermined', 1, 3))
     || if(count(*) > 3 AND NOT has_only_logs AND verdict <> 'undetermined', ' And ' || (count(*) - 3) || ' more like these.', '')
     || CASE
         WHEN len(culprit_ranks) > 0 THEN ''
