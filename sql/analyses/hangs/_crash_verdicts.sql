@@ -53,13 +53,16 @@ quitters AS (
     GROUP BY run
 ),
 
--- What all ranks but one raise may be their answer to that one.
+-- What all ranks but one raise may be their answer to that one, as when it has not yet written a file.
+-- That is usually rank 0, and the launcher may end others before they can raise it.
 spared AS (
     SELECT run, min(rank) FILTER (what IS NULL) AS rank
     FROM _parties
     LEFT JOIN earliest USING (run, rank)
     GROUP BY run
-    HAVING count(*) > 2 AND count(what) = count(*) - 1 AND bool_and(cause IN ('exception', 'connection') AND NOT _is_own_error(what)) FILTER (what IS NOT NULL)
+    HAVING 2 * count(what) > count(*) AND (count(what) = count(*) - 1 OR bool_or(rank = 0 AND what IS NULL)) AND bool_and(
+        cause IN ('exception', 'connection') AND (NOT _is_own_error(what) OR starts_with(what, 'FileNotFound'))
+    ) FILTER (what IS NOT NULL)
 ),
 
 crashed AS (

@@ -24,7 +24,6 @@ WITH messages AS MATERIALIZED (
         bool_or(kind = 'stuck_watchdog') OVER earlier AS follows_stuck_watchdog,
         -- A traceback has no time, but the launcher soon reports the exit.
         min(clock_s) FILTER (_is_exit(kind)) OVER (PARTITION BY run, rank) AS exit_s,
-        bool_or(kind = 'later_exit' AND _is_failure_status(exit_code)) OVER (PARTITION BY run, rank) IS true AS has_failed_later,
         bool_or(kind = 'host_memory') OVER (PARTITION BY run, trace_id) AS lacks_host_memory
     FROM _judged_log
     WINDOW earlier AS (PARTITION BY run, trace_id ORDER BY record_id)
@@ -61,16 +60,16 @@ errors AS (
     FROM (
         SELECT *, false AS may_be_anothers, false AS is_unsigned FROM messages AS e
         WHERE cause IS NOT NULL AND rank IS NOT NULL AND NOT EXISTS (
-            -- One that was caught long before the exit was survived.
+            -- An error of its own that was caught long before the exit was survived.
             FROM exits AS x
-            WHERE e.is_uncaught IS NOT true AND (x.run, x.rank, x.trace_id) = (e.run, e.rank, e.trace_id)
-                AND x.line > e.line + _traceback_lines()
+            WHERE e.is_uncaught IS NOT true AND NOT _may_be_of_a_peer(e.message)
+                AND (x.run, x.rank, x.trace_id) = (e.run, e.rank, e.trace_id) AND x.line > e.line + _traceback_lines()
         )
         UNION ALL
         SELECT *, true FROM unsigned
     )
     ORDER BY run, rank, is_unsigned, NOT is_uncaught,
-        is_uncaught AND NOT _is_own_cause(cause), message = 'StopIteration', if(is_uncaught, record_id, -record_id), path
+        is_uncaught AND NOT _is_own_cause(cause), if(is_uncaught, record_id, -record_id), path
 ),
 
 -- A rank that gives up waiting exits like one that fails. faulthandler does so with status 1, at its first alarm.
@@ -94,8 +93,8 @@ failures AS (
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
         (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
         OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false)
-        -- Of ranks that raise the same, the launcher reports one first.
-        OR (e.is_uncaught AND e.has_failed_later AND bool_or(x.exit_code > 0) OVER (PARTITION BY run, e.message) IS true) AS is_last_word,
+        -- Of ranks that raise the same, the launcher reports one and ends the rest.
+        OR (e.is_uncaught AND bool_or(x.exit_code > 0) OVER (PARTITION BY run, e.message) IS true) AS is_last_word,
         may_be_anothers
     FROM errors AS e
     LEFT JOIN exits AS x USING (run, rank)

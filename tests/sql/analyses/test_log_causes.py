@@ -61,7 +61,7 @@ JOBS = {
     "one_complains": (raised(2, NCCL), silent(ALL, "rank 2 may be its own")),
     "two_complain": (raising([1, 2], NCCL), silent([0, 3])),
     "one_is_hung_up_on": (raised(2, CLOSED), silent([0, 1, 3])),
-    "end_of_an_epoch": (raised(2, "StopIteration") + raised(2, GLOO_TIME_OUT), silent([0, 1, 3])),
+    "end_of_an_epoch": (raised(2, "StopIteration") + raised(2, GLOO_TIME_OUT), crash([2])),
     "memory_then_an_object": (raised(2, OOM) + unpickling(2), crash([2], OOM)),
     "survived_long_ago": (
         [f"[rank1]: skipping a batch after {OOM}", *["step"] * 2000, *root_cause(1, 1)],
@@ -104,7 +104,7 @@ JOBS = {
         silent([0], "all_reduce"),
     ),
     "held_lock": (
-        raising([1, 2, 3], LOCKED) + also_failed(2, 1) + also_failed(3, 1) + root_cause(1, 1),
+        raising([1, 2, 3], LOCKED) + also_failed(2, -15) + root_cause(1, 1),
         ("crashed_rank", [], ALL, "Rank 0 did not"),
     ),
     "kernel_fault": (raised(2, TRAP), crash([2])),
@@ -121,6 +121,18 @@ JOBS = {
         ("crashed_rank", [], ALL, "Rank 2 did not"),
     ),
     "all_but_one_have_a_bug": (raising([0, 1, 3], "KeyError: 'a'"), crash([0, 1, 3])),
+    "file_not_yet_written": (
+        raising([1, 2, 3], "FileNotFoundError: a"),
+        ("crashed_rank", [], ALL, "Rank 0 did not"),
+    ),
+    "time_out_logged_long_ago": (
+        [f"[rank1]: failed: {GLOO_TIME_OUT}", *["layer"] * 2000, *root_cause(1, 1)],
+        silent([0, 2, 3]),
+    ),
+    "most_but_not_the_first": (
+        started(8) + raising([1, 2, 4, 5, 7], "OSError: no index"),
+        ("crashed_rank", [], [*range(8)], "Rank 0 did not"),
+    ),
     "all_raise": (raising(ALL, "RuntimeError: no answer"), crash(ALL)),
     "two_lose_a_server": (
         raising([0, 1], NO_ROUTE) + also_failed(1, 1) + root_cause(0, 1),

@@ -69,6 +69,7 @@ def test_a_prefetcher_keeps_up_with_quicker_steps(tmp_path, at_us):
     assert unchanged.fetchall() == []
     told = cli("whatif", "--fix-rank", 1, "-w", warehouse.path)
     assert "is taken to wait" in " ".join(told.err.split())
+    assert any("A side thread" in title for (title,) in warehouse.findings()["title"].fetchall())
 
 
 def test_a_side_thread_that_a_step_waits_for_is_replayed_as_recorded(tmp_path):
