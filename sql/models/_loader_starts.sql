@@ -9,10 +9,13 @@
 -- column: trace_id VARCHAR The recording.
 -- column: event_id BIGINT The first fetch's row in `events`.
 -- column: start_ns BIGINT When the seed was drawn.
+-- column: starting_ns BIGINT The time from then to the fetch.
 WITH drawing AS MATERIALIZED (SELECT trace_id FROM _span_names WHERE name = 'aten::random_')
 
-SELECT run, rank, trace_id, event_id, lag(start_ns, 3) OVER in_order AS start_ns
-FROM _host_tree
+SELECT
+    run, rank, trace_id, event_id,
+    lag(t.start_ns, 3) OVER in_order AS start_ns, t.start_ns - lag(t.start_ns, 3) OVER in_order AS starting_ns
+FROM _host_tree AS t
 SEMI JOIN _few('drawing') USING (trace_id)
 WHERE category IN ('cpu_op', 'user_annotation')
 WINDOW in_order AS (PARTITION BY trace_id, thread ORDER BY position)

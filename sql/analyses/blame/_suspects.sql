@@ -34,7 +34,13 @@ WITH causes AS MATERIALIZED (
     -- What happens in one step, beside noise in others, is an outlier.
     SELECT run, if(code = 'host_stalls', 5, 4), code, if(if(code = 'host_stalls', slow_ranks = 1, lasting_from IS NOT NULL), [rank], [])
     FROM _turns
-    SEMI JOIN (SELECT run, code FROM _surpluses GROUP BY ALL HAVING max(surplus_ns) < 0.9 * sum(surplus_ns)) USING (run, code)
+    SEMI JOIN (
+        SELECT run, code
+        FROM _surpluses
+        INNER JOIN _chosen_steps USING (run, capture, step)
+        GROUP BY run, code
+        HAVING count(*) > 1 AND sum(surplus_ns) - max(surplus_ns) > least(0.1 * sum(surplus_ns), min(least_ns * steps))
+    ) USING (run, code)
 )
 
 SELECT

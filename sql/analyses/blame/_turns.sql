@@ -34,22 +34,42 @@ telling AS (
             is_long OR code <> 'host_stalls' OR count(*) FILTER (is_long) OVER whole < 2
             OR sum(surplus_ns) FILTER (is_long) OVER whole < 0.8 * total_ns
         )
+),
+
+summed AS MATERIALIZED (
+    SELECT
+        run, code, count(*) AS slow_steps, count(DISTINCT rank) AS slow_ranks, min(rank) AS rank,
+        median(t.surplus_ns) AS surplus_ns, any_value(t.total_ns) AS total_ns,
+        arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
+        if(
+            slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
+            AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture) AND count(*) < any_value(steps),
+            min(step), NULL
+        ) AS lone_from
+    FROM telling AS t
+    INNER JOIN (
+        SELECT run, capture, max(step) AS last_step, any_value(steps) AS steps, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
+        FROM _chosen_steps
+        GROUP BY run, capture
+    ) USING (run, capture)
+    GROUP BY run, code
+),
+
+-- One rank has it in every step from a later one to the last. It has slowed down, unless it is its peers that have less to do.
+slowed AS (
+    SELECT run, code, min(lone_from) AS lasting_from
+    FROM (
+        SELECT
+            run, code, lone_from, time_ns, m.rank = s.rank AS is_own,
+            capture = max(capture) OVER (PARTITION BY run) AND job_step >= lone_from AS is_since
+        FROM summed AS s
+        INNER JOIN _rank_measures AS m USING (run)
+        WHERE lone_from IS NOT NULL AND part = 'own'
+    )
+    GROUP BY run, code
+    HAVING
+        median(time_ns) FILTER (is_own AND is_since) - median(time_ns) FILTER (is_own AND NOT is_since)
+        > 3 * greatest(median(time_ns) FILTER (NOT is_own AND NOT is_since) - median(time_ns) FILTER (NOT is_own AND is_since), 0)
 )
 
-SELECT
-    run, code, count(*) AS slow_steps, count(DISTINCT rank) AS slow_ranks, min(rank) AS rank,
-    median(t.surplus_ns) AS surplus_ns, any_value(t.total_ns) AS total_ns,
-    arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
-    -- One rank, in every step from a later step to the last, has slowed down.
-    if(
-        slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
-        AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture) AND count(*) < any_value(steps),
-        min(step), NULL
-    ) AS lasting_from
-FROM telling AS t
-INNER JOIN (
-    SELECT run, capture, max(step) AS last_step, any_value(steps) AS steps, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
-    FROM _chosen_steps
-    GROUP BY run, capture
-) USING (run, capture)
-GROUP BY run, code;
+SELECT * EXCLUDE (lone_from) FROM summed LEFT JOIN slowed USING (run, code);

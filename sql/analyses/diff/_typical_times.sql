@@ -1,16 +1,16 @@
 -- summary: Each side's typical step. In a cycle of three or more, the median would never be a step that
---   reduces gradients and runs the optimizer, so each kind of step counts with its own typical time.
+--   reduces gradients and runs the optimizer, so each kind of step counts with its own median.
 -- scope: runs
 WITH steps AS (
     SELECT
         is_candidate, c.duration_ns, cycle,
-        -- One update tells nothing, as it may hold a checkpoint. So may every other, and the median would then be either kind.
-        if(duty = 'update', quantile_disc(c.duration_ns, 0.25) OVER kind, quantile_disc(c.duration_ns, 0.5) OVER kind) AS kind_ns,
+        -- Of two updates the quicker counts, and one tells nothing: it may hold a checkpoint.
+        quantile_disc(c.duration_ns, 0.5) OVER (PARTITION BY is_candidate, duty = 'update') AS kind_ns,
         count(cycle) OVER side = count(*) OVER side AND count(*) OVER side > cycle
         AND cycle * count(*) FILTER (duty = 'update') OVER side = count(*) OVER side AS is_whole
     FROM _compared_steps AS c
     INNER JOIN _job_steps USING (run, capture, step)
-    WINDOW side AS (PARTITION BY is_candidate), kind AS (PARTITION BY is_candidate, duty = 'update')
+    WINDOW side AS (PARTITION BY is_candidate)
 )
 
 SELECT

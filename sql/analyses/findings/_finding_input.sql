@@ -12,17 +12,26 @@ lone_waits AS (
     HAVING max(step_ns) >= 0.8 * sum(step_ns)
 ),
 
+loading AS MATERIALIZED (FROM data_loading_v1 SEMI JOIN _chosen_spans USING (trace_id, step)),
+
 lone_ranks AS (
     SELECT run, arg_max(rank, loading_ns) AS lone_rank
-    FROM (SELECT run, rank, avg(total_ns) AS loading_ns FROM data_loading_v1 SEMI JOIN _chosen_spans USING (trace_id, step) GROUP BY ALL)
+    FROM (SELECT run, rank, avg(total_ns) AS loading_ns FROM loading GROUP BY ALL)
     GROUP BY run
     HAVING max(loading_ns) >= 5 * max(loading_ns, 2)[2]
 ),
 
+starts AS (SELECT *, start_ns AS step_at_ns FROM _loader_starts),
+
+-- A whole trace may hold the one start that any job has.
+step_spans AS (FROM _step_spans WHERE source <> 'whole_trace'),
+
 restarts AS (
-    SELECT run, sum(end_ns - start_ns) FILTER (is_start) > 0.5 * sum(end_ns - start_ns) AS is_restarting
-    FROM _loading_spans
-    LEFT JOIN (SELECT trace_id, event_id, true AS is_start FROM _loader_starts) USING (trace_id, event_id)
+    SELECT run, 2 * sum(starting_ns) > sum(total_ns) AS is_restarting
+    FROM loading
+    LEFT JOIN (
+        SELECT trace_id, step, sum(starting_ns) AS starting_ns FROM _with_step('starts', 'step_spans') GROUP BY ALL
+    ) USING (trace_id, step)
     GROUP BY run
 )
 
@@ -36,7 +45,8 @@ SELECT
     if(sum(blamed_ns) > 0, NULL, _sorted_set(list(rank))) AS ranks,
     CASE
         WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
-        WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL THEN 'Compare that rank''s data, storage and CPU with the others''. '
+        WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL
+            THEN 'Compare that rank''s data and storage with the others'', whose loaders may be nearly as slow, and catch up while they wait. '
         ELSE ''
     END || 'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
     || 'prefetch_factor, persistent_workers=True, or faster storage.' AS advice,

@@ -78,6 +78,9 @@ SELECT
             || 'garbage collection, logging and checkpoints are usual causes. '
         WHEN cause_kind IS NULL THEN 'No one part of its work explains that: its host may only run behind '
             || 'the others'', or its transfers be slower. '
+        WHEN _awaits_workers(cause)
+            THEN 'Compare its data and storage with its peers''. Their loaders catch up while they wait for it, so if those are '
+            || 'nearly as slow, the gain is far less unless all get more workers. '
         WHEN is_own_work THEN 'Its peers do not run that code. Run it less often, or in the background. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(

@@ -44,9 +44,10 @@ starts AS (
         count(*) AS ranks,
         max(warm_up_ns) AS warm_up_ns,
         bool_or(is_lost) AS is_lost,
-        -- The profiler stops on every rank. A pause on only some, such as a checkpoint, is the job's own.
+        -- The profiler stops on every rank. A pause on only some, such as a checkpoint, is the job's own,
+        -- but two steps cannot show which is typical.
         bool_or(is_cut_short OR (has_odd_tail AND tail_ns = s.end_ns - s.start_ns))
-        OR (bool_or(has_odd_tail) AND 4 * min(tail_ns) >= max(tail_ns)) AS is_stopping,
+        OR (bool_or(has_odd_tail) AND (4 * min(tail_ns) >= max(tail_ns) OR max(recorded_steps) < 3)) AS is_stopping,
         count(e.run) = count(*) AS is_evaluation,
         coalesce(max(d.updates), 0) AS updates,
         bool_or(has_backward) AS trains,
@@ -56,7 +57,7 @@ starts AS (
         if(min(p.phase) <> max(p.phase), 'mixed', min(p.phase)) AS phase,
         max(batch_size) AS batch_size,
         max(tokens) AS tokens
-    FROM _step_spans AS s
+    FROM (SELECT *, count(*) OVER (PARTITION BY trace_id) AS recorded_steps FROM _step_spans) AS s
     INNER JOIN _aligned_traces AS t USING (trace_id)
     INNER JOIN _step_flaws USING (trace_id, step)
     LEFT JOIN _step_phases AS p USING (trace_id, step)

@@ -369,7 +369,8 @@ def test_another_number_of_calls_is_no_larger_input(tmp_path, batches, words):
     assert words in records(load_ranks(tmp_path, events).findings())[0]["advice"]
 
 
-def test_checkpoints_in_every_other_update_move_no_typical_step(tmp_path):
+def test_diff_refuses_runs_of_which_one_has_a_checkpoint_in_most_updates(tmp_path):
     load_ranks(tmp_path, steps("U" + "bbbUbbbC" * 2 + "b"), run="before")
     warehouse = load_ranks(tmp_path, steps("U" + "bbbCbbbU" * 2 + "bbbCb"), run="after")
-    assert records(warehouse.diff("before", "after"))[0]["change_ns"] == 0
+    result = cli("diff", "before", "after", "--fail-over", 10, "-w", warehouse.path)
+    assert result.status == 2 and "long and short steps" in " ".join(result.err.split())

@@ -77,6 +77,24 @@ def test_a_rank_that_slows_down_costs_all_of_its_excess(tmp_path):
     assert "outlier_steps" not in found
 
 
+@pytest.mark.parametrize("later_us", [(10_000, 20_000), (10_000, 30_000)], ids=["less", "moved"])
+def test_a_rank_whose_peer_has_less_to_do_has_not_slowed_down(tmp_path, later_us):
+    steps = [[computing(20_000)] * 2] * 12 + [list(map(computing, later_us))] * 4
+    assert findings(tmp_path, *steps)["work_imbalance"]["whatif"] == "--even-batches"
+
+
+def test_a_pause_in_the_second_of_two_steps_is_not_typical(tmp_path):
+    ranks = [events[-4:] for events in ending([90_000, 0])]
+    assert rows(load_ranks(tmp_path, *ranks), "SELECT step FROM job_steps WHERE is_typical") == [
+        (4,)
+    ]
+
+
+def test_one_huge_pause_hides_no_recurring_ones(tmp_path):
+    turns = [[pausing(6_000), USUAL], [USUAL, pausing(6_000)]] * 3
+    assert "host_stalls" in findings(tmp_path, *turns, [pausing(900_000), USUAL], *turns)
+
+
 def test_one_long_pause_beside_a_slight_one_is_an_outlier(tmp_path):
     usual = [USUAL, USUAL]
     long, slight = ([pausing(us), USUAL] for us in (200_000, 2_000))
@@ -93,6 +111,11 @@ def test_bursts_of_one_ranks_workers_are_no_uneven_work(tmp_path):
     assert found["input_starvation"]["title"].endswith("above all on rank 1")
     assert found["input_starvation"]["cost_ns"] == pytest.approx(60e6 / 4, rel=0.05)
     assert found.get("work_imbalance", {"cost_ns": 0})["cost_ns"] < 1e6
+
+
+def test_a_rank_with_slow_workers_may_hide_that_its_peers_are_slow_too(tmp_path):
+    found = findings(tmp_path, *[[fetching(50), fetching(9_000)]] * 6)
+    assert "loaders catch up" in found["straggler"]["advice"]
 
 
 @pytest.mark.parametrize(("drawn", "total_us"), [("aten::random_", 50_100), ("aten::sum", 100)])
