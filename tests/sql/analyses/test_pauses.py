@@ -79,7 +79,7 @@ def test_a_rank_that_slows_down_costs_all_of_its_excess(tmp_path):
 
 @pytest.mark.parametrize("later_us", [(10_000, 20_000), (10_000, 30_000)], ids=["less", "moved"])
 def test_a_rank_whose_peer_has_less_to_do_has_not_slowed_down(tmp_path, later_us):
-    steps = [[computing(20_000)] * 2] * 12 + [list(map(computing, later_us))] * 4
+    steps = [[computing(20_000)] * 2] * 16 + [list(map(computing, later_us))] * 4
     assert findings(tmp_path, *steps)["work_imbalance"]["whatif"] == "--even-batches"
 
 
