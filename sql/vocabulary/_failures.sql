@@ -5,7 +5,7 @@ CREATE MACRO _without_paths(message) AS
         string_split(message, ' '), lambda word: NOT contains(word, '/') OR regexp_matches(word, '\.(cc|cpp|h|hpp|cu)\b')
     ), ' ');
 
--- No peer can cause these, whatever key or file they name.
+-- These tell of no lost peer, whatever key or file they name.
 CREATE MACRO _is_own_error(message) AS
     regexp_matches(
         message,
@@ -16,6 +16,9 @@ CREATE MACRO _is_own_error(message) AS
 -- Time-outs that a peer's delay causes, in other words: of HCCL's kernels, and of DeepEP.
 CREATE MACRO _gives_up_on_a_peer(message) AS
     regexp_matches(message, 'error code( is |:)50704[68]|DeepEP.*timeout');
+
+-- What a kernel that aborts leaves, as DeepEP's do when they tire of waiting.
+CREATE MACRO _tells_of_trap(message) AS contains(message, 'unspecified launch failure');
 
 -- `peer` is what a rank sees of another's failure; `ended` is a rank or launcher told to stop.
 CREATE MACRO _failure_kind(message) AS
@@ -34,6 +37,7 @@ CREATE MACRO _failure_kind(message) AS
             || '|CalledProcessError: Command [^ ]*(python[\d.]*|torchrun|deepspeed|accelerate|srun|mpirun)[ '']'
             || '|Process(Raised|Exited)Exception|CancelledError|killed by signal: Terminated|^RuntimeError: cancelled$'
         ) THEN 'ended'
+        WHEN contains(message, 'device-side assert') THEN 'assertion'
         WHEN contains(message, 'the launch timed out') THEN 'device'
         -- These are the rank's own, unless a peer's end brought them about.
         WHEN regexp_matches(message, 'uncorrectable NVLink|NCCL [Ee]rror.*(unhandled cuda error|invalid argument)') THEN 'link'

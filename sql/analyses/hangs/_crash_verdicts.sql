@@ -8,7 +8,7 @@
 -- column: process_group VARCHAR That group's name.
 -- column: seq BIGINT That call's sequence number.
 -- column: op VARCHAR Its operation.
--- column: cause VARCHAR As in `_log_crashes`, or `assertion`.
+-- column: cause VARCHAR As in `_log_crashes`.
 -- column: culprit_ranks INTEGER[] The ranks at fault.
 -- column: suspect_ranks INTEGER[] The candidates, when the evidence cannot decide.
 -- column: waiting_ranks INTEGER[] The ranks that waited, or were ended.
@@ -76,7 +76,7 @@ crashed AS (
             OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1)
         ) AS is_decided,
         arg_min(what, rank) AS first_words,
-        if(contains(first_words, 'device-side assert'), 'assertion', arg_min(cause, rank)) AS cause
+        arg_min(cause, rank) AS cause
     FROM earliest
     GROUP BY run
 ),

@@ -61,7 +61,7 @@ told AS (
                     len(unseen_ranks) = 0,
                     ' answered the signal to dump, with no call unfinished.',
                     ' reported no time-out or lost peer.'
-                ) || coalesce(' The error of ' || _ranks_text(if(len(culprits) = 0, complainer, NULL)) || ' may be its own.', '')
+                ) || coalesce(' The error of ' || _ranks_text(if(len(culprits) = 0, complaining_ranks, NULL)) || ' may be its own.', '')
             WHEN has_only_logs AND verdict = 'all_arrived'
                 THEN 'every rank in the logs waits in ' || call || ', and they agree in what is printed.'
             WHEN verdict = 'stuck_in_call'

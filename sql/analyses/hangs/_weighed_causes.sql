@@ -15,7 +15,7 @@ WITH overtaken AS (
 
 -- A rank that dies is missed by several. What one alone gets from NCCL may as well come from its own host.
 complainers AS (
-    SELECT run, list(rank) AS complainer
+    SELECT run, list(rank) AS complaining_ranks
     FROM _log_waits
     WHERE is_let_down
     GROUP BY run
@@ -47,7 +47,7 @@ weighed AS (
             END AS verdict,
             if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
-        d.doubt, complainer, late.late_ns, late.timeout_ns,
+        d.doubt, complaining_ranks, late.late_ns, late.timeout_ns,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
@@ -86,7 +86,7 @@ SELECT
         WHEN len(culprits) > 0 THEN []
         WHEN len(unlisted) > 0 THEN ranks || unlisted
         WHEN verdict = 'undetermined' THEN blocked_ranks || idle_ranks
-        WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks || coalesce(complainer, [])
+        WHEN has_only_logs AND verdict IN ('missing_rank', 'missing_dump') THEN idle_ranks || coalesce(complaining_ranks, [])
         WHEN next_rank IS NOT NULL THEN [next_rank]
         WHEN excuse IS NOT NULL THEN excuse.ranks || ranks
         WHEN doubtful_ranks IS NOT NULL THEN doubtful_ranks || ranks

@@ -46,7 +46,7 @@ unsigned AS (
     INNER JOIN messages AS e
         ON x.run = e.run AND x.trace_id = e.trace_id AND e.record_id < x.record_id
         AND e.task IS NOT DISTINCT FROM x.task AND e.line > x.line - _traceback_lines()
-    WHERE e.rank IS NULL AND e.cause <> 'ended' AND (x.exit_code > 0 OR (x.exit_code = -6 AND e.cause = 'device'))
+    WHERE e.rank IS NULL AND e.cause <> 'ended' AND (x.exit_code > 0 OR (x.exit_code = -6 AND e.cause IN ('device', 'assertion')))
     ORDER BY
         x.run, x.rank,
         e.cause = 'peer' AND NOT bool_or(e.cause = 'peer' AND _tells_of_time_out(e.message)) OVER (PARTITION BY x.run, x.rank),

@@ -34,7 +34,7 @@ def raising(ranks, error):
 
 def unpickling(rank):
     opening, frame, last = raised(rank, NO_INPUT)
-    inner = frame.replace("a.py", "/x/distributed_c10d.py").removesuffix("f")
+    inner = frame.replace("a.py", "/x/torch/distributed/c10d.py").removesuffix("f")
     return [opening, inner + "all_gather_object", inner + "_tensor_to_object", last]
 
 

@@ -27,11 +27,10 @@ class Messages:
         #: The writers that are in the middle of a traceback or a summary, with its last line.
         self._tracebacks: dict[Writer, int] = {}
         self._raisers: dict[Writer, Row] = {}
-        self._transfers: dict[Writer, str] = {}
-        self._object_calls: dict[Writer, str] = {}
+        self._calls: dict[Writer, str] = {}
         self._summaries: dict[Writer, Row] = {}
-        #: The rank whose entry each launcher's summary is in.
-        self._reported: dict[Writer, str] = {}
+        #: The entry that each launcher's summary is in.
+        self._reported: dict[Writer, Row] = {}
         self._started: set[tuple[object, ...]] = set()
         self._start_lines = 0
         self._joined_until = 0
@@ -51,6 +50,7 @@ class Messages:
         self._tracebacks = {key: last for key, last in self._tracebacks.items() if last > before}
         self._raisers = {key: row for key, row in self._raisers.items() if key in self._tracebacks}
         self._summaries = {key: row for key, row in self._summaries.items() if row["line"] > before}
+        self._reported = {key: row for key, row in self._reported.items() if row["line"] > before}
 
     def _of_line(self, line: Line) -> Iterator[Row]:
         whole = _text(line.text)
@@ -59,7 +59,7 @@ class Messages:
         if writer in self._reported:
             # With `@record`, the entry goes on with the rank's traceback, indented.
             if text.startswith("  ") or not text:
-                labels, text = labels | {"stated_rank": self._reported[writer]}, text[2:]
+                labels["stated_rank"], text = self._reported[writer]["stated_rank"], text[2:]
                 writer = tuple(sorted(labels.items()))
             else:
                 del self._reported[writer]
@@ -106,25 +106,20 @@ class Messages:
             own = dict(writer) | _last_rank(text[: opening.start()])
             writer = tuple(sorted(own.items()))
             self._tracebacks[writer] = number
-            self._transfers.pop(writer, None)
-            self._object_calls.pop(writer, None)
+            self._calls.pop(writer, None)
             return []
         has_rank = "stated_rank" in dict(writer)
         if writer in self._tracebacks:
             if text[:1].isspace():
                 self._tracebacks[writer] = number
-                if transfer := wording.TRANSFER.search(text):
-                    self._transfers[writer] = transfer["op"] or "coalesced"
-                if call := wording.OBJECT_CALL.search(text):
-                    self._object_calls[writer] = call["op"]
+                if frame := wording.CALL_FRAME.search(text):
+                    self._calls[writer] = frame["op"] or "coalesced"
                 return []
             # Without the rank's prefix, anything may stand between the frames.
             if wording.EXCEPTION.match(text) and (has_rank or wording.ERROR_NAME.match(text)):
                 del self._tracebacks[writer]
                 row = {"kind": "error", "message": text, "is_uncaught": has_rank}
-                if (op := self._transfers.pop(writer, None)) and FROM_GLOO in text:
-                    row["op"] = op
-                if (op := self._object_calls.pop(writer, None)) and wording.UNPICKLING.match(text):
+                if (op := self._calls.pop(writer, None)) and _is_from_peers(text, op):
                     row["op"] = op
                 if raiser := self._raisers.pop(writer, None):
                     # The labels are those of the process that passed it on.
@@ -145,7 +140,7 @@ class Messages:
             if "exit_code" in row:
                 del self._summaries[writer]
                 if "stated_rank" in row:
-                    self._reported[writer] = row["stated_rank"]
+                    self._reported[writer] = row | {"line": number}
                 if row["kind"] == "later_exit":  # There may be more.
                     self._summaries[writer] = {"line": number, "kind": "later_exit"}
                 if "day" in row:
@@ -222,6 +217,10 @@ def _watchdog_messages(text: str) -> Iterator[Row]:
             if kind != "cut_short" or not end or "ProcessGroupNCCL" in before:
                 yield row | ({"is_uncaught": True} if kind == "error" else {})
             end = match.end()
+
+
+def _is_from_peers(error: str, op: str) -> bool:
+    return bool(wording.UNPICKLING.match(error)) if "_object" in op else FROM_GLOO in error
 
 
 def _compared_call(error: str) -> Row:

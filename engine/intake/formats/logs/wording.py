@@ -138,12 +138,13 @@ RAISERS = [
 ]
 RAY_WORKER = re.compile(r"ip=(?P<host>[^,)]+), pid=(?P<pid>\d+)\) world_rank=(?P<stated_rank>\d+)")
 TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
-#: A frame that waits for one peer. Gloo's errors say `send` and `recv` of collectives too.
-TRANSFER = re.compile(
-    r'torch/distributed/[\w/]+\.py", line \d+, in (?:(?P<op>send|recv)|_wait_batch_p2p)$'
+#: A frame that waits for one peer, or that unpickles what peers sent. Gloo's errors say `send` and
+#: `recv` of collectives too.
+CALL_FRAME = re.compile(
+    r'torch/distributed/[\w/]+\.py", line \d+, in '
+    r"(?:(?P<op>send|recv|[a-z]\w+_object(?:_list)?)|_wait_batch_p2p)$"
 )
-#: A frame that unpickles what peers sent, and what it raises when they were in another call.
-OBJECT_CALL = re.compile(r'distributed_c10d\.py", line \d+, in (?P<op>[a-z]\w+_object(?:_list)?)$')
+#: What the latter raises when peers were in another call.
 UNPICKLING = re.compile(r"EOFError|\w*\.?UnpicklingError")
 #: The last line of a traceback, and the errors that count without one.
 EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]*\.)?_?[A-Z]\w*(?:: .*)?$")
