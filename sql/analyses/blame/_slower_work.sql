@@ -25,12 +25,16 @@ WITH named AS (
 by_label AS (
     SELECT
         run, rank, is_stage, if(kind IN ('gc', 'gap'), 'untraced', kind) AS kind, label,
-        sum(if(
+        least(sum(if(
             is_stage,
             -- Evening out takes a role to the mean of all, of which it is a part.
             work_ns * (1 - coalesce(factor, 1)) * ranks / (ranks - role_size),
             work_ns - peers_ns
-        )) / steps AS excess_ns,
+        )) / steps, if(
+            -- A pause in a few steps, such as a checkpoint, is not what makes a rank slow in most.
+            NOT is_stage AND bool_and(kind IN ('untraced', 'gc', 'gap')),
+            2 * coalesce(list_reverse_sort(list(work_ns - peers_ns))[(steps + 1) // 2], 0), NULL
+        )) AS excess_ns,
         sum(peers_ns) / steps AS usual_ns
     FROM _peer_work
     INNER JOIN named USING (run, rank)

@@ -13,7 +13,8 @@
 -- column: total_ns DOUBLE Its sum over all steps.
 -- column: kind VARCHAR As in `_surpluses`.
 -- column: label VARCHAR The work that has most of it.
--- column: lasting_from BIGINT The step from which on one rank has it, after steps without.
+-- column: lasting_from BIGINT The first of the steps in a row in which one rank has slowed down.
+-- column: lasting_to BIGINT The last of those, if it is quick again afterwards.
 WITH weighed AS (
     SELECT
         *,
@@ -43,9 +44,10 @@ summed AS MATERIALIZED (
         arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
         if(
             slow_ranks = 1 AND count(*) >= 3 AND min(capture) = max(capture)
-            AND min(step) + count(*) - 1 = any_value(last_step) AND bool_and(is_last_capture) AND count(*) < any_value(steps),
-            min(step), NULL
-        ) AS lone_from
+            AND min(step) + count(*) - 1 = max(step) AND count(*) < any_value(steps),
+            {capture: min(capture), first: min(step), last: max(step), ends: max(step) < any_value(last_step) OR NOT bool_and(is_last_capture)},
+            NULL
+        ) AS stretch
     FROM telling AS t
     INNER JOIN (
         SELECT run, capture, max(step) AS last_step, any_value(steps) AS steps, capture = max(capture) OVER (PARTITION BY run) AS is_last_capture
@@ -55,21 +57,21 @@ summed AS MATERIALIZED (
     GROUP BY run, code
 ),
 
--- One rank has it in every step from a later one to the last. It has slowed down, unless it is its peers that have less to do.
+-- One rank has it in every step of a stretch. It has slowed down, unless it is its peers that have less to do.
 slowed AS (
-    SELECT run, code, min(lone_from) AS lasting_from
+    SELECT run, code, min(stretch.first) AS lasting_from, min(stretch.last) FILTER (stretch.ends) AS lasting_to
     FROM (
         SELECT
-            run, code, lone_from, time_ns, m.rank = s.rank AS is_own,
-            capture = max(capture) OVER (PARTITION BY run) AND job_step >= lone_from AS is_since
+            run, code, stretch, time_ns, m.rank = s.rank AS is_own,
+            capture = stretch.capture AND job_step BETWEEN stretch.first AND stretch.last AS is_within
         FROM summed AS s
         INNER JOIN _rank_measures AS m USING (run)
-        WHERE lone_from IS NOT NULL AND part = 'own'
+        WHERE stretch IS NOT NULL AND part = 'own'
     )
     GROUP BY run, code
     HAVING
-        median(time_ns) FILTER (is_own AND is_since) - median(time_ns) FILTER (is_own AND NOT is_since)
-        > 3 * greatest(median(time_ns) FILTER (NOT is_own AND NOT is_since) - median(time_ns) FILTER (NOT is_own AND is_since), 0)
+        median(time_ns) FILTER (is_own AND is_within) - median(time_ns) FILTER (is_own AND NOT is_within)
+        > 3 * greatest(median(time_ns) FILTER (NOT is_own AND NOT is_within) - median(time_ns) FILTER (NOT is_own AND is_within), 0)
 )
 
-SELECT * EXCLUDE (lone_from) FROM summed LEFT JOIN slowed USING (run, code);
+SELECT * EXCLUDE (stretch) FROM summed LEFT JOIN slowed USING (run, code);

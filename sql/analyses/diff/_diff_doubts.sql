@@ -10,6 +10,7 @@ WITH steps AS MATERIALIZED (
         avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) AS update_frac,
         avg(skips_update::INTEGER) AS skipped_frac,
         quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
+        quantile_cont(c.duration_ns, 0.9) - quantile_cont(c.duration_ns, 0.1) AS range_ns,
         quantile_disc(c.duration_ns, [0.3, 0.5, 0.7]) FILTER (duty = 'update' AND NOT skips_update) AS updates_ns,
         median(c.duration_ns) FILTER (duty <> 'update') AS short_ns,
         median(c.duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
@@ -23,7 +24,9 @@ WITH steps AS MATERIALIZED (
             ) / 2
             -- As when every other update holds a checkpoint.
             WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            WHEN count(c.phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1] THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
+            -- Kinds that are each steady need not be far apart.
+            WHEN count(c.phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
+                THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
         END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
         AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts

@@ -39,10 +39,10 @@ SELECT
     run,
     'input_starvation' AS code,
     'The job waits for its input' || coalesce(', nearly all of it in step ' || any_value(lone_step), '')
-    || if(sum(blamed_ns) > 0, ', also on ranks that are not slow', coalesce(', above all on rank ' || any_value(lone_rank), '')) AS title,
+    || coalesce(', above all on rank ' || any_value(lone_rank), if(sum(blamed_ns) > 0, ', also on ranks that are not slow', '')) AS title,
     sum(p.cost_ns) AS cost_ns,
     -- The path shows only the straggler's loading.
-    if(sum(blamed_ns) > 0, NULL, _sorted_set(list(rank))) AS ranks,
+    if(sum(blamed_ns) > 0 AND any_value(lone_rank) IS NULL, NULL, _sorted_set(list(rank))) AS ranks,
     CASE
         WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
         WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL
@@ -55,5 +55,9 @@ FROM _path_costs AS p
 LEFT JOIN lone_waits USING (run)
 LEFT JOIN lone_ranks USING (run)
 LEFT JOIN restarts USING (run)
+-- Then that rank's own finding has all that is to be gained.
+ANTI JOIN (
+    SELECT run, unnest(ranks) AS lone_rank FROM _blame INNER JOIN _blamed_ranks USING (run, scenario) WHERE code = 'straggler' AND _is_loading(cause)
+) USING (run, lone_rank)
 WHERE cause = 'input_starvation'
 GROUP BY run;

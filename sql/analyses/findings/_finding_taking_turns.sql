@@ -7,7 +7,7 @@ WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks W
 SELECT
     run, code,
     CASE
-        WHEN code = 'work_imbalance' THEN if(lasting_from IS NULL, 'Work is uneven: ', 'A rank has slowed down: ') || CASE kind
+        WHEN code = 'work_imbalance' THEN if(lasting_from IS NULL, 'Work is uneven: ', if(lasting_to IS NULL, 'A rank has slowed down: ', 'A rank was slow for a while: ')) || CASE kind
             WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
             WHEN 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
             ELSE _span_text(label) || ' takes '
@@ -23,11 +23,15 @@ SELECT
         WHEN slow_ranks = 1 THEN 'most on rank ' || rank
         ELSE 'on changing ranks'
     END
-    || coalesce(', from step ' || lasting_from || ' on', format(', in {} of {} steps', slow_steps, steps)) AS title,
+    || coalesce(
+        ', in steps ' || lasting_from || '-' || lasting_to, ', from step ' || lasting_from || ' on', format(', in {} of {} steps', slow_steps, steps)
+    ) AS title,
     cost_ns, ranks,
     CASE
         WHEN _interruption_advice(label) IS NOT NULL THEN _interruption_advice(label) || ' '
-        WHEN lasting_from IS NOT NULL
+        WHEN lasting_to IS NOT NULL AND code = 'work_imbalance'
+            THEN 'Check what else its machine or one of its threads did then, such as an upload, and whether its batches were longer. '
+        WHEN lasting_from IS NOT NULL AND lasting_to IS NULL
             THEN 'It may have slowed down for good: check its machine, and whether its input changed then. '
         WHEN slower_ranks IS NOT NULL
             THEN 'It takes ' || _duration(excess_ns) || ' less on ' || _ranks_text(quicker_ranks) || ', so compare their '

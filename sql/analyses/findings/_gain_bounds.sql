@@ -1,9 +1,9 @@
--- summary: The most that a finding's fix can gain, since the busiest GPU or the slowest host would then set the pace.
+-- summary: The most that a finding's fix can gain, since the busiest GPU or rank, or the slowest host, would then set the pace.
 -- scope: run
 -- grain: run, code
 -- column: run VARCHAR Run name.
 -- column: code VARCHAR The kind of finding.
--- column: room_ns DOUBLE What the tighter of the two leaves of a step.
+-- column: room_ns DOUBLE What the tightest of them leaves of a step.
 -- column: bound_text VARCHAR Why.
 WITH floors AS (
     SELECT
@@ -20,6 +20,11 @@ WITH floors AS (
 )
 
 SELECT DISTINCT ON (run, code) run, code, greatest(step_ns - floor_ns, 0) AS room_ns, bound_text
-FROM (SELECT *, unnest(codes || ['exposed_communication', 'low_bus_bandwidth']) AS code FROM floors)
+FROM (
+    SELECT run, floor_ns, bound_text, unnest(codes || ['exposed_communication', 'low_bus_bandwidth']) AS code FROM floors
+    UNION ALL
+    SELECT run, fed_ns, 'rank ' || busiest_rank || ' works for ' || _duration(fed_ns) || ' a step besides loading', 'input_starvation'
+    FROM _fed_pace
+)
 INNER JOIN (SELECT run, avg(duration_ns) AS step_ns FROM _chosen_steps GROUP BY run) USING (run)
 ORDER BY run, code, floor_ns DESC, bound_text;

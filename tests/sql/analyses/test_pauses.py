@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graphs.jobs import call, gpu, label, marker, operator
-from tests.sql.analyses.test_trends import WORKERS
+from tests.sql.analyses.test_trends import WORKERS, job
 from tests.sql.analyses.test_turns import findings, generating, lockstep
 from tests.support import by_code, cli, load_ranks, records, rows
 
@@ -23,10 +23,10 @@ def computing(us):
     return program
 
 
-def pausing(us):
+def pausing(us, then=USUAL):
     def program(events, start, ids):
         events.append(operator("aten::add", start, start + 1))
-        return USUAL(events, start + us, ids)
+        return then(events, start + us, ids)
 
     return program
 
@@ -77,6 +77,43 @@ def test_a_rank_that_slows_down_costs_all_of_its_excess(tmp_path):
     assert "outlier_steps" not in found
 
 
+def test_a_rank_that_is_slow_for_a_while_costs_all_of_its_excess(tmp_path):
+    usual, slow = [computing(10_000)] * 2, [computing(10_000), computing(30_000)]
+    found = findings(tmp_path, *[usual] * 3, *[slow] * 4, *[usual] * 6)
+    assert found["work_imbalance"]["title"].endswith("rank 1, in steps 3-6")
+    assert found["work_imbalance"]["cost_ns"] == pytest.approx(4 * 20e6 / 12, rel=0.01)
+    assert "outlier_steps" not in found
+
+
+def test_a_stragglers_rare_pause_is_not_what_makes_it_slow(tmp_path):
+    quick, slow = computing(10_000), computing(20_000)
+    cycle = [*[[quick, slow]] * 4, [quick, pausing(200_000, slow)]]
+    assert "GPU kernels" in findings(tmp_path, *cycle * 2, cycle[0])["straggler"]["title"]
+
+
+def test_loading_costs_no_more_than_a_busy_peer_leaves(tmp_path):
+    def working(events, start, ids):
+        events.append(label("log", start, start + 29_000))
+        return USUAL(events, start + 29_000, ids)
+
+    found = findings(tmp_path, *[[fetching(30_000), working]] * 6)
+    assert found["input_starvation"]["cost_ns"] < 1.2e6
+    assert "rank 1 works for" in found["input_starvation"]["advice"]
+
+
+@pytest.mark.parametrize(("longer_ms", "status"), [(0, 2), (10, 1)])
+def test_diff_refuses_two_steady_kinds_of_step_only_if_the_median_changes_kind(
+    tmp_path, longer_ms, status
+):
+    def run(name, lengths_ms):
+        warehouse = load_ranks(tmp_path, job(*([("work", ms)] for ms in lengths_ms)), run=name)
+        return warehouse.path
+
+    run("before", [14, 10] * 4)
+    path = run("after", [ms + longer_ms for ms in ([14, 10] if longer_ms else [10, 14]) * 4])
+    assert cli("diff", "before", "after", "--fail-over", 10, "-w", path).status == status
+
+
 @pytest.mark.parametrize("later_us", [(10_000, 20_000), (10_000, 30_000)], ids=["less", "moved"])
 def test_a_rank_whose_peer_has_less_to_do_has_not_slowed_down(tmp_path, later_us):
     steps = [[computing(20_000)] * 2] * 16 + [list(map(computing, later_us))] * 4
@@ -116,6 +153,11 @@ def test_bursts_of_one_ranks_workers_are_no_uneven_work(tmp_path):
 def test_a_rank_with_slow_workers_may_hide_that_its_peers_are_slow_too(tmp_path):
     found = findings(tmp_path, *[[fetching(50), fetching(9_000)]] * 6)
     assert "loaders catch up" in found["straggler"]["advice"]
+
+
+def test_a_stragglers_loading_is_not_counted_again(tmp_path):
+    found = findings(tmp_path, *[[fetching(30_000), fetching(50, generating(60))]] * 6)
+    assert "straggler" in found and "input_starvation" not in found
 
 
 @pytest.mark.parametrize(("drawn", "total_us"), [("aten::random_", 50_100), ("aten::sum", 100)])
