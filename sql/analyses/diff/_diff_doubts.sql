@@ -24,8 +24,8 @@ WITH steps AS MATERIALIZED (
             ) / 2
             -- As when every other update holds a checkpoint.
             WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            -- Kinds that are each steady need not be far apart.
-            WHEN count(c.phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
+            -- Where no optimizer tells them, kinds that are each steady need not be far apart.
+            WHEN count(c.phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(count(cycle) = 0 AND range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
                 THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
         END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
