@@ -57,7 +57,8 @@ summed AS MATERIALIZED (
     GROUP BY run, code
 ),
 
--- One rank has it in every step of a stretch. It has slowed down, unless it is its peers that have less to do.
+-- One rank has it in every step of a stretch. It has slowed down, unless it is its peers that have less to do, or
+-- batches vary so much that it may have drawn long ones.
 slowed AS (
     SELECT run, code, min(stretch.first) AS lasting_from, min(stretch.last) FILTER (stretch.ends) AS lasting_to
     FROM (
@@ -67,11 +68,15 @@ slowed AS (
         FROM summed AS s
         INNER JOIN _rank_measures AS m USING (run)
         WHERE stretch IS NOT NULL AND part = 'own'
+        QUALIFY bool_or(is_own) OVER (PARTITION BY run, code, role)
     )
     GROUP BY run, code
     HAVING
         median(time_ns) FILTER (is_own AND is_within) - median(time_ns) FILTER (is_own AND NOT is_within)
         > 3 * greatest(median(time_ns) FILTER (NOT is_own AND NOT is_within) - median(time_ns) FILTER (NOT is_own AND is_within), 0)
+        AND count(*) FILTER (is_own AND NOT is_within) >= 2
+        AND min(time_ns) FILTER (is_own AND is_within) - median(time_ns) FILTER (NOT (is_own AND is_within))
+        > 8 * mad(time_ns::DOUBLE) FILTER (NOT (is_own AND is_within))
 )
 
 SELECT * EXCLUDE (stretch) FROM summed LEFT JOIN slowed USING (run, code);

@@ -85,6 +85,12 @@ def test_a_rank_that_is_slow_for_a_while_costs_all_of_its_excess(tmp_path):
     assert "outlier_steps" not in found
 
 
+def test_three_long_batches_in_a_row_among_uneven_ones_name_no_rank(tmp_path):
+    lengths = [(20, 20), (22, 42), (16, 35), (25, 38), (29, 26), (19, 19)]
+    found = findings(tmp_path, *([computing(1000 * ms) for ms in step] for step in lengths))
+    assert found["work_imbalance"]["ranks"] == []
+
+
 def test_a_stragglers_rare_pause_is_not_what_makes_it_slow(tmp_path):
     quick, slow = computing(10_000), computing(20_000)
     cycle = [*[[quick, slow]] * 4, [quick, pausing(200_000, slow)]]
