@@ -8,7 +8,7 @@ SELECT
     'note' AS severity,
     'A side thread, such as a prefetcher, may or may not keep up with quicker steps, so the costs across ranks are less sure' AS title,
     _sorted_set(list(rank)) AS ranks,
-    'Label its work with record_function. `tracelake whatif` says what it assumes of that thread.' AS advice,
+    'Show its work by with_stack=True or record_function. `tracelake whatif` says what it assumes of that thread.' AS advice,
     _evidence('threads', run, '') AS evidence_sql
 FROM _side_threads
 SEMI JOIN _blame USING (run)

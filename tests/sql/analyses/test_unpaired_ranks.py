@@ -51,7 +51,8 @@ def test_no_role_is_heavy_while_another_loads_for_longer(tmp_path, head_ms):
     first, last = [("data_load", 60), ("embed", 30)], [("head", head_ms)]
     warehouse = load_ranks(tmp_path, *lockstep(*[[first, first, last, last]] * 4))
     costs = {row["code"]: row["cost_ns"] for row in records(warehouse.findings()) if row["cost_ns"]}
-    assert costs == {"input_starvation": 60 * MS * US}
+    # Without loading, a step of 90 ms would take as long as the head.
+    assert costs == {"input_starvation": pytest.approx((90 - head_ms) * MS * US, abs=US)}
 
 
 @pytest.mark.parametrize("computes", [False, True])
