@@ -6,12 +6,14 @@ CREATE MACRO _without_paths(message) AS
     ), ' ');
 
 -- These tell of no lost peer, whatever key or file they name.
-CREATE MACRO _is_own_error(message) AS
+CREATE MACRO _is_program_error(message) AS
     regexp_matches(
         message,
         '^(Key|Index|Attribute|Name|Type|Import|ModuleNotFound|FileNotFound|Permission|ZeroDivision)Error\b'
         || '|\[Errno \d+\] [^:]*: ''/'
     );
+
+CREATE MACRO _tells_of_missing_file(message) AS starts_with(message, 'FileNotFound');
 
 -- Time-outs that a peer's delay causes, in other words: of HCCL's kernels, and of DeepEP.
 CREATE MACRO _gives_up_on_a_peer(message) AS
@@ -23,7 +25,7 @@ CREATE MACRO _tells_of_trap(message) AS contains(message, 'unspecified launch fa
 -- `peer` is what a rank sees of another's failure; `ended` is a rank or launcher told to stop.
 CREATE MACRO _failure_kind(message) AS
     CASE
-        WHEN _is_own_error(message) THEN 'exception'
+        WHEN _is_program_error(message) THEN 'exception'
         WHEN regexp_matches(message, 'no GPUs found|Duplicate GPU detected|creating shared memory segment') THEN 'setup'
         WHEN regexp_matches(message, '(?i)\bECC\b|uncorrectable (ECC|memory)') THEN 'ecc'
         WHEN contains(message, 'allocate more than 1EB') THEN 'impossible_size'
@@ -91,6 +93,10 @@ CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorD
 
 CREATE MACRO _tells_of_network(message) AS
     regexp_matches(message, 'NET/IB|socketStartConnect|there was a network error');
+
+CREATE MACRO _tells_of_nvlink(message) AS contains(message, 'over nvlink');
+
+CREATE MACRO _tells_of_lost_node(message) AS contains(message, 'Node failure');
 
 -- The rank whose time-out set off a dump signal.
 CREATE MACRO _signalling_rank(message) AS

@@ -61,7 +61,7 @@ spared AS (
     LEFT JOIN earliest USING (run, rank)
     GROUP BY run
     HAVING 2 * count(what) > count(*) AND (count(what) = count(*) - 1 OR bool_or(rank = 0 AND what IS NULL)) AND bool_and(
-        cause IN ('exception', 'connection') AND (NOT _is_own_error(what) OR starts_with(what, 'FileNotFound'))
+        cause IN ('exception', 'connection') AND (NOT _is_program_error(what) OR _tells_of_missing_file(what))
     ) FILTER (what IS NOT NULL)
 ),
 

@@ -46,7 +46,7 @@ facts AS (
         bool_or(is_uncaught AND list_contains(idle.ranks, rank) AND _tells_of_time_out(message)) AS has_waited_alone,
         arg_min(message, (path, line)) FILTER (
             kind = 'task_exit' AND rank IS NULL
-            AND (_crash_signal(exit_code, message) IS NOT NULL OR contains(message, 'Node failure'))
+            AND (_crash_signal(exit_code, message) IS NOT NULL OR _tells_of_lost_node(message))
             AND NOT follows_timeout
         ) AS lost_node,
         count(DISTINCT attempt) FILTER (kind = 'timeout' AND clock_s IS NULL) > 1 AS has_unequal_attempts,

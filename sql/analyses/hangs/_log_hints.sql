@@ -14,7 +14,7 @@ SELECT DISTINCT ON (run)
         WHEN _tells_of_other_model(message) THEN 'DDP found that ranks built different models. Its message says which.'
         WHEN _tells_of_other_path(message)
             THEN 'Ranks were found to run other modules, or to pass other shapes: ' || quotation
-        WHEN contains(message, 'over nvlink')
+        WHEN _tells_of_nvlink(message)
             THEN 'Unless a peer had died, that is a fault of a GPU or of NVLink. Check dmesg for Xid errors: ' || quotation
         WHEN _is_by_scheduler(message) THEN 'The scheduler ended the job: ' || quotation
         WHEN kind = 'exit' AND rank IS NULL AND _crash_signal(exit_code, message) IS NOT NULL

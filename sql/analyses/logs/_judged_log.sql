@@ -16,7 +16,8 @@ SELECT
     bool_or(_is_cancellation(kind, message)) OVER earlier AS follows_cancellation,
     kind = 'error' AND _tells_of_trap(message) AND bool_or(kind = 'alarm' AND _gives_up_on_a_peer(message)) OVER earlier AS is_trap,
     -- What cannot be unpickled was sent by a peer in another call.
-    kind = 'error' AND op IS NOT NULL AND NOT (_is_from_gloo(message) OR _is_compared_call(message)) AS is_garbled_object
+    kind = 'error' AND op IS NOT NULL AND NOT (_is_from_gloo(message) OR _is_compared_call(message)) AS is_garbled_object,
+    CASE WHEN is_trap OR is_garbled_object THEN 'peer' WHEN kind = 'error' THEN _failure_kind(message) END AS cause
 FROM _log_messages AS e
 INNER JOIN names USING (run, path)
 WHERE is_judged

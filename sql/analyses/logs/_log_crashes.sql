@@ -14,7 +14,6 @@
 WITH messages AS MATERIALIZED (
     SELECT
         *,
-        CASE WHEN is_trap OR is_garbled_object THEN 'peer' WHEN kind = 'error' THEN _failure_kind(message) END AS cause,
         min(clock_s) FILTER (kind = 'timeout') OVER (PARTITION BY run) AS first_timeout_s,
         bool_or(kind = 'timeout') OVER earlier AS follows_timeout,
         -- A crash can set off the signal to dump, but not that of a rank that lived to answer it.

@@ -4,10 +4,11 @@
 WITH messages AS (
     SELECT
         *,
-        is_judged AND kind = 'error' AND cause <> 'ended' AS is_error,
+        cause <> 'ended' AS is_error,
         -- An ending and an error are quoted together, so both should be of one node.
         NOT bool_or(is_error AND cause <> 'peer') OVER (PARTITION BY run, path) AS is_of_victims
-    FROM (SELECT *, if(kind = 'error', _failure_kind(message), NULL) AS cause FROM _log_messages)
+    FROM _log_messages
+    LEFT JOIN (SELECT trace_id, record_id, cause FROM _judged_log WHERE kind = 'error') USING (trace_id, record_id)
 )
 
 SELECT
@@ -20,7 +21,7 @@ SELECT
         is_judged AND (kind IN ('stuck_watchdog', 'host_memory') OR _is_exit(kind) OR _is_cancellation(kind, message))
     ) AS first_ending,
     _sorted_set(list(rank) FILTER (is_judged AND kind = 'stuck_watchdog')) AS stuck_ranks,
-    bool_or(is_judged AND (_is_by_scheduler(message) OR contains(message, 'Node failure'))) AS is_ended_outside,
+    bool_or(is_judged AND (_is_by_scheduler(message) OR _tells_of_lost_node(message))) AS is_ended_outside,
     coalesce(
         arg_min(message, (cause = 'peer', path, line)) FILTER (is_error),
         arg_max(message, (path, line)) FILTER (is_judged AND kind = 'alarm')
