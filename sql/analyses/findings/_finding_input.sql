@@ -23,6 +23,15 @@ lone_ranks AS (
 
 starts AS (SELECT *, start_ns AS step_at_ns FROM _loader_starts),
 
+evaluations AS (
+    SELECT run, count(DISTINCT job_step) FILTER (is_extra) AS extra_steps
+    FROM loading
+    INNER JOIN (SELECT trace_id, step, job_step FROM _chosen_spans) USING (trace_id, step)
+    LEFT JOIN (SELECT trace_id, step, true AS is_extra FROM _extra_fetches) USING (trace_id, step)
+    GROUP BY run
+    HAVING 2 * sum(total_ns) FILTER (is_extra) > sum(total_ns)
+),
+
 -- A whole trace may hold the one start that any job has.
 step_spans AS (FROM _step_spans WHERE source <> 'whole_trace'),
 
@@ -43,9 +52,11 @@ SELECT
     sum(p.cost_ns) AS cost_ns,
     -- The path shows only the straggler's loading.
     if(sum(blamed_ns) > 0 AND any_value(lone_rank) IS NULL, NULL, _sorted_set(list(rank))) AS ranks,
-    CASE
+    coalesce(
+        'Most of it is in ' || _counted(any_value(extra_steps), 'step') || ' with far more batches than the rest, as an evaluation has: look at that loader. ', ''
+    ) || CASE
         WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
-        WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL
+        WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL AND count(extra_steps) = 0
             THEN 'Compare that rank''s data and storage with the others'', whose loaders may be nearly as slow, and catch up while they wait. '
         ELSE ''
     END || 'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
@@ -55,6 +66,7 @@ FROM _path_costs AS p
 LEFT JOIN lone_waits USING (run)
 LEFT JOIN lone_ranks USING (run)
 LEFT JOIN restarts USING (run)
+LEFT JOIN evaluations USING (run)
 -- Then that rank's own finding has all that is to be gained.
 ANTI JOIN (
     SELECT run, unnest(ranks) AS lone_rank FROM _blame INNER JOIN _blamed_ranks USING (run, scenario) WHERE code = 'straggler' AND _is_loading(cause)

@@ -51,4 +51,6 @@ LEFT JOIN usual USING (run, errand, is_label)
 ANTI JOIN (SELECT run, label AS errand FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, errand)
 -- Waiting for the network is no work of a label that every step has.
 WHERE 2 * coalesce(own_ns - usual_ns, part_ns) >= excess_ns AND part_ns >= 10 * coalesce(usual_ns, 0)
+    -- An outlier's cost is without its loading.
+    AND (is_left_out OR NOT _is_loading(errand))
 ORDER BY run, capture, step, is_label DESC, part_ns DESC, errand;

@@ -26,6 +26,7 @@ fetches AS (
     FROM _with_step('waits', 'step_spans')
     INNER JOIN (SELECT trace_id, step, job_step, capture FROM _chosen_spans) USING (trace_id, step)
     INNER JOIN (SELECT run, capture, step AS job_step, steps, all_ns FROM _chosen_steps) USING (run, capture, job_step)
+    ANTI JOIN _extra_fetches USING (trace_id, step)
 )
 
 SELECT run, rank, trace_id, event_id, wait_ns

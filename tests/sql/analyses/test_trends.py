@@ -219,3 +219,15 @@ def test_lagging_workers_come_before_a_costlier_cause(tmp_path):
     first, second = records(load_ranks(tmp_path, job(*steps)).findings())[:2]
     assert (first["code"], first["cost_ns"]) == ("input_starvation", 10 * MS)
     assert second["cost_ns"] == 30 * MS and "once the loader's workers" in second["advice"]
+
+
+@pytest.mark.parametrize("own_fetches", [0, 1])
+def test_an_evaluations_loader_does_not_pace_the_other_steps(tmp_path, own_fetches):
+    training = [*[(WORKERS, 1)] * own_fetches, ("forward", 40)]
+    evaluating = [*training, *[(WORKERS, 20), ("predict", 25)] * 10]
+    steps = [evaluating if n % 5 == 4 else training for n in range(11)]
+    first, second = records(load_ranks(tmp_path, job(*steps)).findings())[:2]
+    assert (first["code"], first["cost_ns"]) == ("outlier_steps", 50 * MS)
+    assert "mostly in predict" in first["advice"] and "workers" not in first["advice"]
+    assert second["cost_ns"] == (40 + own_fetches) * MS
+    assert "in 2 steps with far more batches" in second["advice"]
