@@ -25,16 +25,17 @@ WITH named AS (
 by_label AS (
     SELECT
         run, rank, is_stage, if(kind IN ('gc', 'gap'), 'untraced', kind) AS kind, label,
-        least(sum(if(
-            is_stage,
+        sum(work_ns - peers_ns) / steps AS mean_ns,
+        coalesce(list_reverse_sort(list(work_ns - peers_ns))[(steps + 1) // 2], 0) AS median_ns,
+        CASE
             -- Evening out takes a role to the mean of all, of which it is a part.
-            work_ns * (1 - coalesce(factor, 1)) * ranks / (ranks - role_size),
-            work_ns - peers_ns
-        )) / steps, if(
+            WHEN is_stage THEN sum(work_ns * (1 - coalesce(factor, 1)) * ranks / (ranks - role_size)) / steps
             -- A pause in a few steps, such as a checkpoint, is not what makes a rank slow in most.
-            NOT is_stage AND bool_and(kind IN ('untraced', 'gc', 'gap')),
-            2 * coalesce(list_reverse_sort(list(work_ns - peers_ns))[(steps + 1) // 2], 0), NULL
-        )) AS excess_ns,
+            WHEN bool_and(kind IN ('untraced', 'gc', 'gap')) THEN least(mean_ns, 2 * median_ns)
+            -- Nor does a peer's make up for it.
+            WHEN 2 * mean_ns < median_ns AND median_ns > 0 AND NOT bool_or(kind = 'kernels') THEN median_ns
+            ELSE mean_ns
+        END AS excess_ns,
         sum(peers_ns) / steps AS usual_ns
     FROM _peer_work
     INNER JOIN named USING (run, rank)

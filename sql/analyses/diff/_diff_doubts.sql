@@ -9,25 +9,6 @@ WITH steps AS MATERIALIZED (
         bool_or(is_lost) AS has_lost,
         avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) AS update_frac,
         avg(skips_update::INTEGER) AS skipped_frac,
-        quantile_cont(c.duration_ns, [0.3, 0.7]) AS kinds_ns,
-        quantile_cont(c.duration_ns, 0.9) - quantile_cont(c.duration_ns, 0.1) AS range_ns,
-        quantile_disc(c.duration_ns, [0.3, 0.5, 0.7]) FILTER (duty = 'update' AND NOT skips_update) AS updates_ns,
-        median(c.duration_ns) FILTER (duty <> 'update') AS short_ns,
-        median(c.duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
-        mad(c.duration_ns::DOUBLE) FILTER (duty <> 'update') + mad(c.duration_ns::DOUBLE) FILTER (duty = 'update') AS scatter_ns,
-        CASE
-            -- Between as many long steps as short ones, one odd step moves the median.
-            WHEN min(cycle) = 2 AND gap_ns > short_ns / 4 THEN if(
-                gap_ns > 10 * scatter_ns,
-                round(2 * (median(c.duration_ns) - short_ns) / gap_ns),
-                1 + sign(count(*) FILTER (duty = 'update') - count(*) / 2)
-            ) / 2
-            -- As when every other update holds a checkpoint.
-            WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            -- Where no optimizer tells them, kinds that are each steady need not be far apart.
-            WHEN count(c.phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(count(cycle) = 0 AND range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
-                THEN (median(c.duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
-        END AS median_place,
         count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
         AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts
     FROM _compared_steps AS c
@@ -87,6 +68,8 @@ judged AS (
         if(bool_and(lacks_markers), 'Neither run has', 'Run ' || min(run) FILTER (lacks_markers) || ' has no')
         || ' step markers, so a whole recording counts as one step' AS unmarked,
         'GPU records of run ' || min(run) FILTER (has_lost) || ' are lost, so its steps lack work. Record it again.' AS losses,
+        'Both runs have long and short steps, and the median is nearer the long ones in run ' || min(longer_run)
+        || '. Choose as many of each with --steps.' AS flip,
         CASE
             WHEN bool_or(is_candidate AND has_died)
                 THEN 'Run ' || min(run) FILTER (is_candidate) || ' ran out of memory, so its steps are not those of a working job.'
@@ -100,9 +83,7 @@ judged AS (
             WHEN max(skipped_frac) >= 0.5 AND min(skipped_frac) <= 0.5 AND min(skipped_frac) < max(skipped_frac)
                 THEN 'A loss scaler skips the update in ' || _percent_text(max(skipped_frac)) || ' of the steps of run '
                 || arg_max(run, skipped_frac) || ', which shortens them. Record later steps.'
-            WHEN min(median_place) <> max(median_place)
-                THEN 'Both runs have long and short steps, and the median is nearer the long ones in run ' || arg_max(run, median_place)
-                || '. Choose as many of each with --steps.'
+            WHEN NOT bool_or(are_runs_apart) THEN flip
             -- Only equal numbers of calls show that a recording is as many iterations as the other's step.
             WHEN bool_or(lacks_markers) AND coalesce(abs(min(call_ratio) - 1) > 0.02, max(steps) FILTER (NOT lacks_markers) > 1)
                 THEN unmarked || ', and may hold another number of iterations. Call profiler.step() after each, with a schedule, '
@@ -110,6 +91,7 @@ judged AS (
         END AS obstacle,
         [
             losses,
+            flip,
             unmarked || ', with any start-up.',
             min(serving_doubt),
             if(
@@ -155,6 +137,7 @@ judged AS (
             )
         ] AS notes
     FROM sides, _compared_work, _serving_doubts
+    LEFT JOIN _median_flips ON true
 )
 
 SELECT

@@ -35,7 +35,7 @@ courses AS (
     HAVING is_steady OR (jump IS NOT NULL AND run NOT IN (
         SELECT run FROM _outlier_claims
         UNION ALL
-        SELECT run FROM _turns SEMI JOIN _blame USING (run, code) WHERE lasting_from IS NOT NULL AND lasting_to IS NULL
+        SELECT run FROM _slow_spells SEMI JOIN _blame USING (run, code) WHERE NOT has_passed
         UNION ALL
         SELECT run FROM _job_steps SEMI JOIN ordered USING (run, capture, step) GROUP BY run HAVING count(*) FILTER (duty = 'forward') > 1
     ))

@@ -7,11 +7,15 @@ WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks W
 SELECT
     run, code,
     CASE
-        WHEN code = 'work_imbalance' THEN if(lasting_from IS NULL, 'Work is uneven: ', if(lasting_to IS NULL, 'A rank has slowed down: ', 'A rank was slow for a while: ')) || CASE kind
+        WHEN code = 'work_imbalance' THEN CASE
+            WHEN spell_ranks IS NULL THEN 'Work is uneven: '
+            WHEN has_passed OR lasting_from IS NULL THEN if(len(spell_ranks) = 1, 'A rank was', 'Some ranks were') || ' slow for a while: '
+            ELSE if(len(spell_ranks) = 1, 'A rank has', 'Some ranks have') || ' slowed down: '
+        END || CASE kind
             WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
             WHEN 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
             ELSE _span_text(label) || ' takes '
-        END || _duration(surplus_ns) || ' longer than the mean, '
+        END || _duration(coalesce(spell_ns, surplus_ns)) || ' longer than the mean, '
         ELSE CASE kind
             WHEN 'gc' THEN 'Garbage collection stops the host'
             WHEN 'gap' THEN 'The GPU stands still'
@@ -20,19 +24,21 @@ SELECT
         END || ' for ' || _duration(surplus_ns) || ', '
     END || CASE
         WHEN slower_ranks IS NOT NULL THEN 'on ' || _ranks_text(slower_ranks) || ' each time'
+        WHEN spell_ranks IS NOT NULL THEN 'most on ' || _ranks_text(spell_ranks)
         WHEN slow_ranks = 1 THEN 'most on rank ' || rank
         ELSE 'on changing ranks'
     END
     || coalesce(
-        ', in steps ' || lasting_from || '-' || lasting_to, ', from step ' || lasting_from || ' on', format(', in {} of {} steps', slow_steps, steps)
+        ', in steps ' || lasting_from || '-' || lasting_to, ', from step ' || lasting_from || ' on',
+        format(', in {} of {} steps', coalesce(spell_steps, slow_steps), steps)
     ) AS title,
     cost_ns, ranks,
     CASE
         WHEN _interruption_advice(label) IS NOT NULL THEN _interruption_advice(label) || ' '
-        WHEN lasting_to IS NOT NULL AND code = 'work_imbalance'
-            THEN 'Check what else its machine or one of its threads did then, such as an upload, and whether its batches were longer. '
-        WHEN lasting_from IS NOT NULL AND lasting_to IS NULL
-            THEN 'It may have slowed down for good: check its machine, and whether its input changed then. '
+        WHEN lasting_from IS NOT NULL AND NOT has_passed
+            THEN 'That may be for good: check the machine, and whether the input changed then. '
+        WHEN spell_ranks IS NOT NULL AND code = 'work_imbalance'
+            THEN 'Check what else the machine or another thread did then, such as an upload, and whether those batches were longer. '
         WHEN slower_ranks IS NOT NULL
             THEN 'It takes ' || _duration(excess_ns) || ' less on ' || _ranks_text(quicker_ranks) || ', so compare their '
             || 'input and machines. The cost is that of sharing the work evenly; making all as quick would gain more. '
@@ -72,5 +78,6 @@ SELECT
     whatif
 FROM _blame
 INNER JOIN _turns USING (run, code)
+LEFT JOIN _slow_spells USING (run, code)
 LEFT JOIN (SELECT *, 'work_imbalance' AS code FROM _steady_sides) USING (run, code)
 LEFT JOIN doubts USING (run);

@@ -23,7 +23,11 @@ SELECT DISTINCT ON (run, code) run, code, greatest(step_ns - floor_ns, 0) AS roo
 FROM (
     SELECT run, floor_ns, bound_text, unnest(codes || ['exposed_communication', 'low_bus_bandwidth']) AS code FROM floors
     UNION ALL
-    SELECT run, fed_ns, 'rank ' || busiest_rank || ' works for ' || _duration(fed_ns) || ' a step besides loading', 'input_starvation'
+    SELECT
+        run, fed_ns,
+        'rank ' || busiest_rank || ' works for ' || _duration(fed_ns) || ' a step besides loading'
+        || if(fed_ns > 1.1 * quick_ns, ' (others for ' || _duration(quick_ns) || ': fix that rank too)', ''),
+        'input_starvation'
     FROM _fed_pace
 )
 INNER JOIN (SELECT run, avg(duration_ns) AS step_ns FROM _chosen_steps GROUP BY run) USING (run)

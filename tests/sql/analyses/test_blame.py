@@ -83,6 +83,14 @@ SCENES = {
         [[[("encode", 30)]] * 2 + [[("decode", 60)]] * 2] * 4,
         *("stage_imbalance", [2, 3], 15, "other work"),
     ),
+    "spell_with_a_gap": (
+        [[USUAL, LONG if n in (2, 3, 4, 8) else USUAL] for n in range(11)],
+        *("work_imbalance", [1], 12, "most on rank 1, in 4 of 10 steps"),
+    ),
+    "spell_of_a_node": (
+        [[USUAL] * 2 + [LONG if 3 <= n <= 6 else USUAL] * 2 for n in range(11)],
+        *("work_imbalance", [2, 3], 12, "most on ranks 2-3, in steps 3-6"),
+    ),
     "barrier": ([[PAUSED, LONG, PAUSED]] * 4, "straggler", [1], 30, "forward"),
 }
 
@@ -131,7 +139,7 @@ def test_by_hand(tmp_path, name):
     assert found["cost_ns"] == pytest.approx(cost_ms * MS * US, rel=0.001)
     assert words in found["title"]
     slow = wh.analysis("stragglers").filter("is_straggler").select("rank").order("rank").fetchall()
-    assert [rank for (rank,) in slow] == (ranks if code != "host_stalls" else [])
+    assert [rank for (rank,) in slow] == (ranks if code in ("straggler", "stage_imbalance") else [])
     replayed = json.loads(
         cli("whatif", "-w", wh.path, *found["whatif"].split(), "--format", "json").out
     )
@@ -496,3 +504,19 @@ def test_evening_out_stages_leaves_a_slow_link_as_it_is(tmp_path):
     assert len({row["role"] for row in records(warehouse.analysis("rank_roles"))}) == 2
     for row in records(warehouse.analysis("whatif", even_stages=True)):
         assert row["predicted_ns"] == row["measured_ns"]
+
+
+def test_a_peers_rare_stall_does_not_hide_what_a_straggler_is_slow_in(tmp_path):
+    def loading(ms):
+        return [("data_load", ms), *USUAL]
+
+    steps = [[loading(31), loading(250 if n % 8 == 5 else 1)] for n in range(16)]
+    found = by_code(load_ranks(tmp_path, *lockstep(*steps)))["straggler"]
+    assert found["title"].endswith("30.0 ms a step slower than its peers, in data_load")
+
+
+def test_a_loader_that_delivers_as_a_peer_arrives_is_no_barrier(tmp_path):
+    steps = [[[("log", 59.5), ("data_load", 0.5), *USUAL], [("data_load", 60), *USUAL]]] * 6
+    warehouse = load_ranks(tmp_path, *lockstep(*steps))
+    assert "straggler" not in by_code(warehouse)
+    assert records(warehouse.analysis("inferred_waits")) == []

@@ -231,3 +231,26 @@ def test_an_evaluations_loader_does_not_pace_the_other_steps(tmp_path, own_fetch
     assert "mostly in predict" in first["advice"] and "workers" not in first["advice"]
     assert second["cost_ns"] == (40 + own_fetches) * MS
     assert "in 2 steps with far more batches" in second["advice"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "is_told"),
+    [
+        ([60, 90, 60, 90, 60, 90, 60, 60, 90], [90] * 7 + [60] * 2, 2, True),
+        ([60, 90, 60], [90, 60, 90], 2, True),
+        ([90] * 7 + [60] * 2, [84, 126, 84, 126, 84, 126, 84, 84, 126], 2, True),
+        ([60, 90, 60], [150, 100, 150], 1, False),  # One odd step each, and no length in common.
+        ([60, 90] * 3 + [60], [150, 100] * 3 + [150], 1, True),
+        ([90, 60] * 3 + [90], [95, 145] * 3 + [95], 2, True),
+        ([60, 60, 60, 100], [60, 60, 60, 40], 0, False),
+    ],
+)
+def test_a_gate_does_not_judge_by_how_many_long_steps_were_drawn(
+    tmp_path, before, after, status, is_told
+):
+    for run, lengths in (("before", before), ("after", after)):
+        steps = [[("forward", ms)] for ms in [max(lengths), *lengths]]
+        warehouse = load_ranks(tmp_path, job(*steps), run=run)
+    result = cli("diff", "before", "after", "--fail-over", 10, "-w", warehouse.path)
+    said = " ".join(result.err.split())
+    assert (result.status, "long and short steps" in said) == (status, is_told)
