@@ -1,6 +1,7 @@
 """Worker processes for readers that hold the GIL. Those of loky need no main guard."""
 
 import atexit
+import multiprocessing
 import sys
 import threading
 from collections.abc import Callable
@@ -25,6 +26,9 @@ _retry = threading.Lock()
 def in_process(jobs: int, function: Callable[..., Result], *arguments: object) -> Result:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
+    # A worker of Dask or of a Pool is a daemon, which may have no children lest they be left
+    # behind. These end by themselves.
+    multiprocessing.current_process().daemon = False
     pools = _pools()
     # A file that crashes a worker takes its neighbours along, so each gets a second try alone.
     for turn, size in ((nullcontext(), jobs), (_retry, 0)):

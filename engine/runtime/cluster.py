@@ -1,6 +1,5 @@
 """Running tasks on a Dask cluster whose workers share our file system."""
 
-import multiprocessing
 import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -88,6 +87,4 @@ def _run(
                 f"{worker} cannot see {path}. Put the inputs and the warehouse on a file system "
                 "that every worker has at the same path."
             )
-    # Dask marks its workers as daemons, which may not start the process that unpickles dumps.
-    multiprocessing.current_process().daemon = False
     return function(*arguments)

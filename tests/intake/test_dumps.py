@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import multiprocessing
 import os
 import pickle
 import random
@@ -261,3 +262,15 @@ def test_names_that_can_be_read_two_ways_are_refused(tmp_path):
     files = {f"dump_{rank}_{3 - rank}_a.json": each for rank, each in stuck(4, 2).items()}
     with pytest.raises(TracelakeError, match="do not show which number is the rank"):
         loaded(tmp_path, files)
+
+
+def _ranks_with_dumps(folder):
+    warehouse = load(FIXTURES / "dumps/cascade/pickle", folder)
+    return len(records(warehouse.sql("FROM sources")))
+
+
+def test_pickles_are_read_in_a_worker_of_a_pool(tmp_path):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(_ranks_with_dumps, [tmp_path]) == 4
+        pool.close()
+        pool.join()
