@@ -32,6 +32,9 @@ CREATE MACRO _is_optimizer_frame(frame) AS regexp_matches(frame, 'optimizer\.py:
 
 CREATE MACRO _makes_optimizer_state(frames) AS regexp_matches(frames[1], 'optim[/\\]\w+\.py:\d+ in _init_group$');
 
+-- cuDNN's search for an algorithm asks again for half of a workspace that it did not get.
+CREATE MACRO _tries_workspace(frame) AS contains(frame, 'generate_and_filter_plans');
+
 CREATE MACRO _is_autograd_frame(frame) AS contains(frame, 'torch::autograd::Engine::');
 
 -- `MmBackward0`, `AccumulateGrad` and the like, from the C++ frame that runs one.

@@ -56,7 +56,8 @@ settings AS (
         trace_id,
         bool_or(is_expandable) OR any_value(stated ->> 'expandable_segments') = 'true' AS is_expandable,
         any_value(try_cast(stated ->> 'max_split_size' AS BIGINT)) > 0 AS limits_splits,
-        sum(size_bytes) FILTER (pool <> '0,0' AND state = 'inactive') AS pooled_bytes
+        sum(size_bytes) FILTER (pool <> '0,0' AND state = 'inactive') AS pooled_bytes,
+        count(DISTINCT pool) FILTER (pool <> '0,0') AS pools
     FROM told
     LEFT JOIN allocator_blocks USING (trace_id, device)
     LEFT JOIN (SELECT trace_id, value AS stated FROM trace_metadata WHERE key = 'allocator_settings') USING (trace_id)
@@ -65,24 +66,6 @@ settings AS (
 
 peers AS (
     SELECT run, quantile_disc(peak_reserved_bytes, 0.5) AS peers_reserved_bytes FROM _fullest_snapshots ANTI JOIN told USING (run, rank) GROUP BY run
-),
-
--- Where a site hardly grows, what it held before has leaked only as far as its number of tensors accounts for that.
-leaks AS (
-    SELECT run, rank, device, arg_max(call_site, (site_bytes, call_site)) AS leak, max(site_bytes) AS leaked_bytes
-    FROM (
-        SELECT
-            *,
-            if(
-                growth_bytes >= last_bytes / 1000, last_bytes,
-                least(last_bytes, greatest(growth_bytes, point_growth_bytes::HUGEINT * tensors))
-            ) AS site_bytes
-        FROM memory_growth_v1
-        LEFT JOIN (
-            SELECT trace_id, device, holder AS call_site, sum(allocations) AS tensors FROM _snapshot_holdings WHERE is_failure GROUP BY ALL
-        ) USING (trace_id, device, call_site)
-    )
-    GROUP BY ALL
 )
 
 SELECT
@@ -94,7 +77,12 @@ SELECT
     || ') asking for ' || _size(requested_bytes) || ' at '
     || _short_site(call_site)
     || if(len(ranks) > 1, ', as did ' || _ranks_text(list_filter(ranks, lambda r: r <> rank)), '')
-    || CASE WHEN was_caught THEN '; the job caught it and went on' WHEN was_outlived THEN '; the job went on, or was started again' ELSE '' END AS title,
+    || CASE
+        WHEN is_tolerated THEN '; PyTorch catches that, and gives cuDNN a smaller workspace'
+        WHEN was_caught THEN '; the job caught it and went on'
+        WHEN was_outlived THEN '; the job went on, or was started again'
+        ELSE ''
+    END AS title,
     ranks,
     concat_ws(
         ' ',
@@ -103,16 +91,7 @@ SELECT
         || ' more was reserved but unused' || coalesce(', and ' || _size(free_bytes) || ' was free', '') || '.',
         'Whatever the GPU has beyond these ' || _size(within_reach_bytes) || ' was held outside this allocator.',
         'The largest holders: ' || largest || '.',
-        CASE
-            WHEN leaked_bytes >= greatest(requested_bytes, allocated_bytes - earlier_peak_bytes)
-                THEN 'What ' || _short_site(leak) || ' holds keeps growing: fix that first.'
-            WHEN kept_bytes >= greatest(requested_bytes, allocated_bytes / 10)
-                THEN _size(kept_bytes) || ' is from ' || passes || ' earlier calls of modules, with no backward pass. If those '
-                || 'are not to be trained on, as in an evaluation, run them under torch.no_grad(), and keep only .item() of a loss.'
-            WHEN allocated_bytes >= 1.5 * earlier_peak_bytes OR leaked_bytes >= requested_bytes
-                THEN 'Earlier steps peaked at ' || _size(earlier_peak_bytes) || ', so first find what differs here, such as '
-                || 'a longer batch, or an evaluation that keeps its graphs.'
-        END,
+        filler_text,
         CASE
             WHEN most_reserved_bytes - within_reach_bytes >= greatest(requested_bytes, most_reserved_bytes / 20)
                 THEN 'Earlier it could reserve ' || _size(most_reserved_bytes) || ', so another process or library has '
@@ -123,12 +102,16 @@ SELECT
             WHEN requested_bytes > within_reach_bytes AND reserved_bytes < free_bytes AND requested_bytes < 1e9
                 THEN 'The request is small for a GPU, and this process held next to nothing, so another probably holds the '
                 || 'memory: check nvidia-smi.'
+            WHEN is_piled_up AND had_room IS NOT true THEN NULL
             WHEN cause = 'capacity' AND requested_bytes > reserved_bytes + free_bytes
                 THEN 'The request alone is more than the device can give: check that tensor''s shape, or compute it in chunks.'
             WHEN cause = 'capacity'
                 THEN 'No setting of the allocator can help. Shrink the largest holders: a smaller batch or checkpointing '
                 || 'for activations, sharding or lower precision for weights and optimizer state.'
             WHEN had_room THEN 'The device had room, so look for a limit from set_per_process_memory_fraction.'
+            WHEN 2 * pooled_bytes > unused_bytes AND pools = 1
+                THEN 'Most of the unused memory is in one private pool, as of a CUDA graph, which needs it for replays. Free '
+                || 'the graph before this, or capture a smaller one.'
             WHEN 2 * pooled_bytes > unused_bytes
                 THEN 'Most of the unused memory is in private pools, such as those of CUDA graphs: let graphs share one, or capture fewer.'
             WHEN is_nearly_full
@@ -146,6 +129,5 @@ INNER JOIN doubts USING (run)
 LEFT JOIN holders USING (trace_id, device)
 LEFT JOIN settings USING (trace_id)
 LEFT JOIN _before_failures USING (run, rank, trace_id, device)
-LEFT JOIN _kept_passes USING (run, rank, trace_id, device)
-LEFT JOIN peers USING (run)
-LEFT JOIN leaks USING (run, rank, device);
+INNER JOIN _failure_fillers USING (run, rank, device)
+LEFT JOIN peers USING (run);

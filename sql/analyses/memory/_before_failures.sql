@@ -8,16 +8,12 @@
 -- column: device INTEGER GPU index on that rank's host.
 -- column: most_reserved_bytes BIGINT The most that the allocator had held.
 -- column: earlier_peak_bytes BIGINT The highest peak of the steps that ended, if two did.
-WITH failures AS (
-    SELECT trace_id, device, max(event_id) AS failure_id FROM _snapshot_levels WHERE change_bytes IS NULL GROUP BY ALL
-),
-
-peaks AS (
+WITH peaks AS (
     SELECT
         l.run, l.rank, l.trace_id, l.device, s.point,
         max(allocated_bytes) AS peak_bytes, max(reserved_bytes) AS reserved_bytes,
         point IS NOT NULL AND bool_and(change_bytes IS NOT NULL) AS has_ended
-    FROM (SELECT * FROM _snapshot_levels INNER JOIN failures USING (trace_id, device) WHERE event_id <= failure_id) AS l
+    FROM (SELECT * FROM _snapshot_levels INNER JOIN _failure_points USING (run, rank, trace_id, device) WHERE event_id <= failure_id) AS l
     ASOF LEFT JOIN _snapshot_steps AS s ON l.trace_id = s.trace_id AND l.device = s.device AND l.event_id >= s.record_id
     GROUP BY l.run, l.rank, l.trace_id, l.device, s.point
 )

@@ -8,13 +8,14 @@
 -- column: device INTEGER GPU index on that rank's host.
 -- column: passes BIGINT How many of them, apart from the last, have left tensors.
 -- column: kept_bytes DOUBLE The size of those.
+-- column: keeps_graphs BOOLEAN Whether each left more than the few that a module returns.
 WITH made AS (
     SELECT
         run, rank, trace_id, device, born_id, size_bytes, stack_id, part, coalesce(died_id > failure_id, true) AS is_held,
         lag(part) OVER (own ORDER BY born_id) IS DISTINCT FROM part AS opens,
         max(born_id) FILTER (stack_id IS NULL OR part IN ('backward', 'optimizer')) OVER own AS trained_id
     FROM _lifetimes
-    INNER JOIN (SELECT trace_id, device, max(event_id) AS failure_id FROM oom_events_v1 GROUP BY ALL) USING (trace_id, device)
+    INNER JOIN _failure_points USING (run, rank, trace_id, device)
     LEFT JOIN (SELECT trace_id, stack_id, part FROM _snapshot_stacks) USING (trace_id, stack_id)
     WHERE born_id BETWEEN 0 AND failure_id
     WINDOW own AS (PARTITION BY trace_id, device)
@@ -26,9 +27,19 @@ untrained AS (
     QUALIFY coalesce(min(born_id) OVER (PARTITION BY trace_id, device, stack_id) > trained_id, true)
 ),
 
-numbered AS (SELECT *, sum(opens::INTEGER) OVER (PARTITION BY trace_id, device ORDER BY born_id) AS pass FROM untrained)
+numbered AS (SELECT *, sum(opens::INTEGER) OVER (PARTITION BY trace_id, device ORDER BY born_id) AS pass FROM untrained),
 
-SELECT run, rank, trace_id, device, count(DISTINCT pass) AS passes, sum(size_bytes)::DOUBLE AS kept_bytes
-FROM (FROM numbered QUALIFY is_held AND pass < max(pass) OVER (PARTITION BY trace_id, device))
-GROUP BY ALL
-HAVING passes >= 2;
+placed AS (
+    SELECT *, max(pass) OVER own AS last_pass, max(pass) OVER own_stack = last_pass AS is_called_again
+    FROM numbered
+    WINDOW own AS (PARTITION BY trace_id, device), own_stack AS (PARTITION BY trace_id, device, stack_id)
+)
+
+SELECT
+    run, rank, trace_id, device,
+    count(DISTINCT pass) AS passes, sum(size_bytes)::DOUBLE AS kept_bytes, count(*) > 4 * passes AS keeps_graphs
+FROM placed
+WHERE is_held AND pass < last_pass
+GROUP BY run, rank, trace_id, device
+-- A variable for the loss keeps one graph until the next is whole.
+HAVING passes >= 2 OR (keeps_graphs AND bool_or(is_called_again AND trained_id IS NOT NULL));

@@ -32,12 +32,20 @@ afterwards AS (
     LEFT JOIN (SELECT trace_id, stack_id, part FROM _snapshot_stacks) USING (trace_id, stack_id)
     WHERE born_id > event_id
     GROUP BY ALL
+),
+
+tolerated AS (
+    SELECT trace_id, record_id AS event_id, true AS is_tolerated
+    FROM allocator_records
+    SEMI JOIN (FROM _snapshot_stacks WHERE may_fail) USING (trace_id, stack_id)
+    WHERE action = 'oom'
 )
 
 SELECT
     * EXCLUDE (stepped_ns, has_worked, has_run_model),
-    coalesce((later_steps >= 2 AND has_worked) OR has_run_model OR stepped_ns > at_ns, false) AS was_caught,
+    coalesce((later_steps >= 2 AND has_worked) OR has_run_model OR stepped_ns > at_ns OR is_tolerated, false) AS was_caught,
     was_caught OR (trace_id, event_id) IN (SELECT trace_id, event_id FROM _outlived_failures) AS was_outlived
 FROM failures
 LEFT JOIN stepped USING (trace_id)
+LEFT JOIN tolerated USING (trace_id, event_id)
 LEFT JOIN afterwards USING (trace_id, device);

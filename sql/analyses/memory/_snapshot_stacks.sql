@@ -10,6 +10,7 @@
 -- column: call_site VARCHAR The first frame outside PyTorch, else the node of the backward pass.
 -- column: frames VARCHAR[] Its Python frames, innermost first; all its frames if it has none.
 -- column: part VARCHAR `backward`, `optimizer` or `module`; NULL for any other.
+-- column: may_fail BOOLEAN Whether PyTorch itself catches a failure there.
 WITH written AS (
     SELECT run, rank, trace_id, stack_id, _frames_text(frames) AS whole FROM allocator_stacks
 ),
@@ -33,5 +34,6 @@ SELECT
         WHEN is_in_engine OR len(own) = 0 OR regexp_matches(python[-1], 'autograd|checkpoint\.py') THEN 'backward'
         WHEN len(list_filter(python, lambda f: _is_optimizer_frame(f))) > 0 THEN 'optimizer'
         WHEN len(list_filter(python, lambda f: _is_module_call_frame(f))) > 0 THEN 'module'
-    END AS part
+    END AS part,
+    len(list_filter(whole, lambda f: _tries_workspace(f))) > 0 AS may_fail
 FROM sorted;

@@ -5,6 +5,8 @@
 -- grain: run, trace_id, event_id
 -- caveat: A failure that is in the history of several snapshots is listed once, if they have times.
 -- caveat: Bytes are as requested, so the rounding of blocks counts as reserved but unused.
+-- caveat: A limit from `set_per_process_memory_fraction` is not recorded. A failure at it is `fragmentation`, with
+--   more `free_bytes` than were requested.
 -- empty: No memory snapshot records a failed allocation. The history must be on before it fails, and
 --   the snapshot be taken after.
 -- column: run VARCHAR Run name.

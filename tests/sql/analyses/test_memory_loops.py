@@ -1,5 +1,7 @@
 """Leaks and failures in simulated loops that are more than forward, backward and one optimizer."""
 
+import pickle
+import re
 from random import Random
 
 import pytest
@@ -172,3 +174,62 @@ def test_a_rank_that_cannot_reserve_what_its_peers_do_shares_its_gpu(tmp_path):
 def test_a_first_small_request_that_fails_points_at_another_process(tmp_path, mib, advice):
     memory = exhaust(Allocator(100 * MIB), lambda m: m.allocate(mib * MIB, in_loop(1)))
     assert advice in failure(tmp_path, memory)["advice"]
+
+
+def keeping_the_last_graph(memory):
+    held = []
+    while True:
+        previous, held = held, forward(memory, caller=2, mib=25)
+        release(memory, previous)
+
+
+def keeping_outputs(memory):
+    while True:
+        release(memory, forward(memory, caller=2, mib=4)[:-1])
+
+
+def concatenating(memory):
+    held = []
+    for count in range(1, 99):
+        release(memory, forward(memory, caller=2, mib=1))
+        previous, held = held, [memory.allocate(20 * count * MIB, in_loop(70))]
+        release(memory, previous)
+
+
+def lengthening(memory):
+    for count in range(1, 99):
+        release(memory, [memory.allocate(20 * count * MIB, in_loop(70 + n)) for n in range(2)])
+
+
+@pytest.mark.parametrize(
+    ("work", "said", "unsaid"),
+    [
+        (keeping_the_last_graph, "from 1 earlier call of modules", "to the host"),
+        (keeping_outputs, "move the outputs to the host", "no_grad|smaller batch|expandable"),
+        (concatenating, "train.py:70 in main is replaced by a larger", "smaller batch|expandable"),
+        (lengthening, "Earlier steps peaked", "is replaced"),
+    ],
+)
+def test_an_evaluation_is_told_what_it_keeps(tmp_path, work, said, unsaid):
+    advice = failure(tmp_path, exhaust(steps(Allocator(500 * MIB), 5), work))["advice"]
+    assert said in advice and not re.search(unsaid, advice)
+
+
+def test_a_workspace_that_cudnn_can_do_without_is_not_fatal(tmp_path):
+    stack = [frame("??", 0, "at::native::generate_and_filter_plans(cudnnContext*)"), *in_model(1)]
+    memory = exhaust(steps(Allocator(500 * MIB), 2), lambda m: m.allocate(600 * MIB, stack))
+    found = failure(tmp_path, memory)
+    assert found["severity"] == "low" and "PyTorch catches that" in found["title"]
+
+
+@pytest.mark.parametrize(("pools", "advice"), [(1, "in one private pool"), (2, "share one")])
+def test_graphs_can_share_a_pool_only_if_they_have_several(tmp_path, pools, advice):
+    memory = Allocator(500 * MIB)
+    for block in [memory.allocate(120 * MIB, in_loop(3)) for _ in range(4)]:
+        release(memory, [block])
+        memory.allocate(70 * MIB, in_loop(4))
+    snapshot = exhaust(memory, lambda m: m.allocate(100 * MIB, in_loop(6))).snapshot()
+    for number, segment in enumerate(snapshot["segments"]):
+        segment["segment_pool_id"] = (0, 1 + number % pools)
+    (tmp_path / "rank0.pickle").write_bytes(pickle.dumps(snapshot))
+    assert advice in by_code(load(tmp_path / "rank0.pickle", tmp_path))["out_of_memory"]["advice"]
