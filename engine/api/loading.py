@@ -19,6 +19,9 @@ class StrictError(TracelakeError):
         super().__init__(message)
         self.warehouse = warehouse
 
+    def __reduce__(self) -> tuple[type["StrictError"], tuple[str, Warehouse]]:
+        return type(self), (str(self), self.warehouse)
+
 
 def ingest(
     paths: PathLike | Iterable[PathLike],

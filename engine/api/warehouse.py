@@ -73,6 +73,14 @@ class Warehouse:
         self._follow_edits()
         return self._last_queries
 
+    def __getstate__(self) -> tuple[PathLike, Reference, Resources, str | None]:
+        return self._layout.url or self.path, self._reference, self._resources, self._ingested_run
+
+    def __setstate__(self, state: tuple[PathLike, Reference, Resources, str | None]) -> None:
+        path, self._reference, self._resources, self._ingested_run = state
+        self._layout = Layout(path)
+        self._connect(self._reference._catalog)
+
     def __repr__(self) -> str:
         runs = counted(len(self._layout.read().runs), "run")
         return f"<tracelake.Warehouse {self._layout.url or self.path}: {runs}>"

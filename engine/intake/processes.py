@@ -5,9 +5,10 @@ import multiprocessing
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from ..runtime.errors import TracelakeError
 from ..runtime.per_process import per_process
 from .limits import Unusable
 
@@ -24,29 +25,55 @@ _retry = threading.Lock()
 
 
 def in_process(jobs: int, function: Callable[..., Result], *arguments: object) -> Result:
+    from loky import BrokenProcessPool
+
+    # A file that crashes a worker takes its neighbours along, so each gets a second try alone.
+    with suppress(BrokenProcessPool):
+        return _in_pool(jobs, function, *arguments)
+    with _retry:
+        with suppress(BrokenProcessPool):
+            return _in_pool(0, function, *arguments)
+        try:
+            _in_pool(0, int)
+        except BrokenProcessPool as error:
+            raise TracelakeError(
+                f"Cannot start {sys.executable} to read dumps and snapshots. Install tracelake "
+                "for it, or put it on PYTHONPATH: a change to sys.path is not enough."
+            ) from error
+    raise Unusable("crashed_reader", "Not loaded: it crashed its reader. Export it again.")
+
+
+def dismiss_in_worker() -> None:
+    """Another program's worker would wait for ours at its exit, or be ended and leave them."""
+    if multiprocessing.parent_process():
+        with _choosing:
+            pools = [_pools().pop(size) for size in list(_pools())]
+        for pool in pools:
+            pool.shutdown()
+
+
+def _in_pool(size: int, function: Callable[..., Result], *arguments: object) -> Result:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     # A worker of Dask or of a Pool is a daemon, which may have no children lest they be left
     # behind. These end by themselves.
     multiprocessing.current_process().daemon = False
     pools = _pools()
-    # A file that crashes a worker takes its neighbours along, so each gets a second try alone.
-    for turn, size in ((nullcontext(), jobs), (_retry, 0)):
-        with turn:
-            with _choosing:
-                if size not in pools:
-                    pools[size] = ProcessPoolExecutor(
-                        size or 1, timeout=_IDLE_WORKER_SECONDS, initializer=_start_worker
-                    )
-                pool = pools[size]
-            try:
-                result: Result = pool.submit(function, *arguments).result()
-                return result
-            except BrokenProcessPool:
-                with _choosing:
-                    if pools.get(size) is pool:
-                        del pools[size]
-    raise Unusable("crashed_reader", "Not loaded: it crashed its reader. Export it again.")
+    try:
+        with _choosing:
+            if size not in pools:
+                pools[size] = ProcessPoolExecutor(
+                    size or 1, timeout=_IDLE_WORKER_SECONDS, initializer=_start_worker
+                )
+            pool = pools[size]
+            future = pool.submit(function, *arguments)
+        result: Result = future.result()
+    except BrokenProcessPool:
+        with _choosing:
+            if pools.get(size) is pool:
+                del pools[size]
+        raise
+    return result
 
 
 def _start_worker() -> None:

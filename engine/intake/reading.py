@@ -8,6 +8,7 @@ from pathlib import Path
 from ..runtime import cluster
 from ..runtime.resources import Resources
 from ..warehouse.manifest import Source
+from .processes import dismiss_in_worker
 from .staging import read_source
 from .workshop import Order, Workshop
 
@@ -18,9 +19,12 @@ def read_all(
 ) -> Iterator[Iterator[Source]]:
     """The sources in the order given, so that the same files always give the same warehouse."""
     if resources.scheduler is None:
-        with Workshop(resources, on_read) as workshop:
-            futures = [workshop.pool.submit(read_source, order, workshop) for order in orders]
-            yield (future.result() for future in futures)
+        try:
+            with Workshop(resources, on_read) as workshop:
+                futures = [workshop.pool.submit(read_source, order, workshop) for order in orders]
+                yield (future.result() for future in futures)
+        finally:
+            dismiss_in_worker()
         return
     with cluster.connect(resources.scheduler) as workers:
         futures = []

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import duckdb
 
 from .errors import TracelakeError
-from .per_process import per_process
+from .per_process import kept_by_children, per_process
 
 Connection: TypeAlias = duckdb.DuckDBPyConnection
 Relation: TypeAlias = duckdb.DuckDBPyRelation
@@ -57,7 +57,7 @@ def _open() -> Connection:
         "temp_directory": str(spill),
         "threads": 1,
     }
-    return duckdb.connect(config=config)
+    return kept_by_children(duckdb.connect(config=config))
 
 
 @per_process
@@ -72,7 +72,7 @@ def scratch(statements: Iterable[str] = ()) -> Connection:
 
 def cursor(database: Connection, statements: Iterable[str] = ()) -> Connection:
     """A cursor with its own temporary views, macros and variables."""
-    result = database.cursor()
+    result = kept_by_children(database.cursor())
     result.execute("SET enable_progress_bar = false")
     for statement in statements:
         result.execute(statement)

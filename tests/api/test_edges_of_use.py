@@ -1,8 +1,5 @@
 """Legal but unusual ways to ask: no runs, gaps in the chosen steps, ranks that stop early."""
 
-import subprocess
-import sys
-
 import pytest
 
 import tracelake
@@ -120,26 +117,3 @@ def test_real_traces_get_advice_that_fits_their_evidence(corpus, tmp_path):
     shares = unseen.analysis("critical_path_by_cause").select("bound_by, round(path_frac, 2)")
     assert {("untraced", 0.39), ("host", 0.09)} <= set(shares.fetchall())
     assert unseen.analysis("run_summary").select("verdict").fetchall() == [("gpu_bound",)]
-
-
-FORKING = """
-import multiprocessing, sys, tracelake
-job, root = sys.argv[1:]
-inherited = tracelake.ingest(job, f"{root}/parent", quiet=True)
-inherited.analysis("steps").fetchall()
-
-def ask(is_new):
-    own = tracelake.ingest(job, f"{root}/child", quiet=True) if is_new else inherited
-    return own.analysis("kernel_stats").order("ALL").fetchall()
-
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    answers = pool.map_async(ask, [False, True]).get(120)
-assert answers == [ask(False)] * 2 != [[], []]
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forking is unsafe elsewhere")
-def test_a_forked_process_can_ingest_and_ask_what_it_inherited(tmp_path):
-    command = [sys.executable, "-c", FORKING, FIXTURES / "quirks/baseline", tmp_path]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from tests.support import cli, kernel, load_ranks
+from tracelake.outputs.terminal import progress
 from tracelake.query import builder
 from tracelake.runtime import duck
 
@@ -116,6 +117,6 @@ def test_many_rows_are_handed_over_as_few_are():
 
 def test_a_terminal_sees_progress_unless_asked_for_quiet(tmp_path, wh, monkeypatch):
     monkeypatch.setattr(builder, "SMALL_RECORDS", 0)
-    monkeypatch.setitem(sys.modules, "ipykernel", None)  # A notebook counts as a terminal.
+    monkeypatch.setattr(progress, "is_terminal", lambda _: True)
     assert "Computing" in cli("show", "steps", "-w", wh.path).err
     assert "Computing" not in cli("analyze", tmp_path / "job", "-w", wh.path, "--quiet").err

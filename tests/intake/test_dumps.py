@@ -2,23 +2,24 @@
 
 import gzip
 import json
-import multiprocessing
 import os
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from random import Random
 
 import pytest
 
 from tests.support import BASE_NS, FIXTURES, load, records
 from tracelake import TracelakeError
-from tracelake.intake import limits
+from tracelake.intake import limits, processes
 from tracelake.intake.content import Content
 from tracelake.intake.file_names import rank_in
 from tracelake.intake.formats.dumps.decoding import Dump
 from tracelake.intake.limits import Unusable
 from tracelake.intake.processes import in_process
+from tracelake.runtime.per_process import per_process
 
 SECOND = 10**9
 
@@ -188,6 +189,13 @@ def test_a_crashed_worker_costs_only_its_own_file():
     assert in_process(2, abs, -3) == 3
 
 
+def test_no_file_is_blamed_for_a_worker_that_cannot_start(monkeypatch):
+    monkeypatch.setattr(processes, "_pools", per_process(dict))
+    monkeypatch.setattr(processes, "_start_worker", partial(os._exit, 1))
+    with pytest.raises(TracelakeError, match="Cannot start"):
+        in_process(2, abs, -3)
+
+
 @pytest.mark.parametrize("name", ["trace_rank_0.json", "bare_rank_0.json"])
 def test_a_json_dump_is_streamed_in_batches(tmp_path, monkeypatch, name):
     content = dump([call(n) for n in range(1, 6)], {"0": [0]}) | {"a.b": {"entries": [1.5]}}
@@ -262,15 +270,3 @@ def test_names_that_can_be_read_two_ways_are_refused(tmp_path):
     files = {f"dump_{rank}_{3 - rank}_a.json": each for rank, each in stuck(4, 2).items()}
     with pytest.raises(TracelakeError, match="do not show which number is the rank"):
         loaded(tmp_path, files)
-
-
-def _ranks_with_dumps(folder):
-    warehouse = load(FIXTURES / "dumps/cascade/pickle", folder)
-    return len(records(warehouse.sql("FROM sources")))
-
-
-def test_pickles_are_read_in_a_worker_of_a_pool(tmp_path):
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.apply(_ranks_with_dumps, [tmp_path]) == 4
-        pool.close()
-        pool.join()

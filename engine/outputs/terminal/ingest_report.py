@@ -8,7 +8,7 @@ from ...intake.pipeline import Outcome
 from ...runtime.duck import Row
 from ...runtime.text import counted, numbered
 from ..cells import printable
-from .screen import paragraph, tell
+from .screen import is_terminal, paragraph, tell
 
 _MOST_LINES = 10
 _MOST_NAMES = 3
@@ -26,7 +26,7 @@ def print_outcome(outcome: Outcome, warehouse: Path) -> None:
     ranks = f"{numbered('rank', run.ranks())}, " if run.ranks() else ""
     tell(printable(f"Run {run.name}: {done}; {ranks}{rows}, in {_near(warehouse)}"))
     for line in summarise(outcome.problems, Path(run.place)):
-        tell(paragraph(line, hanging="  ") if sys.stderr.isatty() else printable(line))
+        tell(paragraph(line, hanging="  ") if is_terminal(sys.stderr) else printable(line))
 
 
 def summarise(problems: list[Row], place: Path) -> list[str]:

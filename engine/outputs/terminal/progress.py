@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .screen import is_terminal
+
 
 @contextmanager
 def reading(*, is_shown: bool) -> Iterator[Callable[[int, int], None]]:
@@ -21,7 +23,8 @@ def computing(results: int, *, is_shown: bool = True) -> Iterator[Callable[[], N
 
 @contextmanager
 def _bar(title: str, *, is_shown: bool, is_in_bytes: bool) -> Iterator[Callable[[int, int], None]]:
-    if not (is_shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    if not (is_shown and (is_terminal(sys.stderr) or is_notebook)):
         yield lambda _count, _total: None
         return
     from rich import progress

@@ -27,6 +27,11 @@ def fits(text: str) -> bool:
     return len(text.splitlines()) < shutil.get_terminal_size((160, sys.maxsize)).lines
 
 
+def is_terminal(stream: object) -> bool:
+    """Training scripts often replace a stream with a logger that can only write and flush."""
+    return bool(getattr(stream, "isatty", bool)())
+
+
 def tell(message: str) -> None:
     """A message on standard error."""
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
@@ -34,7 +39,7 @@ def tell(message: str) -> None:
 
 def heading(text: str) -> str:
     text = printable(text)
-    return f"\x1b[1m{text}\x1b[0m" if sys.stdout.isatty() else text
+    return f"\x1b[1m{text}\x1b[0m" if is_terminal(sys.stdout) else text
 
 
 def paragraph(text: str, indent: str = "", hanging: str | None = None) -> str:
