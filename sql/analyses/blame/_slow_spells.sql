@@ -10,7 +10,7 @@
 -- column: spell_steps BIGINT The steps in which one is slow.
 -- column: spell_ns DOUBLE The median surplus in those.
 -- column: lasting_from BIGINT The first of those, if they are all in a row.
--- column: has_passed BOOLEAN Whether the ranks are quick again at the end.
+-- column: has_passed BOOLEAN Whether one of the last three steps is quick again.
 -- column: lasting_to BIGINT The last of the steps in a row, if so.
 WITH measures AS (
     SELECT
@@ -37,18 +37,24 @@ judged AS (
 ),
 
 lasting AS (
-    SELECT run, role, rank, peers
-    FROM (SELECT *, sum(is_slow::INTEGER) OVER (PARTITION BY run, rank ORDER BY place RANGE 2 PRECEDING) AS in_a_row FROM judged)
+    SELECT run, role, rank, peers, max(held_ns) FILTER (in_a_row = 3) AS excess_ns
+    FROM (
+        SELECT *, sum(is_slow::INTEGER) OVER three AS in_a_row, min(time_ns - usual_ns) OVER three AS held_ns
+        FROM judged
+        WINDOW three AS (PARTITION BY run, rank ORDER BY place RANGE 2 PRECEDING)
+    )
     GROUP BY run, role, rank, peers
-    HAVING max(in_a_row) = 3 AND count(*) FILTER (NOT is_slow) >= 2
-    QUALIFY 2 * count(*) OVER (PARTITION BY run, role) <= peers
+    HAVING excess_ns IS NOT NULL AND count(*) FILTER (NOT is_slow) >= 2
+    QUALIFY 2 * excess_ns >= max(excess_ns) OVER (PARTITION BY run, role)
 ),
 
 slow AS (
     SELECT run, capture, step, rank, place, last_place, list(rank) OVER (PARTITION BY run, place) AS ranks
     FROM judged
-    SEMI JOIN lasting USING (run, rank)
-    WHERE is_slow
+    INNER JOIN (
+        SELECT run, rank, excess_ns FROM lasting QUALIFY 2 * count(*) OVER (PARTITION BY run, role) <= peers
+    ) USING (run, rank)
+    WHERE is_slow AND 3 * (time_ns - usual_ns) >= excess_ns
 )
 
 SELECT
@@ -57,10 +63,12 @@ SELECT
     count(place) AS spell_steps,
     median(surplus_ns) FILTER (place IS NOT NULL) AS spell_ns,
     if(max(place) - min(place) < spell_steps, arg_min(step, place), NULL) AS lasting_from,
-    max(place) < max(last_place) AS has_passed,
+    count(*) FILTER (place > last_place - 3) < 3 AS has_passed,
     if(lasting_from IS NOT NULL AND has_passed, arg_max(step, place), NULL) AS lasting_to
 FROM _surpluses
 LEFT JOIN slow USING (run, capture, step, rank)
 GROUP BY run, code
 HAVING spell_steps >= 3 AND 4 * sum(surplus_ns) FILTER (place IS NOT NULL) >= 3 * sum(surplus_ns)
-    AND max(surplus_ns) < 10 * spell_ns;
+    AND max(surplus_ns) < 10 * spell_ns
+    -- Where others are as slow now and then, a run of long steps can be chance.
+    AND 8 * len(list_filter(coalesce(list(surplus_ns) FILTER (place IS NULL), []), lambda ns: 2 * ns >= spell_ns)) <= spell_steps;

@@ -23,6 +23,7 @@ sides AS (
         AND 3 * max(duration_ns - shorter_ns) FILTER (follows_inner) > 2 * (high_ns - low_ns) AS has_steady_kinds,
         has_steady_kinds AND arg_max(place IN (2, steps), duration_ns - shorter_ns) FILTER (follows_inner) AS has_lone_step,
         quantile_cont(duration_ns, [0.3, 0.7]) AS kinds_ns,
+        quantile_cont(duration_ns, 0.9) - quantile_cont(duration_ns, 0.1) AS range_ns,
         quantile_disc(duration_ns, [0.3, 0.5, 0.7]) FILTER (duty = 'update' AND NOT skips_update) AS updates_ns,
         median(duration_ns) FILTER (duty <> 'update') AS short_ns,
         median(duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
@@ -36,8 +37,9 @@ sides AS (
             ) / 2
             -- As when every other update holds a checkpoint.
             WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            WHEN count(phase) = 0 AND kinds_ns[2] > 2 * kinds_ns[1] THEN (median(duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
             -- Kinds that are each steady need not be far apart.
+            WHEN count(phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(count(cycle) = 0 AND range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
+                THEN (median(duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
             WHEN has_steady_kinds THEN (median(duration_ns) ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
         END AS median_place
     FROM steps

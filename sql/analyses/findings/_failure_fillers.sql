@@ -5,7 +5,7 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: device INTEGER GPU index on that rank's host.
--- column: is_piled_up BOOLEAN Whether results pile up, so that a smaller batch or another allocator would only fail later.
+-- column: is_piled_up BOOLEAN Whether results seem to pile up, so that a smaller batch or another allocator would only fail later.
 -- column: filler_text VARCHAR In words, with the remedy; NULL if nothing stands out.
 -- Where a site hardly grows, what it held before has leaked only as far as its number of tensors accounts for that.
 WITH leaks AS (
@@ -43,8 +43,7 @@ judged AS (
 
 SELECT
     run, rank, device,
-    -- A few calls may be one step's, as of several views.
-    (filler = 'regrown' OR (filler = 'kept' AND passes >= 10)) IS true AS is_piled_up,
+    coalesce(filler IN ('regrown', 'kept'), false) AS is_piled_up,
     CASE filler
         WHEN 'regrown' THEN 'The tensor of ' || _size(regrown_bytes) || ' from ' || _short_site(regrown_site) || ' is replaced by a larger '
             || 'one again and again. If it collects results, move each to the host first (eval_accumulation_steps, for a Trainer).'

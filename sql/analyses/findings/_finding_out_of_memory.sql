@@ -92,7 +92,7 @@ SELECT
         'Whatever the GPU has beyond these ' || _size(within_reach_bytes) || ' was held outside this allocator.',
         'The largest holders: ' || largest || '.',
         filler_text,
-        CASE
+        if(is_piled_up, 'Otherwise: ', '') || CASE
             WHEN most_reserved_bytes - within_reach_bytes >= greatest(requested_bytes, most_reserved_bytes / 20)
                 THEN 'Earlier it could reserve ' || _size(most_reserved_bytes) || ', so another process or library has '
                 || 'taken memory since: check nvidia-smi.'
@@ -102,7 +102,6 @@ SELECT
             WHEN requested_bytes > within_reach_bytes AND reserved_bytes < free_bytes AND requested_bytes < 1e9
                 THEN 'The request is small for a GPU, and this process held next to nothing, so another probably holds the '
                 || 'memory: check nvidia-smi.'
-            WHEN is_piled_up AND had_room IS NOT true THEN NULL
             WHEN cause = 'capacity' AND requested_bytes > reserved_bytes + free_bytes
                 THEN 'The request alone is more than the device can give: check that tensor''s shape, or compute it in chunks.'
             WHEN cause = 'capacity'

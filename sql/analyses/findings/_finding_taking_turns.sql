@@ -9,7 +9,7 @@ SELECT
     CASE
         WHEN code = 'work_imbalance' THEN CASE
             WHEN spell_ranks IS NULL THEN 'Work is uneven: '
-            WHEN has_passed OR lasting_from IS NULL THEN if(len(spell_ranks) = 1, 'A rank was', 'Some ranks were') || ' slow for a while: '
+            WHEN has_passed THEN if(len(spell_ranks) = 1, 'A rank was', 'Some ranks were') || ' slow for a while: '
             ELSE if(len(spell_ranks) = 1, 'A rank has', 'Some ranks have') || ' slowed down: '
         END || CASE kind
             WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
@@ -35,7 +35,7 @@ SELECT
     cost_ns, ranks,
     CASE
         WHEN _interruption_advice(label) IS NOT NULL THEN _interruption_advice(label) || ' '
-        WHEN lasting_from IS NOT NULL AND NOT has_passed
+        WHEN NOT has_passed AND (code = 'work_imbalance' OR lasting_from IS NOT NULL)
             THEN 'That may be for good: check the machine, and whether the input changed then. '
         WHEN spell_ranks IS NOT NULL AND code = 'work_imbalance'
             THEN 'Check what else the machine or another thread did then, such as an upload, and whether those batches were longer. '

@@ -1,5 +1,5 @@
 -- summary: The largest tensor that a device holds at its last failure, if it has replaced a smaller one from the same
---   place five times running, as `torch.cat` onto earlier results does.
+--   place five times running, with no training in between, as `torch.cat` onto earlier results does.
 -- scope: rank
 -- requires: snapshot
 -- grain: run, trace_id, device
@@ -20,6 +20,13 @@ largest AS (
     ORDER BY trace_id, device, size_bytes DESC, born_id DESC
 ),
 
+trained AS (
+    SELECT trace_id, device, max(born_id) AS trained_id
+    FROM made
+    ANTI JOIN (FROM _snapshot_stacks WHERE coalesce(part, 'module') = 'module') USING (trace_id, stack_id)
+    GROUP BY ALL
+),
+
 latest AS (
     SELECT
         *,
@@ -33,5 +40,6 @@ latest AS (
 
 SELECT run, rank, trace_id, device, any_value(call_site) AS regrown_site, max(size_bytes) AS regrown_bytes
 FROM latest
-GROUP BY run, rank, trace_id, device
-HAVING count(*) FILTER (replaces) = 5;
+LEFT JOIN trained USING (trace_id, device)
+GROUP BY run, rank, trace_id, device, trained_id
+HAVING count(*) FILTER (replaces) = 5 AND coalesce(min(born_id) > trained_id, true);

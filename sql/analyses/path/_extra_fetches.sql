@@ -8,5 +8,6 @@
 SELECT run, trace_id, step
 FROM _chosen_spans
 LEFT JOIN (SELECT trace_id, step, calls FROM data_loading_v1) USING (trace_id, step)
--- The end of an epoch adds a fetch or two.
-QUALIFY calls > 2 * median(coalesce(calls, 0)) OVER (PARTITION BY run, rank) + 2;
+WINDOW own AS (PARTITION BY run, rank)
+-- The end of an epoch adds a fetch or two, and one step may fetch the micro-batches of those that follow.
+QUALIFY calls > greatest(2 * median(coalesce(calls, 0)) OVER own + 2, 1.5 * count(*) OVER own / count(calls) OVER own);

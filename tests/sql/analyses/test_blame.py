@@ -520,3 +520,19 @@ def test_a_loader_that_delivers_as_a_peer_arrives_is_no_barrier(tmp_path):
     warehouse = load_ranks(tmp_path, *lockstep(*steps))
     assert "straggler" not in by_code(warehouse)
     assert records(warehouse.analysis("inferred_waits")) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "title"),
+    [
+        ("..........", "L....LLLLL", "A rank has slowed down"),
+        ("..........", "LLLL.....L", "A rank was slow for a while"),
+        ("mmm.......", "......LLLL", "A rank has slowed down"),
+        ("..L.......", "......LLLL", "Work is uneven"),
+    ],
+)
+def test_a_spell_is_told_from_chance_and_by_whether_it_lasts(tmp_path, first, second, title):
+    kinds = {".": USUAL, "m": [("forward", 15), ("backward", 20)], "L": LONG}
+    steps = [[kinds[a], kinds[b]] for a, b in zip(f"...{first}", f"...{second}", strict=True)]
+    found = by_code(load_ranks(tmp_path, *lockstep(*steps)))["work_imbalance"]
+    assert found["title"].startswith(title)

@@ -1,7 +1,6 @@
 """Leaks and failures in simulated loops that are more than forward, backward and one optimizer."""
 
 import pickle
-import re
 from random import Random
 
 import pytest
@@ -197,22 +196,24 @@ def concatenating(memory):
 
 
 def lengthening(memory):
+    held = []
     for count in range(1, 99):
-        release(memory, [memory.allocate(20 * count * MIB, in_loop(70 + n)) for n in range(2)])
+        previous, held = held, [memory.allocate(20 * count * MIB, in_loop(70))]
+        update(memory, previous)
 
 
 @pytest.mark.parametrize(
     ("work", "said", "unsaid"),
     [
         (keeping_the_last_graph, "from 1 earlier call of modules", "to the host"),
-        (keeping_outputs, "move the outputs to the host", "no_grad|smaller batch|expandable"),
-        (concatenating, "train.py:70 in main is replaced by a larger", "smaller batch|expandable"),
-        (lengthening, "Earlier steps peaked", "is replaced"),
+        (keeping_outputs, "move the outputs to the host", "no_grad"),
+        (concatenating, "train.py:70 in main is replaced by a larger", "no_grad"),
+        (lengthening, "On GPU 0", "is replaced"),
     ],
 )
 def test_an_evaluation_is_told_what_it_keeps(tmp_path, work, said, unsaid):
     advice = failure(tmp_path, exhaust(steps(Allocator(500 * MIB), 5), work))["advice"]
-    assert said in advice and not re.search(unsaid, advice)
+    assert said in advice and unsaid not in advice
 
 
 def test_a_workspace_that_cudnn_can_do_without_is_not_fatal(tmp_path):

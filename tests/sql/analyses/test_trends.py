@@ -254,3 +254,10 @@ def test_a_gate_does_not_judge_by_how_many_long_steps_were_drawn(
     result = cli("diff", "before", "after", "--fail-over", 10, "-w", warehouse.path)
     said = " ".join(result.err.split())
     assert (result.status, "long and short steps" in said) == (status, is_told)
+
+
+def test_micro_batches_that_are_fetched_together_are_no_evaluation(tmp_path):
+    steps = [[*[(WORKERS, 20)] * (4 * (n % 4 == 1)), ("forward", 40)] for n in range(13)]
+    assert (
+        "evaluation" not in by_code(load_ranks(tmp_path, job(*steps)))["input_starvation"]["advice"]
+    )
