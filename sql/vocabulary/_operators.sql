@@ -27,6 +27,8 @@ CREATE MACRO _is_execution_root(name) AS starts_with(name, '[pytorch|profiler|')
 -- What only one of an execution trace and its profiler trace may hold.
 CREATE MACRO _is_unlinkable(name) AS _is_profiler_step(name) OR contains(name, 'process_group:init');
 
+CREATE MACRO _is_batch_fetch(name) AS starts_with(name, 'enumerate(DataLoader)');
+
 -- The wait for a batch that other processes load ahead.
 CREATE MACRO _awaits_workers(name) AS contains(name, '_MultiProcessingDataLoaderIter');
 

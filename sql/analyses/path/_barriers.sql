@@ -33,8 +33,8 @@ arrivals AS (
 
 tried AS (
     SELECT p.*, unnest(a.latest) AS last_rank
-    -- A loader that happens to deliver as a peer arrives has not waited for it.
-    FROM (FROM passages WHERE pause_ns > 0 AND _is_loading(label) IS NOT true) AS p
+    -- A DataLoader that happens to deliver as a peer arrives has not waited for it.
+    FROM (FROM passages WHERE pause_ns > 0 AND _is_batch_fetch(label) IS NOT true) AS p
     ASOF INNER JOIN arrivals AS a
         ON p.place = a.place AND p.job_step = a.job_step AND p.left_ns + p.leeway_ns >= a.arrived_ns
 ),

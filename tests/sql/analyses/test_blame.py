@@ -516,7 +516,8 @@ def test_a_peers_rare_stall_does_not_hide_what_a_straggler_is_slow_in(tmp_path):
 
 
 def test_a_loader_that_delivers_as_a_peer_arrives_is_no_barrier(tmp_path):
-    steps = [[[("log", 59.5), ("data_load", 0.5), *USUAL], [("data_load", 60), *USUAL]]] * 6
+    fetch = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+    steps = [[[("log", 59.5), (fetch, 0.5), *USUAL], [(fetch, 60), *USUAL]]] * 6
     warehouse = load_ranks(tmp_path, *lockstep(*steps))
     assert "straggler" not in by_code(warehouse)
     assert records(warehouse.analysis("inferred_waits")) == []
