@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import graphs
 from ..catalog.catalog import Catalog
@@ -73,12 +73,12 @@ class Warehouse:
         self._follow_edits()
         return self._last_queries
 
-    def __getstate__(self) -> tuple[PathLike, Reference, Resources, str | None]:
-        return self._layout.url or self.path, self._reference, self._resources, self._ingested_run
+    def __getstate__(self) -> dict[str, Any]:
+        connected = dict.fromkeys(("_last_queries", "_comparisons"))
+        return vars(self) | connected | {"_layout": self._layout.url or self.path}
 
-    def __setstate__(self, state: tuple[PathLike, Reference, Resources, str | None]) -> None:
-        path, self._reference, self._resources, self._ingested_run = state
-        self._layout = Layout(path)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _layout=Layout(state["_layout"]))
         self._connect(self._reference._catalog)
 
     def __repr__(self) -> str:

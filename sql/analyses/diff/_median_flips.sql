@@ -5,10 +5,9 @@ WITH steps AS (
     SELECT
         run, is_candidate, c.duration_ns, c.phase, cycle, duty, skips_update,
         row_number() OVER in_order AS place, count(*) OVER side AS steps,
-        -- A kind that is rarer than a fifth cannot have been the other run's median by chance.
+        -- A kind that is rarer than a fifth is seldom the other run's median by chance.
         least(place, steps + 1 - place) > (steps - 1) // 5 AS is_inner,
-        lag(c.duration_ns) OVER in_order AS shorter_ns,
-        place - 1 > (steps - 1) // 5 AND is_inner AS follows_inner
+        if(is_inner AND place - 1 > (steps - 1) // 5, c.duration_ns - lag(c.duration_ns) OVER in_order, NULL) AS gap_below_ns
     FROM _compared_steps AS c
     INNER JOIN _job_steps USING (run, capture, step)
     WINDOW side AS (PARTITION BY is_candidate), in_order AS (side ORDER BY c.duration_ns)
@@ -18,12 +17,15 @@ sides AS (
     SELECT
         run,
         min(duration_ns) AS least_ns, max(duration_ns) AS most_ns,
-        min(duration_ns) FILTER (is_inner) AS low_ns, max(duration_ns) FILTER (is_inner) AS high_ns,
-        count(phase) + count(cycle) = 0 AND high_ns > 1.2 * low_ns
-        AND 3 * max(duration_ns - shorter_ns) FILTER (follows_inner) > 2 * (high_ns - low_ns) AS has_steady_kinds,
-        has_steady_kinds AND arg_max(place IN (2, steps), duration_ns - shorter_ns) FILTER (follows_inner) AS has_lone_step,
         quantile_cont(duration_ns, [0.3, 0.7]) AS kinds_ns,
         quantile_cont(duration_ns, 0.9) - quantile_cont(duration_ns, 0.1) AS range_ns,
+        -- Kinds that are each steady need not be far apart.
+        count(phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(count(cycle) = 0 AND range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
+            AS has_common_kinds,
+        min(duration_ns) FILTER (is_inner) AS low_ns, max(duration_ns) FILTER (is_inner) AS high_ns,
+        NOT has_common_kinds AND count(phase) + count(cycle) = 0 AND high_ns > 1.2 * low_ns
+        AND 3 * max(gap_below_ns) > 2 * (high_ns - low_ns) AS has_rare_kind,
+        has_rare_kind AND arg_max(place IN (2, steps), gap_below_ns) AS has_lone_step,
         quantile_disc(duration_ns, [0.3, 0.5, 0.7]) FILTER (duty = 'update' AND NOT skips_update) AS updates_ns,
         median(duration_ns) FILTER (duty <> 'update') AS short_ns,
         median(duration_ns) FILTER (duty = 'update') - short_ns AS gap_ns,
@@ -37,10 +39,8 @@ sides AS (
             ) / 2
             -- As when every other update holds a checkpoint.
             WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            -- Kinds that are each steady need not be far apart.
-            WHEN count(phase) = 0 AND kinds_ns[2] > kinds_ns[1] * if(count(cycle) = 0 AND range_ns < 1.5 * (kinds_ns[2] - kinds_ns[1]), 1.2, 2)
-                THEN (median(duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
-            WHEN has_steady_kinds THEN (median(duration_ns) ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
+            WHEN has_common_kinds THEN (median(duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
+            WHEN has_rare_kind THEN (median(duration_ns) ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
         END AS median_place
     FROM steps
     GROUP BY run, is_candidate

@@ -242,6 +242,7 @@ def test_an_evaluations_loader_does_not_pace_the_other_steps(tmp_path, own_fetch
         ([60, 90, 60], [150, 100, 150], 1, False),  # One odd step each, and no length in common.
         ([60, 90] * 3 + [60], [150, 100] * 3 + [150], 1, True),
         ([90, 60] * 3 + [90], [95, 145] * 3 + [95], 2, True),
+        ([200, 30, 200], [38, 250, 38], 2, True),
         ([60, 60, 60, 100], [60, 60, 60, 40], 0, False),
     ],
 )
