@@ -20,8 +20,8 @@ _IDLE_WORKER_SECONDS = 10
 _pools: Callable[[], dict[int, Any]] = per_process(dict)
 # Left until modules are torn down, a pool prints a traceback.
 atexit.register(lambda: _pools().clear())
-_choosing = threading.Lock()
-_retry = threading.Lock()
+_choosing = per_process(threading.Lock)
+_retry = per_process(threading.Lock)
 
 
 def in_process(jobs: int, function: Callable[..., Result], *arguments: object) -> Result:
@@ -30,7 +30,7 @@ def in_process(jobs: int, function: Callable[..., Result], *arguments: object) -
     # A file that crashes a worker takes its neighbours along, so each gets a second try alone.
     with suppress(BrokenProcessPool):
         return _in_pool(jobs, function, *arguments)
-    with _retry:
+    with _retry():
         with suppress(BrokenProcessPool):
             return _in_pool(0, function, *arguments)
         try:
@@ -46,7 +46,7 @@ def in_process(jobs: int, function: Callable[..., Result], *arguments: object) -
 def dismiss_in_worker() -> None:
     """Another program's worker would wait for ours at its exit, or be ended and leave them."""
     if multiprocessing.parent_process():
-        with _choosing:
+        with _choosing():
             pools = [_pools().pop(size) for size in list(_pools())]
         for pool in pools:
             pool.shutdown()
@@ -60,7 +60,7 @@ def _in_pool(size: int, function: Callable[..., Result], *arguments: object) -> 
     multiprocessing.current_process().daemon = False
     pools = _pools()
     try:
-        with _choosing:
+        with _choosing():
             if size not in pools:
                 pools[size] = ProcessPoolExecutor(
                     size or 1, timeout=_IDLE_WORKER_SECONDS, initializer=_start_worker
@@ -69,7 +69,7 @@ def _in_pool(size: int, function: Callable[..., Result], *arguments: object) -> 
             future = pool.submit(function, *arguments)
         result: Result = future.result()
     except BrokenProcessPool:
-        with _choosing:
+        with _choosing():
             if pools.get(size) is pool:
                 del pools[size]
         raise

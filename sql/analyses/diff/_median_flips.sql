@@ -16,7 +16,7 @@ WITH steps AS (
 sides AS (
     SELECT
         run,
-        min(duration_ns) AS least_ns, max(duration_ns) AS most_ns,
+        min(duration_ns) AS least_ns, max(duration_ns) AS most_ns, median(duration_ns) AS median_ns,
         quantile_cont(duration_ns, [0.3, 0.7]) AS kinds_ns,
         quantile_cont(duration_ns, 0.9) - quantile_cont(duration_ns, 0.1) AS range_ns,
         -- Kinds that are each steady need not be far apart.
@@ -34,13 +34,13 @@ sides AS (
             -- Between as many long steps as short ones, one odd step moves the median.
             WHEN min(cycle) = 2 AND gap_ns > short_ns / 4 THEN if(
                 gap_ns > 10 * scatter_ns,
-                round(2 * (median(duration_ns) - short_ns) / gap_ns),
+                round(2 * (median_ns - short_ns) / gap_ns),
                 1 + sign(count(*) FILTER (duty = 'update') - count(*) / 2)
             ) / 2
             -- As when every other update holds a checkpoint.
             WHEN min(cycle) > 2 AND updates_ns[3] > 2 * updates_ns[1] THEN (updates_ns[2] ^ 2 > updates_ns[1]::DOUBLE * updates_ns[3])::INTEGER
-            WHEN has_common_kinds THEN (median(duration_ns) ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
-            WHEN has_rare_kind THEN (median(duration_ns) ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
+            WHEN has_common_kinds THEN (median_ns ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
+            WHEN has_rare_kind THEN (median_ns ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
         END AS median_place
     FROM steps
     GROUP BY run, is_candidate
@@ -52,5 +52,5 @@ SELECT
     arg_max(least_ns, median_place) > arg_min(most_ns, median_place) AS are_runs_apart
 FROM sides
 HAVING min(median_place) <> max(median_place)
-    -- One odd step is a kind only if the other run has the same two.
-    AND (NOT bool_or(has_lone_step) OR greatest(max(low_ns) / min(low_ns), max(high_ns) / min(high_ns)) < 1.1);
+    -- One odd step is a kind only if the two kinds differ far less between the runs than the medians do.
+    AND (NOT bool_or(has_lone_step) OR greatest(max(low_ns) / min(low_ns), max(high_ns) / min(high_ns)) ^ 2 < max(median_ns) / min(median_ns));
