@@ -537,3 +537,15 @@ def test_a_spell_is_told_from_chance_and_by_whether_it_lasts(tmp_path, first, se
     steps = [[kinds[a], kinds[b]] for a, b in zip(f"...{first}", f"...{second}", strict=True)]
     found = by_code(load_ranks(tmp_path, *lockstep(*steps)))["work_imbalance"]
     assert found["title"].startswith(title)
+
+
+def test_a_rank_that_has_joined_does_not_shift_the_steps_before(tmp_path):
+    first, joined = lockstep(*[[USUAL, LONG]] * 5, *[[USUAL, []]] * 12)
+    markers = [event for event in joined if event["name"].startswith("ProfilerStep")]
+    markers[5]["dur"] = sum(event["dur"] for event in markers[5:])
+    joined = [event for event in joined if event not in markers[6:]]
+    warehouse = load_ranks(tmp_path, first, joined)
+    lengths = [
+        row["duration_ns"] for row in records(warehouse.sql("FROM job_steps WHERE step < 5"))
+    ]
+    assert lengths == [61 * MS * US] * 5 and by_code(warehouse)["straggler"]["ranks"] == [1]
