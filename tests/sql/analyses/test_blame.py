@@ -544,8 +544,6 @@ def test_a_rank_that_has_joined_does_not_shift_the_steps_before(tmp_path):
     markers = [event for event in joined if event["name"].startswith("ProfilerStep")]
     markers[5]["dur"] = sum(event["dur"] for event in markers[5:])
     joined = [event for event in joined if event not in markers[6:]]
-    warehouse = load_ranks(tmp_path, first, joined)
-    lengths = [
-        row["duration_ns"] for row in records(warehouse.sql("FROM job_steps WHERE step < 5"))
-    ]
-    assert lengths == [61 * MS * US] * 5 and by_code(warehouse)["straggler"]["ranks"] == [1]
+    found = by_code(load_ranks(tmp_path, first, joined))["straggler"]
+    # Of steps 1-5, which both have, it is slow in four.
+    assert (found["ranks"], found["cost_ns"]) == ([1], pytest.approx(4 / 5 * 30 * MS * US))
