@@ -33,12 +33,13 @@ by_label AS (
             -- A pause in a few steps, such as a checkpoint, is not what makes a rank slow in most.
             WHEN bool_and(kind IN ('untraced', 'gc', 'gap')) THEN least(mean_ns, 2 * median_ns)
             -- Nor does a peer's make up for it.
-            WHEN 2 * mean_ns < median_ns AND median_ns > 0 AND NOT bool_or(kind = 'kernels') THEN median_ns
+            WHEN 2 * mean_ns < median_ns AND 2 * median_ns >= any_value(slower_ns) AND NOT bool_or(kind = 'kernels') THEN median_ns
             ELSE mean_ns
         END AS excess_ns,
         sum(peers_ns) / steps AS usual_ns
     FROM _peer_work
     INNER JOIN named USING (run, rank)
+    LEFT JOIN (SELECT run, rank, excess_ns AS slower_ns FROM _slow_ranks) USING (run, rank)
     INNER JOIN (SELECT run, rank, role_size, count(*) OVER (PARTITION BY run) AS ranks FROM rank_roles_v1) USING (run, rank)
     INNER JOIN (SELECT run, rank, count(*) AS steps FROM _chosen_spans GROUP BY ALL) USING (run, rank)
     LEFT JOIN (FROM _stage_factors WHERE NOT has_stragglers) USING (run, capture, job_step, role, label_id)

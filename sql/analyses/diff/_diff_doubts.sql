@@ -1,18 +1,21 @@
 -- summary: Why the two recordings may not be comparable, in one row.
 -- scope: runs
-WITH steps AS MATERIALIZED (
+WITH judged_steps AS MATERIALIZED (
+    SELECT c.*, is_lost, cycle, duty, skips_update FROM _compared_steps AS c INNER JOIN _job_steps USING (run, capture, step)
+),
+
+steps AS MATERIALIZED (
     SELECT
         run, is_candidate,
         count(*) AS steps,
         [min(step), max(step)] AS step_range,
-        max(c.duration_ns) AS longest_ns,
+        max(duration_ns) AS longest_ns,
         bool_or(is_lost) AS has_lost,
         avg((duty IN ('update', 'routine') AND NOT skips_update)::INTEGER) AS update_frac,
         avg(skips_update::INTEGER) AS skipped_frac,
-        count(*) >= 5 AND count(c.phase) = 0 AND corr(step, c.duration_ns) >= 0.9
-        AND max(c.duration_ns) > 1.25 * min(c.duration_ns) AS drifts
-    FROM _compared_steps AS c
-    INNER JOIN _job_steps USING (run, capture, step)
+        count(*) >= 5 AND count(phase) = 0 AND corr(step, duration_ns) >= 0.9
+        AND max(duration_ns) > 1.25 * min(duration_ns) AS drifts
+    FROM judged_steps
     GROUP BY run, is_candidate
 ),
 
@@ -137,7 +140,7 @@ judged AS (
             )
         ] AS notes
     FROM sides, _compared_work, _serving_doubts
-    LEFT JOIN _median_flips ON true
+    LEFT JOIN _median_flips('judged_steps') ON true
 )
 
 SELECT

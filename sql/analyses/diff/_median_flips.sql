@@ -1,16 +1,15 @@
 -- summary: Where both runs have long and short steps, the one whose median is nearer the long ones. The medians then
 --   differ by how many of each were recorded.
--- scope: runs
-WITH steps AS (
+CREATE MACRO _median_flips(compared_steps) AS TABLE
+WITH sorted AS (
     SELECT
-        run, is_candidate, c.duration_ns, c.phase, cycle, duty, skips_update,
+        run, is_candidate, duration_ns, phase, cycle, duty, skips_update,
         row_number() OVER in_order AS place, count(*) OVER side AS steps,
         -- A kind that is rarer than a fifth is seldom the other run's median by chance.
         least(place, steps + 1 - place) > (steps - 1) // 5 AS is_inner,
-        if(is_inner AND place - 1 > (steps - 1) // 5, c.duration_ns - lag(c.duration_ns) OVER in_order, NULL) AS gap_below_ns
-    FROM _compared_steps AS c
-    INNER JOIN _job_steps USING (run, capture, step)
-    WINDOW side AS (PARTITION BY is_candidate), in_order AS (side ORDER BY c.duration_ns)
+        if(is_inner AND place - 1 > (steps - 1) // 5, duration_ns - lag(duration_ns) OVER in_order, NULL) AS gap_below_ns
+    FROM query_table(compared_steps)
+    WINDOW side AS (PARTITION BY is_candidate), in_order AS (side ORDER BY duration_ns)
 ),
 
 sides AS (
@@ -42,7 +41,7 @@ sides AS (
             WHEN has_common_kinds THEN (median_ns ^ 2 > kinds_ns[1] * kinds_ns[2])::INTEGER
             WHEN has_rare_kind THEN (median_ns ^ 2 > low_ns::DOUBLE * high_ns)::INTEGER
         END AS median_place
-    FROM steps
+    FROM sorted
     GROUP BY run, is_candidate
 )
 

@@ -128,5 +128,5 @@ INNER JOIN doubts USING (run)
 LEFT JOIN holders USING (trace_id, device)
 LEFT JOIN settings USING (trace_id)
 LEFT JOIN _before_failures USING (run, rank, trace_id, device)
-INNER JOIN _failure_fillers USING (run, rank, device)
+INNER JOIN _memory_fillers USING (run, rank, device)
 LEFT JOIN peers USING (run);
