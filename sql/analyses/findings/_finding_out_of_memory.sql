@@ -14,7 +14,7 @@ WITH told AS (
         -- The allocator asks the device for up to 20 MiB more than a request.
         free_bytes >= requested_bytes + 20 * 1024 * 1024 AS had_room,
         cause = 'fragmentation' AND filled_frac >= 0.95 AS is_nearly_full
-    FROM _last_failures
+    FROM _memory_fillers
     ORDER BY run, was_outlived, at_ns, rank, device
 ),
 
@@ -51,21 +51,51 @@ holders AS (
     GROUP BY ALL
 ),
 
-settings AS (
-    SELECT
-        trace_id,
-        bool_or(is_expandable) OR any_value(stated ->> 'expandable_segments') = 'true' AS is_expandable,
-        any_value(try_cast(stated ->> 'max_split_size' AS BIGINT)) > 0 AS limits_splits,
-        sum(size_bytes) FILTER (pool <> '0,0' AND state = 'inactive') AS pooled_bytes,
-        count(DISTINCT pool) FILTER (pool <> '0,0') AS pools
-    FROM told
-    LEFT JOIN allocator_blocks USING (trace_id, device)
-    LEFT JOIN (SELECT trace_id, value AS stated FROM trace_metadata WHERE key = 'allocator_settings') USING (trace_id)
-    GROUP BY trace_id
-),
-
 peers AS (
     SELECT run, quantile_disc(peak_reserved_bytes, 0.5) AS peers_reserved_bytes FROM _fullest_snapshots ANTI JOIN told USING (run, rank) GROUP BY run
+),
+
+advised AS (
+    SELECT
+        told.*,
+        CASE
+            WHEN most_reserved_bytes - within_reach_bytes >= greatest(requested_bytes, most_reserved_bytes / 20)
+                THEN 'Earlier it could reserve ' || _size(most_reserved_bytes) || ', so another process or library has '
+                || 'taken memory since: check nvidia-smi.'
+            WHEN cause = 'capacity' AND within_reach_bytes < 0.8 * peers_reserved_bytes
+                THEN 'Other ranks could reserve ' || _size(peers_reserved_bytes) || '. Unless this GPU is smaller, another process '
+                || 'holds its memory: check nvidia-smi.'
+            WHEN requested_bytes > within_reach_bytes AND reserved_bytes < free_bytes AND requested_bytes < 1e9
+                THEN 'The request is small for a GPU, and this process held next to nothing, so another probably holds the '
+                || 'memory: check nvidia-smi.'
+            WHEN had_room THEN 'The device had room, so look for a limit from set_per_process_memory_fraction.'
+        END AS outside_text,
+        CASE
+            WHEN cause = 'capacity' AND requested_bytes > reserved_bytes + free_bytes
+                THEN 'The request alone is more than the device can give: check that tensor''s shape, or compute it in chunks.'
+            WHEN cause = 'capacity'
+                THEN 'No setting of the allocator can help. Shrink the largest holders: a smaller batch or checkpointing '
+                || 'for activations, sharding or lower precision for weights and optimizer state.'
+            WHEN 2 * unreleased_bytes > unused_bytes
+                THEN 'The allocator kept ' || _size(unreleased_bytes) || ' that it takes back except while a CUDA graph is captured. '
+                || 'Call torch.cuda.empty_cache() before a capture, and avoid record_stream in it.'
+            WHEN 2 * rounded_bytes > unused_bytes
+                THEN 'Of the unused memory, ' || _size(rounded_bytes) || ' is rounding: give roundup_power2_divisions more divisions, or drop it.'
+            WHEN 2 * pooled_bytes > unused_bytes AND pools = 1
+                THEN 'Most of the unused memory is in one private pool, as of a CUDA graph, which needs it for replays. Free '
+                || 'the graph before this, or capture a smaller one.'
+            WHEN 2 * pooled_bytes > unused_bytes
+                THEN 'Most of the unused memory is in private pools, such as those of CUDA graphs: let graphs share one, or capture fewer.'
+            WHEN is_nearly_full
+                THEN 'With this request tensors alone would fill ' || _percent_text(filled_frac) || ', so use less'
+                || if(is_expandable, '.', '; PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True helps only if the step was at its peak.')
+            WHEN is_expandable
+                THEN 'Expandable segments are already on, so leave more room: use a smaller batch, or the same shapes in every step.'
+            ELSE 'Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True' || if(limits_splits, ' in place of max_split_size_mb.', '.')
+        END AS remedy_text
+    FROM told
+    LEFT JOIN _unused_memory USING (run, rank, trace_id, device)
+    LEFT JOIN peers USING (run)
 )
 
 SELECT
@@ -92,41 +122,10 @@ SELECT
         'Whatever the GPU has beyond these ' || _size(within_reach_bytes) || ' was held outside this allocator.',
         'The largest holders: ' || largest || '.',
         filler_text,
-        if(is_piled_up, 'Otherwise: ', '') || CASE
-            WHEN most_reserved_bytes - within_reach_bytes >= greatest(requested_bytes, most_reserved_bytes / 20)
-                THEN 'Earlier it could reserve ' || _size(most_reserved_bytes) || ', so another process or library has '
-                || 'taken memory since: check nvidia-smi.'
-            WHEN cause = 'capacity' AND within_reach_bytes < 0.8 * peers_reserved_bytes
-                THEN 'Other ranks could reserve ' || _size(peers_reserved_bytes) || '. Unless this GPU is smaller, another process '
-                || 'holds its memory: check nvidia-smi.'
-            WHEN requested_bytes > within_reach_bytes AND reserved_bytes < free_bytes AND requested_bytes < 1e9
-                THEN 'The request is small for a GPU, and this process held next to nothing, so another probably holds the '
-                || 'memory: check nvidia-smi.'
-            WHEN cause = 'capacity' AND requested_bytes > reserved_bytes + free_bytes
-                THEN 'The request alone is more than the device can give: check that tensor''s shape, or compute it in chunks.'
-            WHEN cause = 'capacity'
-                THEN 'No setting of the allocator can help. Shrink the largest holders: a smaller batch or checkpointing '
-                || 'for activations, sharding or lower precision for weights and optimizer state.'
-            WHEN had_room THEN 'The device had room, so look for a limit from set_per_process_memory_fraction.'
-            WHEN 2 * pooled_bytes > unused_bytes AND pools = 1
-                THEN 'Most of the unused memory is in one private pool, as of a CUDA graph, which needs it for replays. Free '
-                || 'the graph before this, or capture a smaller one.'
-            WHEN 2 * pooled_bytes > unused_bytes
-                THEN 'Most of the unused memory is in private pools, such as those of CUDA graphs: let graphs share one, or capture fewer.'
-            WHEN is_nearly_full
-                THEN 'With this request tensors alone would fill ' || _percent_text(filled_frac) || ', so use less'
-                || if(is_expandable, '.', '; PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True helps only if the step was at its peak.')
-            WHEN is_expandable
-                THEN 'Expandable segments are already on, so leave more room: use a smaller batch, or the same shapes in every step.'
-            ELSE 'Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True' || if(limits_splits, ' in place of max_split_size_mb.', '.')
-        END,
+        coalesce(outside_text, if(is_piled_up, 'Otherwise: ', '') || remedy_text),
         if(do_causes_differ, 'The cause differs between the ranks.', NULL)
     ) AS advice,
     _evidence('oom_events', run, '') AS evidence_sql
-FROM told
+FROM advised
 INNER JOIN doubts USING (run)
-LEFT JOIN holders USING (trace_id, device)
-LEFT JOIN settings USING (trace_id)
-LEFT JOIN _before_failures USING (run, rank, trace_id, device)
-INNER JOIN _memory_fillers USING (run, rank, device)
-LEFT JOIN peers USING (run);
+LEFT JOIN holders USING (trace_id, device);

@@ -1,12 +1,8 @@
--- summary: What had filled a device by its last failure, beyond what a step needs.
+-- summary: Each row of `_last_failures` and `_before_failures`, with what had filled the device beyond what a step needs:
+--   `filler_text` words it, if anything stands out. With `is_piled_up`, a smaller batch or another allocator would only fail later.
 -- scope: run
 -- requires: snapshot
 -- grain: run, rank, device
--- column: run VARCHAR Run name.
--- column: rank INTEGER Global rank.
--- column: device INTEGER GPU index on that rank's host.
--- column: is_piled_up BOOLEAN Whether results seem to pile up, so that a smaller batch or another allocator would only fail later.
--- column: filler_text VARCHAR In words, with the remedy; NULL if nothing stands out.
 -- Where a site hardly grows, what it held before has leaked only as far as its number of tensors accounts for that.
 WITH leaks AS (
     SELECT run, rank, device, arg_max(call_site, (site_bytes, call_site)) AS leak, max(site_bytes) AS leaked_bytes
@@ -42,7 +38,7 @@ judged AS (
 )
 
 SELECT
-    run, rank, device,
+    *,
     coalesce(filler IN ('regrown', 'kept'), false) AS is_piled_up,
     CASE filler
         WHEN 'regrown' THEN 'The tensor of ' || _size(regrown_bytes) || ' from ' || _short_site(regrown_site) || ' is replaced by a larger '
@@ -51,7 +47,7 @@ SELECT
         WHEN 'kept' THEN _size(kept_bytes) || ' is from ' || _counted(passes, 'earlier call') || ' of modules, with no backward pass. If '
             || 'that is not to be trained on, as in an evaluation, ' || if(
                 keeps_graphs, 'run it under torch.no_grad(), and keep only .item() of a loss.',
-                'move the outputs to the host, or keep only their metrics.'
+                'move the outputs to the host, or keep only their metrics, under torch.no_grad().'
             )
         WHEN 'unusual' THEN 'Earlier steps peaked at ' || _size(earlier_peak_bytes) || ', so first find what differs here, such as '
             || 'a longer batch, or an evaluation that keeps its graphs.'

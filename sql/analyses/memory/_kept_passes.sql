@@ -10,15 +10,7 @@
 -- column: kept_bytes DOUBLE The size of those.
 -- column: keeps_graphs BOOLEAN Whether each left more than the few that a module returns.
 WITH made AS (
-    SELECT
-        run, rank, trace_id, device, born_id, size_bytes, stack_id, part, coalesce(died_id > failure_id, true) AS is_held,
-        lag(part) OVER (own ORDER BY born_id) IS DISTINCT FROM part AS opens,
-        max(born_id) FILTER (stack_id IS NULL OR part IN ('backward', 'optimizer')) OVER own AS trained_id
-    FROM _lifetimes
-    INNER JOIN _failure_points USING (run, rank, trace_id, device)
-    LEFT JOIN (SELECT trace_id, stack_id, part FROM _snapshot_stacks) USING (trace_id, stack_id)
-    WHERE born_id BETWEEN 0 AND failure_id
-    WINDOW own AS (PARTITION BY trace_id, device)
+    SELECT *, lag(part) OVER (PARTITION BY trace_id, device ORDER BY born_id) IS DISTINCT FROM part AS opens FROM _failure_lives
 ),
 
 untrained AS (
@@ -39,7 +31,7 @@ SELECT
     run, rank, trace_id, device,
     count(DISTINCT pass) AS passes, sum(size_bytes)::DOUBLE AS kept_bytes, count(*) > 4 * passes AS keeps_graphs
 FROM placed
-WHERE is_held AND pass < last_pass
+WHERE freed_id IS NULL AND pass < last_pass
 GROUP BY run, rank, trace_id, device
 -- A variable for the loss keeps one graph until the next is whole.
 HAVING passes >= 2 OR (keeps_graphs AND bool_or(is_called_again AND trained_id IS NOT NULL));

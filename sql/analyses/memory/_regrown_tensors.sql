@@ -9,28 +9,17 @@
 -- column: device INTEGER GPU index on that rank's host.
 -- column: regrown_site VARCHAR Its call site.
 -- column: regrown_bytes BIGINT Its size.
-WITH made AS (
-    SELECT * FROM _lifetimes INNER JOIN _failure_points USING (run, rank, trace_id, device) WHERE born_id BETWEEN 0 AND failure_id
-),
+WITH made AS MATERIALIZED (FROM _failure_lives),
 
 largest AS (
     SELECT DISTINCT ON (trace_id, device) trace_id, device, stack_id, born_id AS last_id
     FROM made
-    WHERE coalesce(died_id > failure_id, true)
+    WHERE freed_id IS NULL
     ORDER BY trace_id, device, size_bytes DESC, born_id DESC
 ),
 
-trained AS (
-    SELECT trace_id, device, max(born_id) AS trained_id
-    FROM made
-    ANTI JOIN (FROM _snapshot_stacks WHERE coalesce(part, 'module') = 'module') USING (trace_id, stack_id)
-    GROUP BY ALL
-),
-
 latest AS (
-    SELECT
-        *,
-        size_bytes > lag(size_bytes) OVER own AND lag(died_id) OVER own BETWEEN born_id AND failure_id AS replaces
+    SELECT *, size_bytes > lag(size_bytes) OVER own AND lag(freed_id) OVER own >= born_id AS replaces
     FROM made
     INNER JOIN largest USING (trace_id, device, stack_id)
     WHERE born_id <= last_id
@@ -40,6 +29,5 @@ latest AS (
 
 SELECT run, rank, trace_id, device, any_value(call_site) AS regrown_site, max(size_bytes) AS regrown_bytes
 FROM latest
-LEFT JOIN trained USING (trace_id, device)
 GROUP BY run, rank, trace_id, device, trained_id
 HAVING count(*) FILTER (replaces) = 5 AND coalesce(min(born_id) > trained_id, true);

@@ -206,7 +206,7 @@ def lengthening(memory):
     ("work", "said", "unsaid"),
     [
         (keeping_the_last_graph, "from 1 earlier call of modules", "to the host"),
-        (keeping_outputs, "move the outputs to the host", "no_grad"),
+        (keeping_outputs, "move the outputs to the host", ".item()"),
         (concatenating, "train.py:70 in main is replaced by a larger", "no_grad"),
         (lengthening, "On GPU 0", "is replaced"),
     ],
@@ -223,14 +223,45 @@ def test_a_workspace_that_cudnn_can_do_without_is_not_fatal(tmp_path):
     assert found["severity"] == "low" and "PyTorch catches that" in found["title"]
 
 
-@pytest.mark.parametrize(("pools", "advice"), [(1, "in one private pool"), (2, "share one")])
-def test_graphs_can_share_a_pool_only_if_they_have_several(tmp_path, pools, advice):
+def fragmented():
+    """Four segments, each with 70 MiB held and 50 free, and a request for 100."""
     memory = Allocator(500 * MIB)
     for block in [memory.allocate(120 * MIB, in_loop(3)) for _ in range(4)]:
         release(memory, [block])
         memory.allocate(70 * MIB, in_loop(4))
-    snapshot = exhaust(memory, lambda m: m.allocate(100 * MIB, in_loop(6))).snapshot()
+    return exhaust(memory, lambda m: m.allocate(100 * MIB, in_loop(6))).snapshot()
+
+
+def advice_on(tmp_path, snapshot):
+    (tmp_path / "rank0.pickle").write_bytes(pickle.dumps(snapshot))
+    return by_code(load(tmp_path / "rank0.pickle", tmp_path))["out_of_memory"]["advice"]
+
+
+@pytest.mark.parametrize(("pools", "advice"), [(1, "in one private pool"), (2, "share one")])
+def test_graphs_can_share_a_pool_only_if_they_have_several(tmp_path, pools, advice):
+    snapshot = fragmented()
     for number, segment in enumerate(snapshot["segments"]):
         segment["segment_pool_id"] = (0, 1 + number % pools)
-    (tmp_path / "rank0.pickle").write_bytes(pickle.dumps(snapshot))
-    assert advice in by_code(load(tmp_path / "rank0.pickle", tmp_path))["out_of_memory"]["advice"]
+    assert advice in advice_on(tmp_path, snapshot)
+
+
+def rounding_up(snapshot):
+    snapshot["allocator_settings"]["roundup_power2_divisions"] = {"1": 0, "2": 2}
+    for segment in snapshot["segments"]:
+        held, spare = segment["blocks"]
+        segment["blocks"] = [held | {"size": held["size"] + spare["size"]}]
+
+
+def deferring_frees(snapshot):
+    for segment in snapshot["segments"]:
+        segment["blocks"][1]["state"] = "active_pending_free"
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"), [(rounding_up, "210 MB is rounding"), (deferring_frees, "kept 210 MB")]
+)
+def test_unused_memory_that_expandable_segments_would_not_free(tmp_path, change, advice):
+    snapshot = fragmented()
+    change(snapshot)
+    said = advice_on(tmp_path, snapshot)
+    assert advice in said and "expandable" not in said
