@@ -30,6 +30,9 @@ class Catalog:
         self._register(union)
         self._needs[union] = {rule.view: rule for rule in newest}
 
+    def __reduce__(self) -> tuple[type["Catalog"], tuple[Path | None]]:
+        return Catalog, (self._folder,)
+
     def current(self) -> "Catalog":
         """Itself, unless the user's files have changed."""
         if not self._folder:

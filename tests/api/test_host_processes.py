@@ -68,7 +68,9 @@ def test_a_pickled_error_keeps_its_warehouse_with_the_run_and_the_users_analyses
         tracelake.ingest(BASELINE, tmp_path / "wh", run=run, sql_dir=tmp_path / "sql", quiet=True)
         for run in ("first", "second")
     )
-    error = pickle.loads(pickle.dumps(tracelake.StrictError("a warning", first)))
+    pickled = pickle.dumps(tracelake.StrictError("a warning", first))
+    assert b"SELECT" not in pickled
+    error = pickle.loads(pickled)
     assert (str(error), error.warehouse.default_run) == ("a warning", "first")
     assert rows(error.warehouse, "FROM answer") == [(42,)]
 

@@ -1,5 +1,6 @@
 """Work that would never end: it shows progress, stops at Ctrl-C, and prints rows as they come."""
 
+import io
 import os
 import signal
 import subprocess
@@ -120,3 +121,12 @@ def test_a_terminal_sees_progress_unless_asked_for_quiet(tmp_path, wh, monkeypat
     monkeypatch.setattr(progress, "is_terminal", lambda _: True)
     assert "Computing" in cli("show", "steps", "-w", wh.path).err
     assert "Computing" not in cli("analyze", tmp_path / "job", "-w", wh.path, "--quiet").err
+
+
+@pytest.mark.parametrize(("module", "is_shown"), [("ipykernel.iostream", True), ("logs", False)])
+def test_a_notebook_sees_progress_though_it_is_no_terminal(monkeypatch, module, is_shown):
+    stream = type("OutStream", (io.StringIO,), {"__module__": module})()
+    monkeypatch.setattr(sys, "stderr", stream)
+    with progress.computing(1) as advance:
+        advance()
+    assert ("Computing" in stream.getvalue()) == is_shown

@@ -14,6 +14,7 @@ from typing import Any
 from ...runtime.duck import Relation, stream
 from ...runtime.text import counted
 from ..cells import printable
+from .screen import is_terminal
 
 TABLE_ROWS = 50
 #: Text that a spreadsheet would run.
@@ -63,7 +64,7 @@ def _print_json(relation: Relation) -> int:
 
 
 def _print_csv(relation: Relation) -> int:
-    guard = printable if sys.stdout.isatty() else str
+    guard = printable if is_terminal(sys.stdout) else str
     rows = _stream(relation)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(guard(inert(name)) for name in relation.columns)
