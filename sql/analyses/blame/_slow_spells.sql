@@ -49,7 +49,7 @@ lasting AS (
 ),
 
 slow AS (
-    SELECT run, capture, step, rank, place, last_place, list(rank) OVER (PARTITION BY run, place) AS ranks
+    SELECT run, capture, step, rank, place, last_place, excess_ns, list(rank) OVER (PARTITION BY run, place) AS ranks
     FROM judged
     INNER JOIN (
         SELECT run, rank, excess_ns FROM lasting QUALIFY 2 * count(*) OVER (PARTITION BY run, role) <= peers
@@ -66,7 +66,11 @@ SELECT
     count(*) FILTER (place > last_place - 3) < 3 AS has_passed,
     if(lasting_from IS NOT NULL AND has_passed, arg_max(step, place), NULL) AS lasting_to
 FROM _surpluses
-LEFT JOIN slow USING (run, capture, step, rank)
+LEFT JOIN (
+    -- A rank that is slow in one way has only noise in the other.
+    FROM slow INNER JOIN (SELECT run, code, capture, step, rank, surplus_ns AS shown_ns FROM _surpluses) USING (run, capture, step, rank)
+    WHERE 10 * shown_ns >= excess_ns
+) USING (run, code, capture, step, rank)
 GROUP BY run, code
 HAVING spell_steps >= 3 AND 4 * sum(surplus_ns) FILTER (place IS NOT NULL) >= 3 * sum(surplus_ns)
     AND max(surplus_ns) < 10 * spell_ns

@@ -22,4 +22,6 @@ SELECT
     _evidence('collectives', run, 'AND op IN (''send'', ''recv'') ORDER BY wait_ns DESC') AS evidence_sql
 FROM stages
 LEFT JOIN (SELECT run, 1 - sum(cost_ns) / any_value(step_ns) AS left_frac FROM _blame GROUP BY run) USING (run)
+-- Roles that are no stages have a note of their own.
+ANTI JOIN _finding_role_waits USING (run)
 GROUP BY run;

@@ -42,6 +42,15 @@ restarts AS (
         SELECT trace_id, step, sum(starting_ns) AS starting_ns FROM _with_step('starts', 'step_spans') GROUP BY ALL
     ) USING (trace_id, step)
     GROUP BY run
+),
+
+-- A server's queue has labels such as `get_batch` too.
+servers AS (
+    SELECT run, true AS may_serve
+    FROM _training_ranks
+    ANTI JOIN (FROM _span_names WHERE _is_batch_fetch(name)) USING (run)
+    GROUP BY run
+    HAVING NOT bool_or(has_backward)
 )
 
 SELECT
@@ -58,6 +67,8 @@ SELECT
         WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
         WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL AND count(extra_steps) = 0
             THEN 'Compare that rank''s data and storage with the others'', whose loaders may be nearly as slow, and catch up while they wait. '
+        WHEN bool_or(may_serve)
+            THEN 'Nothing trains here. If this is a server, it waits for requests or their preprocessing: send more, or speed that up. Otherwise: '
         ELSE ''
     END || 'Load the next batch while this one runs: more DataLoader workers (num_workers), a larger '
     || 'prefetch_factor, persistent_workers=True, or faster storage.' AS advice,
@@ -67,6 +78,7 @@ LEFT JOIN lone_waits USING (run)
 LEFT JOIN lone_ranks USING (run)
 LEFT JOIN restarts USING (run)
 LEFT JOIN evaluations USING (run)
+LEFT JOIN servers USING (run)
 -- Then that rank's own finding has all that is to be gained.
 ANTI JOIN (
     SELECT run, unnest(ranks) AS lone_rank FROM _blame INNER JOIN _blamed_ranks USING (run, scenario) WHERE code = 'straggler' AND _is_loading(cause)

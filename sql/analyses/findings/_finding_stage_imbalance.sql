@@ -27,7 +27,7 @@ SELECT
     CASE
         WHEN cause_kind = 'annotation' AND (run, cause) NOT IN (FROM computing) AND run IN (SELECT run FROM computing)
             THEN 'That code runs no operator, so it is probably no layer. The cost is that of sharing it out; making it quicker or rarer gains more. '
-        WHEN len(stages) = 0 THEN 'Move work to the other ranks. '
+        WHEN len(stages) = 0 THEN 'Give that work more of the ranks, or move some of it to the others. '
         ELSE 'Move layers to the lighter stages, and count the embedding and the loss as layers. '
     END
     || CASE

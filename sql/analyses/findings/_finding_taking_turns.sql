@@ -2,7 +2,26 @@
 -- scope: run
 -- requires: rows of _blame WHERE code IN ('work_imbalance', 'host_stalls')
 -- grain: run, code, title
-WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks WHERE NOT is_certain GROUP BY run)
+WITH doubts AS (SELECT run, _sorted_set(list(rank)) AS slower FROM _slow_ranks WHERE NOT is_certain GROUP BY run),
+
+-- Ranks that are slow in different work have no common cause.
+unlike AS (
+    SELECT run, code, array_to_string(list(work || ' on ' || _ranks_text(ranks) ORDER BY ranks)[:3], ', ') AS spell_works
+    FROM (
+        SELECT run, code, work, _sorted_set(list(rank)) AS ranks
+        FROM (
+            SELECT DISTINCT ON (run, code, rank) run, code, rank, if(kind = 'kernels', 'GPU kernels', _span_text(label)) AS work
+            FROM _surpluses
+            INNER JOIN _slow_spells USING (run, code)
+            WHERE list_contains(spell_ranks, rank)
+            GROUP BY ALL
+            ORDER BY run, code, rank, sum(surplus_ns) DESC, work
+        )
+        GROUP BY ALL
+    )
+    GROUP BY ALL
+    HAVING count(*) > 1
+)
 
 SELECT
     run, code,
@@ -11,9 +30,10 @@ SELECT
             WHEN spell_ranks IS NULL THEN 'Work is uneven: '
             WHEN has_passed THEN if(len(spell_ranks) = 1, 'A rank was', 'Some ranks were') || ' slow for a while: '
             ELSE if(len(spell_ranks) = 1, 'A rank has', 'Some ranks have') || ' slowed down: '
-        END || CASE kind
-            WHEN 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
-            WHEN 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
+        END || CASE
+            WHEN spell_works IS NOT NULL THEN 'their work (' || spell_works || ') takes '
+            WHEN kind = 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
+            WHEN kind = 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
             ELSE _span_text(label) || ' takes '
         END || _duration(coalesce(spell_ns, surplus_ns)) || ' longer than the mean, '
         ELSE CASE kind
@@ -32,13 +52,16 @@ SELECT
         ', in steps ' || lasting_from || '-' || lasting_to, ', from step ' || lasting_from || ' on',
         format(', in {} of {} steps', coalesce(spell_steps, slow_steps), steps)
     ) AS title,
-    cost_ns, ranks,
+    cost_ns,
+    if(code = 'host_stalls', coalesce(slower_ranks, ranks), ranks) AS ranks,
     CASE
         WHEN _interruption_advice(label) IS NOT NULL THEN _interruption_advice(label) || ' '
         WHEN NOT has_passed AND (code = 'work_imbalance' OR lasting_from IS NOT NULL)
             THEN 'That may be for good: check the machine, and whether the input changed then. '
         WHEN spell_ranks IS NOT NULL AND code = 'work_imbalance'
             THEN 'Check what else the machine or another thread did then, such as an upload, and whether those batches were longer. '
+        WHEN slower_ranks IS NOT NULL AND code = 'host_stalls'
+            THEN 'Compare what they do then with ' || _ranks_text(quicker_ranks) || ': find the code with record_function or with_stack=True. '
         WHEN slower_ranks IS NOT NULL
             THEN 'It takes ' || _duration(excess_ns) || ' less on ' || _ranks_text(quicker_ranks) || ', so compare their '
             || 'input and machines. The cost is that of sharing the work evenly; making all as quick would gain more. '
@@ -79,5 +102,6 @@ SELECT
 FROM _blame
 INNER JOIN _turns USING (run, code)
 LEFT JOIN _slow_spells USING (run, code)
-LEFT JOIN (SELECT *, 'work_imbalance' AS code FROM _steady_sides) USING (run, code)
+LEFT JOIN _steady_sides USING (run, code)
+LEFT JOIN unlike USING (run, code)
 LEFT JOIN doubts USING (run);

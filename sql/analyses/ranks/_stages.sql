@@ -46,6 +46,17 @@ partners AS (
     GROUP BY ALL
 ),
 
+-- A learner or a server receives from many ranks that all send first.
+hubs AS (
+    SELECT t.run
+    FROM transfers AS t
+    SEMI JOIN (FROM chained WHERE hops > 0) USING (run, rank)
+    SEMI JOIN (FROM sources WHERE source = -1) AS s ON t.run = s.run AND t.peer = s.rank
+    WHERE op = 'recv'
+    GROUP BY t.run, t.rank
+    HAVING count(DISTINCT peer) > 1
+),
+
 pieces AS (
     SELECT *, max(hops) FILTER (is_last) OVER (PARTITION BY run, first_rank) AS last_hops
     FROM chained
@@ -57,5 +68,6 @@ SELECT
     if(is_whole, hops, max(last_hops) FILTER (is_whole) OVER (PARTITION BY run) - last_hops + hops) AS stage,
     first_rank, hops
 FROM pieces
+ANTI JOIN hubs USING (run)
 -- Ranks that all send at once, as around a ring, are no pipeline.
 QUALIFY max(hops) OVER (PARTITION BY run) > 0;

@@ -52,6 +52,10 @@ SCENES = {
         [[USUAL, LONG, LONG, LONG]] * 5,
         *("work_imbalance", [], 7.5, "on ranks 1-3 each time"),
     ),
+    "pausing_majority": (
+        [[USUAL, PAUSED, PAUSED, PAUSED]] * 5,
+        *("host_stalls", [1, 2, 3], 30, "on ranks 1-3 each time"),
+    ),
     "two_errands": (
         [[[*USUAL, ("commit", 90)], USUAL, [*USUAL, ("write", 89)], USUAL]] * 4,
         *("straggler", [0, 2], 90, "in commit on rank 0 and in write on rank 2"),
@@ -547,3 +551,18 @@ def test_a_rank_that_has_joined_does_not_shift_the_steps_before(tmp_path):
     found = by_code(load_ranks(tmp_path, first, joined))["straggler"]
     # Of steps 1-5, which both have, it is slow in four.
     assert (found["ranks"], found["cost_ns"]) == ([1], pytest.approx(4 / 5 * 30 * MS * US))
+
+
+@pytest.mark.parametrize(
+    ("early", "ranks", "words"),
+    [
+        ([("forward", 10), ("backward", 50)], [1, 2], "(backward on rank 1, forward on rank 2)"),
+        (LONG, [1, 2], "down: forward takes"),
+        ([("forward", 12.9), ("backward", 20), ("log", 30)], [2], "down: forward takes"),
+    ],
+)
+def test_ranks_that_are_slow_at_different_times_keep_their_causes(tmp_path, early, ranks, words):
+    spells = [[USUAL, early, USUAL, USUAL]] * 4, [[USUAL, USUAL, LONG, USUAL]] * 6
+    steps = [*[[USUAL] * 4] * 2, *spells[0], *[[USUAL] * 4] * 4, *spells[1]]
+    found = by_code(load_ranks(tmp_path, *lockstep(*steps)))["work_imbalance"]
+    assert found["ranks"] == ranks and words in found["title"]

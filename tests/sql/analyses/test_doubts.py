@@ -8,7 +8,18 @@ import pytest
 from fixtures.serving_job import Server, decode, prefill
 from tests.sql.analyses.test_findings import ADD, MS, gpu_bound, preparing, steps_of, syncing
 from tests.sql.analyses.test_roofline import H100, operator, work
-from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
+from tests.support import (
+    by_code,
+    cli,
+    kernel,
+    launch,
+    load,
+    load_ranks,
+    records,
+    span,
+    step,
+    write_trace,
+)
 
 
 def titles(warehouse):
@@ -146,6 +157,23 @@ def test_input_that_is_late_once_is_said_to_be(tmp_path, slow, is_said):
 
     found = titles(load_ranks(tmp_path, steps_of(make, 4)))
     assert "waits for its input" in found and ("nearly all of it in step 2" in found) == is_said
+
+
+@pytest.mark.parametrize(
+    ("loader", "work", "is_said"),
+    [
+        ("get_batch", "aten::mm", True),
+        ("get_batch", "MmBackward0", False),
+        ("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", "aten::mm", False),
+    ],
+)
+def test_a_wait_for_batches_may_be_a_servers_for_requests(tmp_path, loader, work, is_said):
+    def make(t, _):
+        yield span("user_annotation", loader, t, t + 6 * MS)
+        yield span("cpu_op", work, t + 6 * MS, t + 10 * MS)
+
+    found = by_code(load_ranks(tmp_path, steps_of(make, 4)))["input_starvation"]
+    assert ("If this is a server" in found["advice"]) == is_said
 
 
 @pytest.mark.parametrize(("first_ms", "is_said"), [(11, False), (40, True)])

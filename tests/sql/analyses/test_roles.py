@@ -1,7 +1,9 @@
 """Simulated ranks that do different work, and are no pipeline."""
 
-from tests.graphs.jobs import call, gpu, marker, nccl
-from tests.support import load_ranks, records, rows
+import pytest
+
+from tests.graphs.jobs import call, gpu, marker, nccl, operator
+from tests.support import by_code, load_ranks, records, rows
 
 
 def stepping(*work):
@@ -34,3 +36,35 @@ def test_a_trainer_is_no_slow_peer_of_ranks_that_use_its_kernel_for_a_moment(tmp
     assert (
         "69% of the step on ranks 1-2, and 29% of the step on rank 0" in titles["pipeline_bubbles"]
     )
+
+
+@pytest.mark.parametrize(("name", "roles"), [("aten::mm", [0, 1, 1]), ("MmBackward0", [0, 0, 0])])
+def test_a_learner_is_no_peer_of_actors_that_run_its_model_forward(tmp_path, name, roles):
+    learner = stepping((None, 3000), ("gemm", 9900), (None, 9990))
+    actor = stepping(("gemm", 2950), (None, 3000), (None, 9990))
+    learner.append(operator("MmBackward0", 5, 8))
+    actor.append(operator(name, 5, 8))
+    warehouse = load_ranks(tmp_path, learner, actor, actor)
+    assert rows(warehouse, "SELECT list(role ORDER BY rank) FROM rank_roles") == [(roles,)]
+
+
+def exchanging(*work):
+    """Each of `work` is a kernel's name or a transfer's label, and its end in a 10 ms step."""
+    events = stepping(*work)
+    for event in events:
+        if event["name"].startswith(("send", "recv")):
+            event["args"]["Collective name"] = event["name"]
+            event["name"] = "ncclDevKernel_SendRecv"
+    return events
+
+
+def test_a_rank_that_all_others_send_to_is_no_second_stage(tmp_path):
+    learner = exchanging(("recv 0<-1", 4000), ("recv 0<-2", 4100), ("gemm", 9900), (None, 9990))
+    actors = (
+        exchanging(("decode", 3900), (f"send {rank}->0", 3900 + 100 * rank), (None, 9990))
+        for rank in (1, 2)
+    )
+    warehouse = load_ranks(tmp_path, learner, *actors)
+    assert rows(warehouse, "SELECT role, stage FROM rank_roles") == [(0, None), *[(1, None)] * 2]
+    assert "take turns" in by_code(warehouse)["pipeline_bubbles"]["title"]
+    assert "stage" not in " ".join(row["title"] for row in records(warehouse.findings()))
