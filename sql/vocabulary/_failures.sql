@@ -42,7 +42,7 @@ CREATE MACRO _failure_kind(message) AS
         WHEN contains(message, 'device-side assert') THEN 'assertion'
         WHEN contains(message, 'the launch timed out') THEN 'device'
         -- These are the rank's own, unless a peer's end brought them about.
-        WHEN regexp_matches(message, 'uncorrectable NVLink|NCCL [Ee]rror.*(unhandled cuda error|invalid argument)') THEN 'link'
+        WHEN regexp_matches(message, 'uncorrectable NVLink|(NCCL [Ee]rror|nccl hit async error).*(unhandled cuda error|invalid argument)') THEN 'link'
         -- Python's pipes lead to a process's helpers, and seldom to a peer.
         WHEN regexp_matches(message, '^(BrokenPipeError\b|EOFError$)') THEN 'connection'
         WHEN _gives_up_on_a_peer(message) OR _tells_of_other_path(message) THEN 'peer'
@@ -89,7 +89,7 @@ CREATE MACRO _tells_of_other_model(message) AS regexp_matches(message, 'DDP expe
 CREATE MACRO _tells_of_other_path(message) AS
     regexp_matches(message, 'disagreement between rank0|order differs across ranks|shapes across devices must');
 
-CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorDtypes=(\w+)[ ,]', 1), '');
+CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorDtypes=\[?(\w+)[ ,\]]', 1), '');
 
 CREATE MACRO _tells_of_network(message) AS
     regexp_matches(message, 'NET/IB|socketStartConnect|there was a network error');

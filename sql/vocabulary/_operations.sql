@@ -40,6 +40,9 @@ CREATE MACRO _is_rendezvous(op) AS
 -- Whether a backend's calls run on the GPU.
 CREATE MACRO _is_device_backend(backend) AS regexp_matches(backend, '[nrxh]ccl');
 
+-- These backends have no flight recorder of their own.
+CREATE MACRO _is_hooked_call(name) AS regexp_matches(name, '^[nx]ccl(2|-lazy):');
+
 -- No job has more ranks, and arithmetic on a garbled size would overflow.
 CREATE MACRO _group_size(stated) AS
     CASE WHEN try_cast(stated AS INTEGER) BETWEEN 0 AND 4194304 THEN try_cast(stated AS INTEGER) END;

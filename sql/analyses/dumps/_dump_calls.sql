@@ -26,8 +26,8 @@
 WITH names AS MATERIALIZED (
     SELECT
         name,
-        regexp_extract(name, '^(\w+):', 1) AS backend,
-        regexp_replace(name, '^\w+:|\s.*$', '', 'g') AS bare,
+        regexp_extract(name, '^([\w-]+):', 1) AS backend,
+        regexp_replace(name, '^[\w-]+:|\s.*$', '', 'g') AS bare,
         coalesce(_operation(bare), lower(bare)) AS op,
         -- `send 0->3` and `recv 0<-3`: the second number is the peer's place in the group.
         try_cast(regexp_extract(name, '\d(?:->|<-)(\d+)', 1) AS INTEGER) AS peer_place,
@@ -61,10 +61,22 @@ records AS NOT MATERIALIZED (
 
 unusual AS MATERIALIZED (
     SELECT
-        trace_id, group_id, record_id, collective_seq, p2p_seq, is_p2p, peer_place, state, is_done
+        trace_id, group_id, record_id, collective_seq, p2p_seq, is_p2p, peer_place, state, is_done, is_hooked
     FROM records
-    SEMI JOIN (FROM _dump_positions WHERE may_have_batches) USING (trace_id, group_id)
+    INNER JOIN (SELECT trace_id, group_id, is_hooked FROM _dump_positions WHERE may_have_batches) USING (trace_id, group_id)
     WHERE is_on_device
+),
+
+-- Where batches are not marked, unfinished sends and receives in a row are taken for one: any of them may hold up the rest.
+renumbered AS (
+    FROM unusual WHERE NOT is_hooked
+    UNION ALL
+    SELECT * EXCLUDE (stretch) REPLACE (min(p2p_seq) OVER (PARTITION BY trace_id, group_id, stretch) AS p2p_seq)
+    FROM (
+        SELECT *, record_id - row_number() OVER (PARTITION BY trace_id, group_id ORDER BY record_id) AS stretch
+        FROM unusual
+        WHERE is_hooked AND is_p2p AND NOT is_done
+    )
 ),
 
 -- Entries that share both counters were launched together.
@@ -75,14 +87,14 @@ batches AS (
         bool_or(is_p2p) AS has_p2p,
         arg_max(state, record_id) AS closing_state,
         arg_max(is_done, record_id) AS is_closed
-    FROM unusual
+    FROM renumbered
     GROUP BY ALL
     HAVING count(*) > 1 AND collective_seq IS NOT NULL
 ),
 
 members AS (
     SELECT
-        trace_id, has_p2p, closing_state, is_closed,
+        trace_id, p2p_seq, has_p2p, closing_state, is_closed,
         unnest(list_sort(record_ids)) AS record_id,
         generate_subscripts(record_ids, 1) - 1 AS batch_position,
         len(record_ids) AS batch_size
@@ -109,7 +121,7 @@ SELECT
     r.* EXCLUDE (is_p2p, is_done, state, done_seq, done_p2p_seq, collective_seq, p2p_seq),
     r.is_p2p OR (r.closes_batch AND coalesce(m.has_p2p, r.op = 'coalesced' AND r.p2p_seq > 0))
         AS is_point_to_point,
-    if(is_point_to_point, r.p2p_seq, r.collective_seq) AS seq,
+    if(is_point_to_point, coalesce(m.p2p_seq, r.p2p_seq), r.collective_seq) AS seq,
     coalesce(m.batch_position, 0)::INTEGER AS batch_position,
     coalesce(m.batch_size, 1)::INTEGER AS batch_size,
     coalesce(

@@ -13,6 +13,7 @@
 -- column: entries BIGINT Number of entries.
 -- column: has_p2p BOOLEAN Whether it has sends or receives.
 -- column: is_mixed BOOLEAN As in `_dump_usage`, on any rank.
+-- column: is_hooked BOOLEAN As in `_dump_usage`, for any group of the dump.
 -- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
 -- column: first_seq BIGINT The first collective's number.
 -- column: timeout_ns BIGINT The group's time-out.
@@ -52,7 +53,10 @@ borrowed AS (
 -- Split groups and replicas can share a name, so members are part of a group's identity.
 identified AS (
     SELECT
-        known.* REPLACE (coalesce(known.list_id, borrowed.list_id) AS list_id),
+        known.* REPLACE (
+            coalesce(known.list_id, borrowed.list_id) AS list_id,
+            coalesce(bool_or(is_hooked) OVER (PARTITION BY trace_id), false) AS is_hooked
+        ),
         coalesce(process_group, '?')
         || coalesce('/' || coalesce(known.list_id, borrowed.list_id), '') AS group_id
     FROM known
@@ -64,7 +68,7 @@ judged AS (
         * REPLACE (coalesce(bool_or(is_mixed) OVER members, false) AS is_mixed),
         -- Counters count collectives where nobody is seen to send or receive, or where they
         -- agree with the entries.
-        NOT coalesce(bool_or(is_gloo) OVER members, false) AND CASE
+        NOT coalesce(bool_or(is_gloo OR is_hooked) OVER members, false) AND CASE
             WHEN has_p2p THEN last_enqueued = last_seq AND last_enqueued <> last_p2p_seq
             -- An active-only dump keeps the members of finished batches, but no later call.
             WHEN may_have_batches THEN last_enqueued >= last_seq
@@ -78,14 +82,14 @@ judged AS (
 
 SELECT
     run, rank, trace_id, process_group, group_id, list_id, description, entries, has_p2p,
-    is_mixed, may_have_batches, first_seq, timeout_ns,
+    is_mixed, is_hooked, may_have_batches, first_seq, timeout_ns,
     if(is_mixed, NULL, greatest(last_seq, if(counts_collectives, last_enqueued, NULL))) AS enqueued_seq,
     if(is_mixed, NULL, greatest(
         last_done_seq,
         if(counts_collectives AND last_completed <= last_enqueued, last_completed, NULL)
     )) AS done_seq,
     CASE
-        WHEN has_p2p AND last_enqueued = last_p2p_seq AND last_completed <= last_enqueued
+        WHEN has_p2p AND NOT is_hooked AND last_enqueued = last_p2p_seq AND last_completed <= last_enqueued
             THEN last_completed
     END AS done_p2p_seq
 FROM judged;

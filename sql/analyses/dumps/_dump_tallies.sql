@@ -21,7 +21,7 @@
 -- column: first_seq BIGINT The lowest collective number.
 -- column: last_seq BIGINT The highest.
 -- column: seq_sum DECIMAL(38,0) Their sum.
--- column: least_lead BIGINT The least by which an entry's `op_id` exceeds its collective number.
+-- column: least_lead BIGINT The least by which an entry's `op_id` exceeds the calls that it counts as recorded.
 -- column: most_lead BIGINT The most.
 -- column: last_p2p_seq BIGINT The last send's or receive's number.
 -- column: timeout_ns BIGINT The group's time-out.
@@ -37,8 +37,8 @@ SELECT
     min(collective_seq) AS first_seq,
     max(collective_seq) AS last_seq,
     sum(collective_seq)::DECIMAL(38, 0) AS seq_sum,
-    min(try(op_id - collective_seq)) AS least_lead,
-    max(try(op_id - collective_seq)) AS most_lead,
+    min(try(op_id - collective_seq - coalesce(p2p_seq, 0))) AS least_lead,
+    max(try(op_id - collective_seq - coalesce(p2p_seq, 0))) AS most_lead,
     max(p2p_seq) AS last_p2p_seq,
     max(timeout_ns) AS timeout_ns
 FROM _numbered_records

@@ -14,6 +14,8 @@
 --   `TORCH_DISTRIBUTED_DEBUG=DETAIL`. Their numbers do not compare across ranks.
 -- column: has_p2p BOOLEAN Whether it has sends or receives.
 -- column: is_gloo BOOLEAN Whether gloo is its backend.
+-- column: is_hooked BOOLEAN Whether the recorder common to all backends wrote it, as in PyTorch 2.16. Its counters count all calls
+--   from 0, and it marks no batch and no start.
 -- column: has_unrecorded BOOLEAN Whether gloo counted calls that it did not record: sends and receives.
 -- column: entries BIGINT Number of entries.
 -- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
@@ -32,6 +34,7 @@ SELECT
     coalesce(process_group = '' AND min(t.local_group_id) < max(t.local_group_id), false) AS is_mixed,
     bool_or(is_send_or_recv) AS has_p2p,
     bool_or(_is_gloo_call(name)) AS is_gloo,
+    coalesce(max(most_lead) = -1, false) OR bool_or(_is_hooked_call(name)) IS true AS is_hooked,
     is_gloo AND NOT is_mixed AND max(most_lead) > min(least_lead) AS has_unrecorded,
     sum(entries)::BIGINT AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.

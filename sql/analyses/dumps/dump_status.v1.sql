@@ -4,7 +4,7 @@
 -- stored: yes
 -- grain: run, trace_id, local_group_id
 -- caveat: After a send or receive NCCL keeps its count of those here, and gloo always counts
---   them in, so these numbers are not always sequence numbers of collectives.
+--   them in, so these numbers are not always sequence numbers of collectives. PyTorch 2.16 counts all calls, from 0.
 -- empty: There are no flight-recorder dumps, or they are older than version 2.3.
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.

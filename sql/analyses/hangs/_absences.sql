@@ -75,6 +75,14 @@ pairs AS (
     WHERE is_blocking AND p.peer IS NOT NULL
 ),
 
+-- A receive from any rank waits for those that are free to send.
+anyone AS (
+    SELECT b.run, b.call_node, m.rank, if(m.is_seen, 'not_arrived', 'no_dump') AS standing
+    FROM (FROM _blocks WHERE is_p2p AND op = 'recv' AND peer IS NULL AND is_on_host) AS b
+    INNER JOIN _members AS m USING (run, group_id)
+    ANTI JOIN _blocks AS busy ON m.run = busy.run AND m.rank = busy.rank
+),
+
 -- A send or receive that is still queued, though every peer's counterpart runs.
 unstarted AS (
     SELECT own.run, own.call_node, own.rank, 'not_started' AS standing
@@ -87,4 +95,4 @@ unstarted AS (
         AND bool_or(peer.state = 'started')
 )
 
-FROM collectives UNION FROM unseen UNION FROM pairs UNION FROM unstarted;
+FROM collectives UNION FROM unseen UNION FROM pairs UNION FROM anyone UNION FROM unstarted;

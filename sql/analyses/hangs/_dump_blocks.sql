@@ -112,7 +112,7 @@ SELECT DISTINCT ON (e.run, e.rank)
     -- The entry is written before the call into NCCL, and the counter after it.
     coalesce(
         e.record_id = final_id AND e.state = 'scheduled' AND _is_device_backend(e.backend)
-        AND NOT p.may_have_batches AND s.local_group_id IS NOT NULL AND coalesce(s.last_enqueued, 0) = e.seq - 1,
+        AND NOT (p.may_have_batches OR p.is_hooked) AND s.local_group_id IS NOT NULL AND coalesce(s.last_enqueued, 0) = e.seq - 1,
         false
     ) AS is_inside_call,
     NOT _is_device_backend(e.backend) AS is_on_host,

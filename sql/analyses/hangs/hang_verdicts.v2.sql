@@ -4,7 +4,7 @@
 -- stored: yes
 -- grain: run, position
 -- caveat: Dumps of a running job can look like a hang, since each is taken at its own moment.
--- caveat: A rank's calls are taken to run in order. Gloo records no sends or receives, so a rank
+-- caveat: A rank's calls are taken to run in order. In PyTorch 2.13, gloo records no sends or receives, so a rank
 --   that waits in one looks as if it were stuck in its own code.
 -- caveat: Of logs, only the last attempt that failed is judged.
 -- empty: There are no flight-recorder dumps with entries, and no logs with a time-out or a crash.
@@ -45,7 +45,8 @@ jobs AS (
         run,
         bool_and(has_only_logs) AS has_only_logs,
         bool_or(dump_status = 'present') AS has_dumps,
-        run IN (FROM _sized_runs) AS is_size_stated
+        run IN (FROM _sized_runs) AS is_size_stated,
+        run IN (SELECT run FROM _dump_usage WHERE is_hooked) AS is_hooked
     FROM _parties
     GROUP BY run
 ),
@@ -102,7 +103,7 @@ SELECT
         ' ',
         _hang_advice(
             verdict, l.cause, g.members_from IN ('inferred', 'world') AND NOT is_size_stated, has_only_logs,
-            len(culprit_ranks) > 0, l.run IN (FROM _timed_runs)
+            len(culprit_ranks) > 0, l.run IN (FROM _timed_runs), is_hooked
         ),
         if(len(culprit_ranks) = 0, doubts.remedy, NULL),
         if(len(culprit_ranks) = 0 AND l.run IN (SELECT run FROM _overwritten_waits), 'Raise TORCH_NCCL_TRACE_BUFFER_SIZE.', NULL),
@@ -110,6 +111,7 @@ SELECT
             WHEN NOT has_only_logs OR len(culprit_ranks) > 0 THEN NULL
             WHEN l.run IN (SELECT run FROM _judged_log WHERE _tells_of_other_model(message))
                 THEN 'Build the same model on every rank.'
+            WHEN is_hooked THEN 'The dumps show none of this waiting. They record no monitored barrier.'
             WHEN has_dumps THEN 'The dumps show none of this waiting. Gloo records no send, receive or monitored barrier.'
             WHEN l.run IN (SELECT run FROM _judged_log WHERE _is_from_gloo(message))
                 THEN 'Dumps would tell more: on a failure, save torch._C._distributed_c10d._dump_fr_trace() on every rank.'
@@ -138,10 +140,12 @@ SELECT
         run IN (SELECT run FROM _issued_calls),
         ' torchcomms records only that a call was issued, so one that never finished would not show.', ''
     ) || if(
-        run IN (SELECT run FROM _dump_usage WHERE is_gloo),
+        run IN (SELECT run FROM _dump_usage WHERE is_gloo AND NOT is_hooked),
         ' Gloo records no send or receive, and a call that failed like one that finished'
         || if(run IN (SELECT run FROM _judged_log), '.', ': if the job died, give its logs too.'),
         ''
+    ) || if(
+        run IN (SELECT run FROM _dump_usage WHERE is_gloo AND is_hooked), ' A monitored barrier is not recorded.', ''
     ) || coalesce(' The job was told to stop, and ranks that were all stuck in their own code would look the same: ' || ending || '.', ''),
     NULL, NULL, NULL, NULL, NULL, []
 FROM healthy

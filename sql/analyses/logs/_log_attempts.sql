@@ -30,7 +30,8 @@ signs AS (
         *,
         coalesce(CASE
             WHEN _is_opening_line(kind)
-                THEN death_id > same_id OR (rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1))
+                -- Buffered output can bring a rank's first line after its traceback.
+                THEN death_id > same_id OR (rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AND coalesce(same_id, death_id) IS NOT NULL)
             WHEN kind = 'timeout' AND rank IS NOT NULL AND NOT is_rank_inferred
                 THEN coalesce(waiting_since > own_failure_second, exit_id > own_teardown_id)
             WHEN kind = 'timeout' THEN waiting_since > own_failure_second

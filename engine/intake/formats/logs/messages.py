@@ -18,7 +18,7 @@ _MESSAGE_CHARACTERS = 300
 _PREFIX_CHARACTERS, _PENDING_LINES = 400, 2000
 #: A job that states its size in every line has said it all by then.
 _MOST_START_LINES = 100_000
-_COLUMNS = {"mpi_task": "task", "pod": "host", "pdsh_host": "host"}
+_COLUMNS = {"mpi_task": "task", "pod": "host", "pdsh_host": "host", "torchrun_host": "host"}
 
 
 class Messages:
@@ -203,7 +203,7 @@ def _split_labels(text: str) -> tuple[dict[str, str], str]:
 
 
 def _watchdog_messages(text: str) -> Iterator[Row]:
-    if not re.search("atchdog|NCCL|dump|process down|[Hh]eartbeat", text):
+    if not re.search(r"atchdog|NCCL|dump|process down|[Hh]eartbeat|\[TC\]", text):
         return
     found = [
         (match, kind) for kind, pattern in wording.WATCHDOG for match in pattern.finditer(text)

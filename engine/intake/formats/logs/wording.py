@@ -15,7 +15,7 @@ FAILURE_SIGNS = (
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
     r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
     r"|Duplicate GPU|shared memory segment|DeepEP.*timeout|Did not get \w+ heartbeat"
-    r"|with non-zero status"
+    r"|with non-zero status|\[TC\]\[rank="
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -32,6 +32,8 @@ _COUNTERS = (
     r"last completed (?:NCCL )?work: (?P<last_completed>-?\d+)"
 )
 _TERMINATED = r"watchdog thread terminated with exception: "
+#: The prefix of the NCCL backend that PyTorch 2.16 has in place of the older one.
+_NCCL2 = r"\[TC\]\[rank=(?P<member>\d+)\]\[name=(?P<process_group>[^\]]+)\] "
 
 #: What the watchdog prints. Of two that start at one place, the first counts.
 WATCHDOG = [
@@ -40,6 +42,10 @@ WATCHDOG = [
     ("error", _spaced(r"Collective WorkNCCL\([^\[]{0,200}? async exception: (?P<message>.*)")),
     ("teardown", _spaced(rf"{_TERMINATED}|we are taking the entire process down")),
     ("timeout", _spaced(_CALL)),
+    ("timeout", _spaced(rf"{_NCCL2}(?P<message>Operation timed out after (?P<waited_ms>\d+) ms)")),
+    ("teardown", _spaced(rf"{_NCCL2}(?P<message>Aborting process [^\[]*)")),
+    ("error", _spaced(rf"{_NCCL2}(?P<message>nccl hit async error .*)")),
+    ("error", _spaced(rf"{_NCCL2}CUDA error during \w+ event query: (?P<message>.*)")),
     (
         "counters",
         _spaced(
@@ -62,7 +68,10 @@ WATCHDOG = [
     ("stuck_watchdog", _spaced(r"Did not get \w+ heartbeat\. Waited [\d.]+ seconds")),
 ]
 #: The start of a message whose end may have been lost to another rank's output.
-CUT_SHORT = re.compile(r"Watchdog caught collective|Received a dump signal|WorkNCCL\(SeqNum")
+CUT_SHORT = re.compile(
+    r"Watchdog caught collective(?! operation timeout: \w+ operation timed out)"
+    r"|Received a dump signal|WorkNCCL\(SeqNum"
+)
 GROUP = _spaced(
     r"\[(?:PG (?:ID (?P<local_group_id>\d+) PG GUID )?(?P<process_group>[^\s()\]]+?) "
     r"(?:\((?P<group_description>[^)]*)\) )?)?Rank (?P<member>\d+)\]"
@@ -201,6 +210,7 @@ LABEL = re.compile(
     r"|\[rank(?P<stated_rank>\d{1,7})\]: ?|\[[a-z_]+(?P<local_rank>\d{1,2})\]:"
     r"|\([^()]{0,100}?pid=(?P<pid>\d{1,9})(?:, ip=(?P<host>[^)]{1,100}))?\) ?"
     r"|\[pod/(?P<pod>[^/\]]+)/[^\]]+\] "
+    r"|(?P<torchrun_host>[\w.-]+):\d+: (?=\[rank\d)"
     r"|(?P<pdsh_host>[a-z][a-z\d.-]*\d[a-z\d.-]*|\d+(?:\.\d+){3}): "
     r"|\[?\d{4}-\d\d-\d\d[T ][\d:.,+Z-]+\]? (?:std\w+ [FP] )?"
     r"|ERROR \d\d-\d\d [\d:]{8} \[?\S+\.py:\d+\] "
