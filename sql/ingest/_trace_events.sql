@@ -45,6 +45,12 @@ FROM (
     FROM query_table(chunk)
 );
 
+-- Kineto's name for a copy that Cuspy describes in its arguments.
+CREATE MACRO _described_copy(args) AS
+    replace(replace(replace(
+        format('Memcpy {} ({} -> {})', args ->> 'copy kind', args ->> 'src kind', args ->> 'dst kind'),
+        'pageable', 'Pageable'), 'pinned', 'Pinned'), 'device', 'Device');
+
 CREATE MACRO _events(lifted, trace, first_event_id, base_ns) AS TABLE
 WITH named AS (
     SELECT
@@ -89,7 +95,7 @@ SELECT
     event_id,
     phase,
     category,
-    name,
+    CASE WHEN name = 'Memcpy' AND category = 'gpu_memcpy' THEN coalesce(_described_copy(args), name) ELSE name END AS name,
     pid,
     tid,
     start_ns,

@@ -11,7 +11,7 @@ CREATE MACRO _is_api_call(category) AS
 -- Annotations, sync records and counter ranges sit on device tracks but are not work.
 CREATE MACRO _is_on_device(category) AS
     _is_gpu_work(category)
-    OR category IN ('gpu_user_annotation', 'cuda_sync', 'cuda_event', 'cuda_profiler_range');
+    OR category IN ('gpu_user_annotation', 'cuda_sync', 'cuda_event', 'cuda_profiler_range', 'graph_event_node', 'graph_host_node');
 
 -- Unknown categories count as host spans, so that any Chrome trace is usable. A `device_summary`
 -- and an `xpu_sync` tell again what other events have recorded.

@@ -19,6 +19,11 @@ CREATE MACRO _accumulates(node) AS ends_with(node, 'AccumulateGrad');
 -- The operator that hands a collective to its backend.
 CREATE MACRO _is_comm_request(name) AS starts_with(name, 'c10d::');
 
+CREATE MACRO _is_transfer_request(name) AS name IN ('c10d::send', 'c10d::recv_');
+
+-- The `Collective name` of a whole batch of sends and receives, in PyTorch 2.16.
+CREATE MACRO _is_batch_record(called) AS called = 'batch_op_issue';
+
 CREATE MACRO _is_comm_record(name) AS starts_with(name, 'record_param');
 
 -- Nodes of an execution trace that stand for the process and its threads.

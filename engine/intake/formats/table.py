@@ -26,6 +26,13 @@ def _is_lfs_pointer(sample: Sample) -> bool:
     return sample.head.startswith(b"version https://git-lfs.github.com/spec/")
 
 
+def _is_perfetto(sample: Sample) -> bool:
+    return sample.order.path.endswith((".pftrace", ".pftrace.gz")) and not sample.head.startswith(
+        (b"{", b"[")
+    )
+
+
+_PERFETTO = "Perfetto's binary format is not read. Export the trace to a name that ends in .json."
 _LFS_POINTER = "Not loaded: this is a Git LFS pointer, and not the file itself. Run `git lfs pull`."
 _UNFINISHED = (
     "Skipped: a .tmp file is an unfinished export. Name it on its own to load what it has."
@@ -38,6 +45,7 @@ FORMATS = (
     xplane.FORMAT,
     rocprof.FORMAT,
     rocprof.OTHER_OUTPUT,
+    refused(_is_perfetto, lambda order: skipped(_PERFETTO, order)),
     nsight.EXPORT,
     nsight.REPORT,
     snapshots.FORMAT,

@@ -13,7 +13,7 @@ calls AS (
     SELECT
         p.run, p.capture, p.step, exposed_ns, duration_ns, size_bytes, skew,
         op IN ('send', 'recv') OR e.run IS NOT NULL AS is_exchange,
-        op IN ('send', 'recv') AND c.is_on_host AND peer_place IS NULL AS lacks_peer,
+        needs_shapes,
         op = 'all_to_all' AS is_all_to_all,
         NOT (is_exchange OR is_all_to_all) AND size_bytes BETWEEN 1000 AND 4e6 AS is_small
     FROM _path_transfers AS p
@@ -27,7 +27,7 @@ kinds AS (
     SELECT
         run,
         2 * sum(exposed_ns) FILTER (is_exchange) > sum(exposed_ns) AS is_pipelined,
-        2 * sum(exposed_ns) FILTER (lacks_peer) > sum(exposed_ns) AS lacks_peers,
+        2 * sum(exposed_ns) FILTER (needs_shapes) > sum(exposed_ns) AS lacks_peers,
         2 * sum(exposed_ns) FILTER (is_all_to_all) > sum(exposed_ns) AS is_routing,
         weighted_avg(skew, exposed_ns) AS skew,
         round(count(*) FILTER (is_small) / count(DISTINCT (capture, step)))::BIGINT AS small_calls,

@@ -37,6 +37,8 @@ records AS (
     FROM events
     -- Without its event, as in most Nsight exports, a stream's wait must be inferred from the call.
     WHERE category = 'cuda_sync' AND (name <> 'Stream Wait Event' OR contains(args, 'wait_on_stream'))
+        -- Cuspy finds the event, but never its stream.
+        AND (event_stream IS NULL AND event_correlation >= 0) IS NOT true
 ),
 
 recorded_at AS (

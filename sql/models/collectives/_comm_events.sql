@@ -25,6 +25,7 @@
 -- column: stated_peer INTEGER The peer, where the trace names it.
 -- column: peer INTEGER The other rank of a send or receive.
 -- column: peer_place INTEGER Its place in the group, where the call gives that.
+-- column: needs_shapes BOOLEAN Whether it is a send or receive whose peer only `record_shapes=True` would have recorded.
 -- column: tag INTEGER The tag of a send or receive over gloo. NCCL ignores tags.
 -- column: size_bytes BIGINT The whole buffer.
 -- column: received_bytes BIGINT What an all-to-all brings to this member.
@@ -62,7 +63,13 @@ described AS (
         coalesce(_labelled_peer(label.name), _labelled_peer(own.args ->> 'Collective name'), CASE
             WHEN _is_comm_request(request.name) AND NOT contains(request.name, 'any_source')
                 THEN try_cast(request.args ->> '$."Concrete Inputs"[2]' AS INTEGER)
+        END, CASE
+            -- PyTorch 2.16 lists no members, and gives the peer's place as the rank.
+            WHEN facts['Collective name'] IN ('send', 'recv') AND facts['Process Group Ranks'] = '[]'
+                THEN try_cast(op.args ->> 'Rank' AS INTEGER)
         END) AS peer_place,
+        if(shares_record, request.name, facts['Collective name']) AS called,
+        if(shares_record, _elements(try_cast(request.args -> '$."Input Dims"[0]' AS BIGINT[][])), NULL) AS own_elements,
         if(comm.is_on_host, try_cast(request.args ->> '$."Concrete Inputs"[3]' AS INTEGER), NULL) AS tag
     FROM comm
     INNER JOIN related AS own ON comm.trace_id = own.trace_id AND comm.activity_id = own.event_id
@@ -76,7 +83,7 @@ named AS (
         name AS written,
         coalesce(_library_operation(name), _operation(name)) AS op,
         _is_library_kernel(name) AS is_library
-    FROM (SELECT DISTINCT unnest([name, shaped.name, facts."Collective name"]) AS name FROM described)
+    FROM (SELECT DISTINCT unnest([name, shaped.name, called]) AS name FROM described)
 ),
 
 memberships AS (
@@ -97,7 +104,7 @@ read AS (
         coalesce(facts."Process Group Name", if(m.groups = 1, m.only_group, NULL)) AS process_group,
         facts."Process Group Name" IS NULL AND coalesce(m.groups > 1, false) AS is_group_unknown
     FROM described AS d
-    LEFT JOIN named AS by_facts ON d.facts."Collective name" = by_facts.written
+    LEFT JOIN named AS by_facts ON d.called = by_facts.written
     LEFT JOIN named AS by_label ON d.shaped.name = by_label.written
     LEFT JOIN named AS by_name ON d.name = by_name.written
     LEFT JOIN memberships AS m USING (trace_id)
@@ -136,9 +143,13 @@ calls AS MATERIALIZED (
                 THEN coalesce(members[peer_place + 1], if(is_on_host, peer_place, NULL))
         END) AS peer,
         peer_place,
+        operation IN ('send', 'recv') AND (is_on_host OR (shares_record AND peer IS NULL)) AND peer_place IS NULL AS needs_shapes,
         if(operation IN ('send', 'recv'), tag, NULL) AS tag,
         -- The whole buffer, as nccl-tests counts it.
         coalesce(facts."Message bytes", element_bytes * CASE
+            -- The record has the sums of the whole batch.
+            WHEN shares_record THEN coalesce(own_elements, if(operation = 'send', facts."In msg nelems", facts."Out msg nelems")
+                // count(*) OVER (PARTITION BY trace_id, activity_id, operation))
             WHEN operation IN ('all_gather', 'gather') THEN coalesce(facts."Out msg nelems", elements_in * group_size)
             WHEN operation = 'recv' THEN greatest(facts."Out msg nelems", elements_in)
             ELSE elements_in
@@ -149,11 +160,15 @@ calls AS MATERIALIZED (
 )
 
 SELECT
-    *,
+    -- They pair in order, which a part of them does not show.
+    * EXCLUDE (is_partly_known) REPLACE (if(is_partly_known, NULL, peer) AS peer, needs_shapes OR is_partly_known AS needs_shapes),
     -- A send and a receive in one launch end together, whichever was held up.
     if(
         op IN ('send', 'recv'),
         min(event_id) OVER (PARTITION BY trace_id, start_ns, end_ns, op IN ('send', 'recv')),
         event_id
     ) AS fused_id
-FROM calls;
+FROM (
+    SELECT *, op IN ('send', 'recv') AND bool_or(needs_shapes AND NOT is_on_host) OVER (PARTITION BY trace_id, process_group) AS is_partly_known
+    FROM calls
+);

@@ -58,6 +58,62 @@ def test_a_label_numbers_its_peer_within_the_group(tmp_path):
     assert pick(records(wh.analysis("collectives")), "rank peer") == [(1, 5), (5, 1)]
 
 
+def launched_by_newer_backend(name, at, place, floats):
+    """PyTorch 2.16 lists no members, and leaves the number of the last collective."""
+    facts = nccl(0, 1, MEMBERS, op=name, floats=floats, Seq=7)["args"]
+    facts["Process Group Ranks"] = "[]"
+    return [
+        span("cpu_op", "record_param_comms", at * US, (at + 8) * US, Rank=place, **facts),
+        call("cudaLaunchKernelExC", at + 2, at + 6, at),
+        gpu("ncclDevKernel_SendRecv", at + 10, at + 90, correlation=at, **facts),
+    ]
+
+
+def newer_ranks(tmp_path, *ranks):
+    about = {"world_size": 6, "pg_config": [{"pg_name": "0", "ranks": MEMBERS}]}
+    files = [
+        write_trace(
+            tmp_path / f"{rank}.json",
+            [marker(0, 1000), *events],
+            distributedInfo=about | {"rank": rank},
+        )
+        for rank, events in zip(MEMBERS, ranks, strict=True)
+    ]
+    return pick(
+        records(load(files, tmp_path).analysis("_comm_events").order("rank, start_ns, place")),
+        "rank op peer size_bytes",
+    )
+
+
+@pytest.mark.parametrize("has_shapes", [True, False])
+def test_a_batch_with_one_record_is_a_call_for_each_operator_before_it(tmp_path, has_shapes):
+    def asked(name, at, place, floats):
+        inputs = {"Concrete Inputs": ["", "", str(place), "0"], "Input Dims": [[[floats]], []]}
+        return span("cpu_op", name, at * US, (at + 10) * US, **(inputs if has_shapes else {}))
+
+    def alone(op, at, place, floats):
+        name = {"send": "c10d::send", "recv": "c10d::recv_"}[op]
+        return [
+            asked(name, at - 1, place, floats),
+            *launched_by_newer_backend(op, at, place, floats),
+        ]
+
+    middle = [
+        asked("c10d::recv_", 10, 0, 10),
+        asked("c10d::send", 30, 2, 20),
+        *launched_by_newer_backend("batch_op_issue", 100, 1, 15),
+        *alone("send", 300, 2, 30),
+    ]
+    last = alone("recv", 100, 1, 20) + alone("recv", 300, 1, 30)
+    found = newer_ranks(tmp_path, alone("send", 100, 1, 10), middle, last)
+    assert found[:1] + found[4:] == [(1, "send", 3, 40), (5, "recv", 3, 80), (5, "recv", 3, 120)]
+    assert found[1:4] == (
+        [(3, "recv", 1, 40), (3, "send", 5, 80), (3, "send", 5, 120)]
+        if has_shapes
+        else [(3, "recv", None, 60), (3, "send", None, 60), (3, "send", None, 120)]
+    )
+
+
 OPERATIONS = {
     "void sglang::all_reduce_two_shot_kernel<bf16, 8>(P)": "all_reduce",
     "all_reduce_one_shot_push_kernel": "all_reduce",

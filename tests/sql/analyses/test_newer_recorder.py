@@ -1,0 +1,120 @@
+"""PyTorch 2.16: real dumps over gloo, and those of NCCL as the same recorder would write them."""
+
+import json
+
+import pytest
+
+from tests.intake.test_dumps import write
+from tests.intake.test_logs import write_log
+from tests.sql.analyses.test_hang_logs import ENDED, compared, raised, root_cause, started
+from tests.support import FIXTURES, load, records, rows
+
+ALL = [0, 1, 2, 3]
+RECORDED = FIXTURES / "newer_dumps"
+RAISED = (
+    "torch.distributed.DistBackendError: "
+    "Watchdog caught collective operation timeout: NCCL operation timed out"
+)
+
+
+def verdicts(warehouse):
+    return rows(warehouse, "SELECT verdict, culprit_ranks, suspect_ranks FROM hang_verdicts")
+
+
+@pytest.mark.parametrize("name", ["stuck", "ring", "any_source"])
+def test_a_stuck_rank_is_named_with_no_doubt_about_sends(tmp_path, name):
+    warehouse = load(RECORDED / name, tmp_path)
+    assert verdicts(warehouse) == [("missing_rank", [2], [])]
+    assert records(warehouse.hang())[0]["hint"] is None
+
+
+def test_a_healthy_job_is_not_said_to_lack_its_sends(tmp_path):
+    [row] = records(load(RECORDED / "healthy", tmp_path).hang())
+    assert row["verdict"] == "healthy" and "no send" not in row["explanation"]
+
+
+def over_nccl(name, backend="nccl2"):
+    return {
+        rank: json.loads(
+            (RECORDED / name / f"rank_{rank}.json").read_text().replace("gloo:", f"{backend}:")
+        )
+        for rank in ALL
+    }
+
+
+def leave_unfinished(dump, first, count):
+    del dump["entries"][first + count :]
+    for entry in dump["entries"][first:]:
+        entry.update(state="scheduled", retired=False)
+    counters = {
+        "last_enqueued_collective": first + count - 1,
+        "last_completed_collective": first - 1,
+    }
+    dump["pg_status"]["0"] |= counters
+
+
+@pytest.mark.parametrize("backend", ["nccl2", "nccl-lazy"])
+def test_counters_from_zero_put_no_host_inside_nccl(tmp_path, backend):
+    dumps = over_nccl("stuck", backend)
+    for rank, dump in dumps.items():
+        leave_unfinished(dump, 2, 1 if rank == 2 else 3)
+    warehouse = load(write(tmp_path / "job", dumps), tmp_path)
+    assert verdicts(warehouse) == [("all_arrived", [], ALL)]
+    [row] = records(warehouse.hang())
+    assert row["op"] == "broadcast" and "ENABLE_TIMING" not in row["advice"]
+
+
+def test_a_send_that_its_batch_holds_up_is_no_stalled_gpu(tmp_path):
+    dumps = over_nccl("ring")
+    leave_unfinished(dumps[3], len(dumps[3]["entries"]) - 2, 2)
+    del dumps[2]
+    warehouse = load(write(tmp_path / "job", dumps), tmp_path)
+    assert verdicts(warehouse) == [("missing_dump", [2], [])]
+    assert "stuck in its own code" in records(warehouse.hang())[0]["advice"]
+
+
+def said(ranks, *texts):
+    head = "[rank{0}]:[E309 12:10:00.1 WorkNCCL.cpp:330] [TC][rank={0}][name=0] "
+    return [head.format(rank) + text for rank in ranks for text in texts]
+
+
+TIMED_OUT = "Operation timed out after 600412 ms"
+ABORTED = "Aborting process on rank 0 due to timeout - timeout watchdog detected operation timeout"
+LOST = "nccl hit async error on rank 0: remote process exited or there was a network error"
+FAULT = "CUDA error during end event query: CUDA error: an illegal memory access was encountered"
+WAITERS = [0, 1, 3]
+LOGS = {
+    "aborted": (said(WAITERS, TIMED_OUT, ABORTED), ("missing_dump", [2], [])),
+    "raised": (
+        [*said(WAITERS, TIMED_OUT), *raised(0, RAISED), ENDED, *root_cause(0, 1, "12:10:00")],
+        ("missing_dump", [], [2]),
+    ),
+    "all_time_out": (said(ALL, TIMED_OUT, ABORTED), ("undetermined", [], ALL)),
+    "fault": (said([2], FAULT) + said(WAITERS, LOST), ("crashed_rank", [2], [])),
+    "bracketed_types": (
+        [
+            line.replace("=Float", "=[Double]," if rank == 2 else "=[Float],")
+            for rank in ALL
+            for line in compared(rank, [4])
+        ],
+        ("dtype_mismatch", [2], []),
+    ),
+    "host_and_rank_before": (
+        [f"node1:2: {line}" for line in raised(2, "KeyError: 'labels'")],
+        ("crashed_rank", [2], []),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_its_logs(tmp_path, name):
+    lines, expected = LOGS[name]
+    warehouse = load(write_log(tmp_path / "job.log", started(), lines), tmp_path)
+    assert verdicts(warehouse) == [expected]
+    assert rows(warehouse, "SELECT code FROM problems") == []
+
+
+def test_a_first_line_that_was_buffered_until_the_exit_is_no_restart(tmp_path):
+    lines = started()[:2], raised(2, "KeyError: 'labels'"), started()[2:], root_cause(2, 1)
+    [row] = records(load(write_log(tmp_path / "job.log", *lines), tmp_path).hang())
+    assert row["culprit_ranks"] == [2] and "KeyError" in row["explanation"]
