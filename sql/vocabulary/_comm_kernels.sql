@@ -7,6 +7,8 @@ CREATE MACRO _library_kernels() AS concat_ws(
     '(multimem|(one|two)_?shot|custom|mnnvl|lamport|trtllm|mscclpp|nvls)\w*?all_?(reduce|gather)',
     'all_?reduce\w*?((one|two)_?shot|fusion|lamport|push_kernel|pull_kernel)|mscclpp::',
     '(two_?shot|multimem)_reduce_scatter|symmetric_memory::\w*(barrier|signal)_kernel',
+    'all_reduce_\w*?([12]shot|ring)_|all_gather_(inbox|push)_kernel|\b_?all_gather_kernel|reduce_scatter_(pull|res)_\w*kernel',
+    '\bnvlink_(push|pull)_kernel|multimem_\w*?one_?shot|\b_peer_barrier',
     -- Expert-parallel dispatch and combine: DeepEP, MoRI and TensorRT-LLM. Their layouts are local.
     'dpsk::ep::|deep_ep::(\w+::)?(intranode|internode)|deep_ep::\w+::\w*(dispatch|combine)_impl',
     '\bEp(Dispatch|Combine)\w*?(Int(ra|er)Node|LowLatency)',

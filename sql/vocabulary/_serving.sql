@@ -54,10 +54,10 @@ CREATE MACRO _stated_tokens(name) AS
 CREATE MACRO _stated_context(name) AS
     list_sum(try_cast(regexp_extract_all(name, '(?:\(sq\d+sk| [cg]_sk=)(\d+)', 1) AS INTEGER[]))::BIGINT;
 
--- The batch that a graph is captured for: `capture_32_FULL` around it, or `bs_32_rank0.json`.
+-- The batch that a graph is captured for: `capture_32_FULL` around it, or a file `..._bs_32_rank0.json`.
 CREATE MACRO _labelled_graph_size(name) AS try_cast(regexp_extract(name, '^capture_(\d+)(_|$)', 1) AS INTEGER);
 
-CREATE MACRO _filed_graph_size(path) AS try_cast(regexp_extract(parse_filename(path), '^bs_?(\d+)', 1) AS INTEGER);
+CREATE MACRO _filed_graph_size(path) AS try_cast(regexp_extract(parse_filename(path), '(?:^|_)bs_?(\d+)', 1) AS INTEGER);
 
 -- `1780.5-TP-0-DP-1.trace.json`, `dp1_pp0_tp0_rank0...`, or a folder `replica_1/`.
 CREATE MACRO _named_replica(path) AS

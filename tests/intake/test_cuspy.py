@@ -26,8 +26,8 @@ def test_a_wait_for_an_event_without_its_stream_is_inferred(tmp_path):
         call("cudaEventSynchronize", 40, 992, 3),
         gpu("Event Sync", 40, 992, cat="cuda_sync", stream=-1, correlation=3, **awaited),
     ]
-    query = "SELECT sum(duration_ns) FROM critical_path WHERE bound_by = 'gpu_compute'"
-    assert rows(load_ranks(tmp_path, events), query) == [(970 * US,)]
+    waits = load_ranks(tmp_path, events).analysis("_sync_waits")
+    assert waits.select("end_ns - start_ns, is_inferred").fetchall() == [(952 * US, True)]
 
 
 @pytest.mark.parametrize("category", ["graph_event_node", "graph_host_node"])

@@ -332,6 +332,12 @@ JOBS = {
           '  File "a.py", line 1, in f', OOM]],
         *("crashed_rank", [3], []),
     ),
+    "sglang_with_a_pid": (
+        [["[2026-03-09 12:00:00 TP3 PID77] Scheduler hit an exception: "
+          "Traceback (most recent call last):",
+          '  File "a.py", line 1, in f', OOM]],
+        *("crashed_rank", [3], []),
+    ),
     "alarms_that_end_nothing": (
         [[started(2), ["Timeout (0:05:00)!"] * 3, root_cause(1, 1)]],
         *("crashed_rank", [1], []),

@@ -171,6 +171,8 @@ def test_the_verdict_and_its_reason(verdicts, run):
             [unsigned("TimeoutError: RPC call timed out."), unsigned("vllm.EngineDeadError: dead")],
             "RPC call timed out",
         ),
+        (["Subprocess scheduler_2 (pid=77) crashed with exit code -9."], "scheduler_2"),
+        (["RayWorkerProc rank=[1, 3] died unexpectedly, shutting down executor."], "rank=[1, 3]"),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO NODE FAILURE"], "The scheduler ended"),
         (["[rank6]:[F] ProcessGroupNCCL's watchdog got stuck for 480 seconds"], "fired on rank 6"),
         (

@@ -6,6 +6,7 @@ import pytest
 
 from fixtures.serving_job import LAYER, WIDTH, Server, decode, prefill
 from tests.support import kernel, launch, load, load_ranks, records, span
+from tracelake.runtime import duck
 
 OPERATORS = {name: operator for _, operator, name, *_ in LAYER}
 MODULES = {name: module for module, _, name, *_ in LAYER}
@@ -115,3 +116,12 @@ def test_a_real_cuda_capture_without_launch_records(corpus, tmp_path):
     wh = load(corpus / "public/kineto/cuda_graph_with_stack/cudagraph_mwe.json.gz", tmp_path)
     products = wh.analysis("gpu_time_by_operator").filter("op_name = 'aten::mm'")
     assert products.select("kernels").fetchall() == [(11 + 20 * 11,)]
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("bs_32_rank0", 32), ("DecodeCudaGraphRunner_bs_32_dense_rank0", 32), ("jobs_32_rank0", None)],
+)
+def test_a_files_name_gives_the_size_of_its_graph(name, size):
+    cursor = duck.scratch(duck.macros_of("vocabulary/_serving"))
+    assert cursor.execute("SELECT _filed_graph_size(?)", [f"a/{name}.json"]).fetchall() == [(size,)]

@@ -128,7 +128,13 @@ OPERATIONS = {
     "void barrier_on_stream_kernel_threadgroup<1>(int, int)": "barrier",
     "void stream_executor::gpu::AllReduceKernelImpl<float>(P)": "all_reduce",
     "void stream_executor::gpu::RaggedAllToAllKernelImpl<8l>(void const*)": "all_to_all",
+    "void sglang::all_reduce_2shot_inbox_kernel<8>(P)": "all_reduce",
+    "void sglang::all_reduce_hier_ring_kernel<8>(P)": "all_reduce",
+    "void sglang::reduce_scatter_pull_kernel<8>(P)": "reduce_scatter",
+    "_all_gather_kernel_inner": "all_gather",
+    "void sglang::nvlink_push_kernel<8>(P)": "other",
     # These stay on their GPU.
+    "void at::native::vectorized_gather_kernel<16, long>(char*)": None,
     "void deep_ep::layout::get_dispatch_layout<256, 4, 8>(long const*)": None,
     "moeA2APrepareDispatchKernel": None,
     "EpDispatchCombineResetKernel": None,

@@ -15,7 +15,7 @@ FAILURE_SIGNS = (
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
     r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
     r"|Duplicate GPU|shared memory segment|DeepEP.*timeout|Did not get \w+ heartbeat"
-    r"|with non-zero status|\[TC\]\[rank="
+    r"|with non-zero status|crashed with exit code|\[TC\]\[rank="
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -112,11 +112,18 @@ LAUNCHERS = [
     ),
     # DeepSpeed prints its last process's command here, whichever has died.
     ("exit", re.compile(r"exits with return code = (?P<exit_code>-?\d+)")),
+    (
+        "exit",
+        re.compile(
+            r"Subprocess \S+ \(pid=(?P<pid>\d+)\) crashed with exit code (?P<exit_code>-?\d+)"
+        ),
+    ),
     # spawn, Lightning, vLLM and mpirun count processes on one node, or not at all.
     (
         "exit",
         re.compile(
-            r"Worker proc \S+ died unexpectedly|one or more processes exited with non-zero status"
+            r"(?:Worker proc \S+|RayWorkerProc rank=.{1,80}?) died unexpectedly"
+            r"|one or more processes exited with non-zero status"
             r"|[Pp]rocess \d+ terminated with (?:signal \w+|exit code \d+|the following error)"
             r"|(?:\[rank: \d+\] )?Child process with PID (?P<pid>\d+) "
             r"terminated with code (?P<exit_code>-?\d+)"
@@ -143,7 +150,10 @@ RAISERS = [
         r"^\((?:VllmWorker rank=|Worker_TP)(?P<stated_rank>\d+)(?:_EP\d+)? pid=(?P<pid>\d+)\)"
         r".{0,100}? WorkerProc (?:hit an exception|failed)"
     ),
-    re.compile(r"^\[[\d:. -]*TP(?P<stated_rank>\d+)(?: EP\d+)?\] Scheduler hit an exception"),
+    re.compile(
+        r"^\[[\d:. -]*TP(?P<stated_rank>\d+)(?: EP\d+)?(?: PID(?P<pid>\d+))?\] "
+        r"Scheduler hit an exception"
+    ),
 ]
 RAY_WORKER = re.compile(r"ip=(?P<host>[^,)]+), pid=(?P<pid>\d+)\) world_rank=(?P<stated_rank>\d+)")
 TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
