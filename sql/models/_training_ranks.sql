@@ -4,5 +4,10 @@
 -- grain: run, rank
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
--- column: has_backward BOOLEAN Whether it ever runs a backward pass.
-SELECT run, rank, bool_or(_is_backward(name)) AS has_backward FROM _span_names WHERE category = 'cpu_op' GROUP BY run, rank;
+-- column: has_backward BOOLEAN Whether it ever runs a backward pass; NULL if a graph may hide one.
+SELECT
+    run, rank,
+    CASE WHEN bool_or(category = 'cpu_op' AND _is_backward(name)) THEN true WHEN NOT bool_or(_is_graph_launch(name)) THEN false END AS has_backward
+FROM _span_names
+GROUP BY run, rank
+HAVING bool_or(category = 'cpu_op');

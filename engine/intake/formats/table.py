@@ -27,9 +27,8 @@ def _is_lfs_pointer(sample: Sample) -> bool:
 
 
 def _is_perfetto(sample: Sample) -> bool:
-    return sample.order.path.endswith((".pftrace", ".pftrace.gz")) and not sample.head.startswith(
-        (b"{", b"[")
-    )
+    is_json = sample.head.startswith((b"{", b"["))
+    return sample.order.path.endswith((".pftrace", ".pftrace.gz")) and not is_json
 
 
 _PERFETTO = "Perfetto's binary format is not read. Export the trace to a name that ends in .json."

@@ -12,7 +12,11 @@ WITH spreads AS (
         WHERE is_chosen AND code = 'work_imbalance' AND (kind = 'kernels' OR w.label = t.label) AND part <> 'transfer'
         GROUP BY run, code, role, w.rank, trace_id, step
         UNION ALL
-        SELECT run, 'host_stalls', role, rank, time_ns FROM _rank_measures WHERE part = 'pause'
+        SELECT run, 'host_stalls', role, rank, time_ns
+        FROM _rank_measures
+        -- A straggler's steady pauses are no stalls.
+        ANTI JOIN (FROM _slow_ranks WHERE is_certain) USING (run, rank)
+        WHERE part = 'pause'
     )
     GROUP BY ALL
     HAVING count(*) >= 4

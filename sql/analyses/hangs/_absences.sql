@@ -75,12 +75,14 @@ pairs AS (
     WHERE is_blocking AND p.peer IS NOT NULL
 ),
 
--- A receive from any rank waits for those that are free to send.
+-- A receive from any rank waits for those that are free to send, or else for all.
 anyone AS (
     SELECT b.run, b.call_node, m.rank, if(m.is_seen, 'not_arrived', 'no_dump') AS standing
     FROM (FROM _blocks WHERE is_p2p AND op = 'recv' AND peer IS NULL AND is_on_host) AS b
     INNER JOIN _members AS m USING (run, group_id)
-    ANTI JOIN _blocks AS busy ON m.run = busy.run AND m.rank = busy.rank
+    LEFT JOIN _blocks AS busy ON m.run = busy.run AND m.rank = busy.rank
+    WHERE m.rank <> b.rank
+    QUALIFY busy.rank IS NULL OR bool_and(busy.rank IS NOT NULL) OVER (PARTITION BY b.run, b.call_node)
 ),
 
 -- A send or receive that is still queued, though every peer's counterpart runs.

@@ -16,7 +16,9 @@ WITH unfinished AS MATERIALIZED (
     SELECT run, rank, trace_id, process_group, record_id, group_id, seq, op, backend, is_on_device, is_point_to_point
     FROM _dump_calls
     ANTI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id)
-    WHERE NOT is_finished
+    LEFT JOIN (SELECT trace_id, max(last_record_id) AS last_collective_id FROM _dump_tallies WHERE NOT is_send_or_recv GROUP BY ALL) USING (trace_id)
+    -- Gloo's sends and receives finish only in a wait, and a rank that went on to a collective is not in that.
+    WHERE NOT is_finished AND (backend = 'gloo' AND is_point_to_point AND record_id < last_collective_id) IS NOT true
 ),
 
 reached AS MATERIALIZED (
@@ -34,10 +36,10 @@ reached AS MATERIALIZED (
 ),
 
 passed AS (
-    SELECT run, group_id, seq
+    SELECT run, group_id, seq, false AS is_point_to_point
     FROM unfinished
     INNER JOIN reached USING (run, group_id)
-    WHERE backend = 'gloo' AND seq <= reached_seq
+    WHERE backend = 'gloo' AND NOT is_point_to_point AND seq <= reached_seq
     GROUP BY run, group_id, seq, members
     -- A root can leave before anyone has its data.
     HAVING 2 * count(*) <= members AND (bool_and(_is_rendezvous(op)) OR members - count(*) > 1)
@@ -47,5 +49,5 @@ SELECT
     run, rank, trace_id, process_group, record_id, has_every_dump,
     is_on_device AND NOT is_point_to_point AND _is_rendezvous(op) AND seq <= done_seq AS is_overtaken
 FROM unfinished
-ANTI JOIN passed USING (run, group_id, seq)
+ANTI JOIN passed USING (run, group_id, seq, is_point_to_point)
 LEFT JOIN reached USING (run, group_id);

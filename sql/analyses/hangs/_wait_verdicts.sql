@@ -112,6 +112,8 @@ SELECT
         WHEN any_value(doubtful_ranks) IS NOT NULL
             THEN ' But the GPU of ' || _ranks_text(any_value(doubtful_ranks)) || ' may have stalled: its kernel has not '
             || 'started, or other members have finished.'
+        WHEN verdict = 'missing_dump' AND len(any_value(unseen_ranks)) = 1 AND min(next_rank) IS NULL
+            THEN ' But it may have waited too, and been ended before its own time-out.'
         WHEN verdict = 'missing_dump' AND min(next_rank) IS NULL THEN ' Several ranks have no dump, so the others cannot tell which is at fault.'
         ELSE ''
     END AS explanation,

@@ -48,6 +48,7 @@ weighed AS (
             if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
         d.doubt, complaining_ranks, late.late_ns, late.timeout_ns,
+        c.run IN (SELECT run FROM _dump_usage WHERE is_hooked AND NOT is_gloo) AS lacks_dump_signal,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'
@@ -75,7 +76,8 @@ SELECT
         WHEN NOT is_trusted OR excuse IS NOT NULL OR doubtful_ranks IS NOT NULL OR next_rank IS NOT NULL
             OR verdict IN ('all_arrived', 'undetermined') THEN []
         WHEN verdict = 'circular_wait' THEN if(len(breakers) < len(ranks), breakers, [])
-        WHEN verdict = 'missing_dump' THEN if(len(unseen_ranks) = 1, ranks, [])
+        -- Where no signal makes the others dump, the launcher may end one that waited a moment less.
+        WHEN verdict = 'missing_dump' THEN if(len(unseen_ranks) = 1 AND NOT lacks_dump_signal, ranks, [])
         WHEN verdict = 'stuck_in_call' THEN if(len(ranks) = 1, ranks, [])
         -- Data from a root is passed on from rank to rank, so one that stalls holds up others.
         WHEN verdict = 'stalled_device' AND NOT _is_rendezvous(op)

@@ -4,7 +4,7 @@
 -- stored: yes
 -- grain: run, position
 -- caveat: Dumps of a running job can look like a hang, since each is taken at its own moment.
--- caveat: A rank's calls are taken to run in order. In PyTorch 2.13, gloo records no sends or receives, so a rank
+-- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.14, gloo records no sends or receives, so a rank
 --   that waits in one looks as if it were stuck in its own code.
 -- caveat: Of logs, only the last attempt that failed is judged.
 -- empty: There are no flight-recorder dumps with entries, and no logs with a time-out or a crash.

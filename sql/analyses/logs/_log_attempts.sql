@@ -17,6 +17,10 @@ WITH history AS (
         AND NOT bool_or(kind = 'first_exit') OVER (PARTITION BY run, trace_id, pid)
         AND record_id < max(record_id) FILTER (starts_with(message, 'failed (')) OVER (PARTITION BY run, trace_id)
         AND bool_or(kind = 'first_exit') OVER (PARTITION BY run, trace_id) AS is_retried,
+        record_id < greatest(
+            max(record_id) FILTER (kind = 'timeout') OVER (PARTITION BY run, trace_id),
+            max(record_id) FILTER (is_failure) OVER (PARTITION BY run, trace_id, rank)
+        ) AS goes_on,
         lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id
     FROM _log_ranks
     WINDOW
@@ -31,7 +35,9 @@ signs AS (
         coalesce(CASE
             WHEN _is_opening_line(kind)
                 -- Buffered output can bring a rank's first line after its traceback.
-                THEN death_id > same_id OR (rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AND coalesce(same_id, death_id) IS NOT NULL)
+                THEN death_id > same_id OR (
+                    rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AND (goes_on OR coalesce(same_id, death_id) IS NOT NULL)
+                )
             WHEN kind = 'timeout' AND rank IS NOT NULL AND NOT is_rank_inferred
                 THEN coalesce(waiting_since > own_failure_second, exit_id > own_teardown_id)
             WHEN kind = 'timeout' THEN waiting_since > own_failure_second

@@ -46,13 +46,13 @@ partners AS (
     GROUP BY ALL
 ),
 
--- A learner or a server receives from many ranks that all send first.
+-- A learner or a server receives from many ranks that all send first, and has no stage behind it.
 hubs AS (
     SELECT t.run
     FROM transfers AS t
     SEMI JOIN (FROM chained WHERE hops > 0) USING (run, rank)
     SEMI JOIN (FROM sources WHERE source = -1) AS s ON t.run = s.run AND t.peer = s.rank
-    WHERE op = 'recv'
+    WHERE op = 'recv' AND t.run NOT IN (SELECT run FROM chained WHERE hops > 1)
     GROUP BY t.run, t.rank
     HAVING count(DISTINCT peer) > 1
 ),

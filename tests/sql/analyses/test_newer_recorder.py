@@ -21,15 +21,21 @@ def verdicts(warehouse):
     return rows(warehouse, "SELECT verdict, culprit_ranks, suspect_ranks FROM hang_verdicts")
 
 
-@pytest.mark.parametrize("name", ["stuck", "ring", "any_source"])
+@pytest.mark.parametrize("name", ["stuck", "ring", "any_source", "rare_send"])
 def test_a_stuck_rank_is_named_with_no_doubt_about_sends(tmp_path, name):
     warehouse = load(RECORDED / name, tmp_path)
     assert verdicts(warehouse) == [("missing_rank", [2], [])]
     assert records(warehouse.hang())[0]["hint"] is None
 
 
-def test_a_healthy_job_is_not_said_to_lack_its_sends(tmp_path):
-    [row] = records(load(RECORDED / "healthy", tmp_path).hang())
+def test_a_receive_from_any_rank_that_all_have_passed_by_is_no_fault_of_the_network(tmp_path):
+    [(verdict, culprits, suspects)] = verdicts(load(RECORDED / "skipped_send", tmp_path))
+    assert verdict == "circular_wait" and set(culprits) <= {2} and 2 in culprits + suspects
+
+
+@pytest.mark.parametrize("name", ["healthy", "unawaited_send"])
+def test_a_healthy_job_is_not_said_to_lack_its_sends(tmp_path, name):
+    [row] = records(load(RECORDED / name, tmp_path).hang())
     assert row["verdict"] == "healthy" and "no send" not in row["explanation"]
 
 
@@ -69,8 +75,9 @@ def test_a_send_that_its_batch_holds_up_is_no_stalled_gpu(tmp_path):
     leave_unfinished(dumps[3], len(dumps[3]["entries"]) - 2, 2)
     del dumps[2]
     warehouse = load(write(tmp_path / "job", dumps), tmp_path)
-    assert verdicts(warehouse) == [("missing_dump", [2], [])]
-    assert "stuck in its own code" in records(warehouse.hang())[0]["advice"]
+    assert verdicts(warehouse) == [("missing_dump", [], [2])]
+    [row] = records(warehouse.hang())
+    assert "may have waited too" in row["explanation"] and "stuck in its own code" in row["advice"]
 
 
 def said(ranks, *texts):
@@ -118,3 +125,9 @@ def test_a_first_line_that_was_buffered_until_the_exit_is_no_restart(tmp_path):
     lines = started()[:2], raised(2, "KeyError: 'labels'"), started()[2:], root_cause(2, 1)
     [row] = records(load(write_log(tmp_path / "job.log", *lines), tmp_path).hang())
     assert row["culprit_ranks"] == [2] and "KeyError" in row["explanation"]
+
+
+def test_a_first_line_after_a_crash_is_a_restart_if_the_rank_fails_again(tmp_path):
+    first = [line for rank in ALL for line in raised(rank, "FileNotFoundError: data.bin")]
+    log = write_log(tmp_path / "job.log", first, started(), raised(1, "KeyError: 'labels'"))
+    assert verdicts(load(log, tmp_path)) == [("crashed_rank", [1], [])]

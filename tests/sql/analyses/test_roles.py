@@ -38,12 +38,19 @@ def test_a_trainer_is_no_slow_peer_of_ranks_that_use_its_kernel_for_a_moment(tmp
     )
 
 
-@pytest.mark.parametrize(("name", "roles"), [("aten::mm", [0, 1, 1]), ("MmBackward0", [0, 0, 0])])
-def test_a_learner_is_no_peer_of_actors_that_run_its_model_forward(tmp_path, name, roles):
+@pytest.mark.parametrize(
+    ("span", "roles"),
+    [
+        (operator("aten::mm", 6, 7), [0, 1, 1]),
+        (operator("MmBackward0", 6, 7), [0, 0, 0]),
+        (call("cudaGraphLaunch", 6, 7), [0, 0, 0]),
+    ],
+)
+def test_a_learner_is_no_peer_of_actors_that_run_its_model_forward(tmp_path, span, roles):
     learner = stepping((None, 3000), ("gemm", 9900), (None, 9990))
     actor = stepping(("gemm", 2950), (None, 3000), (None, 9990))
     learner.append(operator("MmBackward0", 5, 8))
-    actor.append(operator(name, 5, 8))
+    actor += [operator("aten::copy_", 5, 8), span]
     warehouse = load_ranks(tmp_path, learner, actor, actor)
     assert rows(warehouse, "SELECT list(role ORDER BY rank) FROM rank_roles") == [(roles,)]
 
@@ -68,3 +75,10 @@ def test_a_rank_that_all_others_send_to_is_no_second_stage(tmp_path):
     assert rows(warehouse, "SELECT role, stage FROM rank_roles") == [(0, None), *[(1, None)] * 2]
     assert "take turns" in by_code(warehouse)["pipeline_bubbles"]["title"]
     assert "stage" not in " ".join(row["title"] for row in records(warehouse.findings()))
+
+
+def test_two_encoders_can_feed_one_pipeline(tmp_path):
+    encoders = (exchanging((f"send {rank}->2", 1000 + 100 * rank)) for rank in (0, 1))
+    middle = exchanging(("recv 2<-0", 1000), ("recv 2<-1", 1100), ("send 2->3", 2000))
+    warehouse = load_ranks(tmp_path, *encoders, middle, exchanging(("recv 3<-2", 2000)))
+    assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1, 2],)]

@@ -123,5 +123,5 @@ def test_a_real_cuda_capture_without_launch_records(corpus, tmp_path):
     [("bs_32_rank0", 32), ("DecodeCudaGraphRunner_bs_32_dense_rank0", 32), ("jobs_32_rank0", None)],
 )
 def test_a_files_name_gives_the_size_of_its_graph(name, size):
-    cursor = duck.scratch(duck.macros_of("vocabulary/_serving"))
+    cursor = duck.cursor(duck.connect(), duck.macros_of("vocabulary/_serving"))
     assert cursor.execute("SELECT _filed_graph_size(?)", [f"a/{name}.json"]).fetchall() == [(size,)]
