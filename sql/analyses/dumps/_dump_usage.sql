@@ -16,6 +16,7 @@
 -- column: is_gloo BOOLEAN Whether gloo is its backend.
 -- column: is_hooked BOOLEAN Whether the recorder common to all backends wrote it, as in PyTorch 2.16. Its counters count all calls
 --   from 0, and it marks no batch and no start.
+-- column: lacks_dump_signal BOOLEAN Whether its backend dumps only on ranks whose own call fails.
 -- column: has_unrecorded BOOLEAN Whether gloo counted calls that it did not record: sends and receives.
 -- column: entries BIGINT Number of entries.
 -- column: may_have_batches BOOLEAN Whether its numbers repeat or skip.
@@ -35,6 +36,7 @@ SELECT
     bool_or(is_send_or_recv) AS has_p2p,
     bool_or(_is_gloo_call(name)) AS is_gloo,
     coalesce(max(most_lead) = -1, false) OR bool_or(_is_hooked_call(name)) IS true AS is_hooked,
+    is_hooked AND NOT is_gloo AS lacks_dump_signal,
     is_gloo AND NOT is_mixed AND max(most_lead) > min(least_lead) AS has_unrecorded,
     sum(entries)::BIGINT AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.

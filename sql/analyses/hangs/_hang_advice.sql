@@ -1,5 +1,5 @@
 -- summary: What to do next after each verdict.
-CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is_decided, is_timed, is_hooked) AS
+CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is_decided, is_timed, lacks_dump_signal) AS
     CASE
         WHEN cause = 'out_of_memory'
             THEN 'Use less memory there; a memory snapshot shows what holds it.'
@@ -43,12 +43,12 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
             THEN 'Check that GPU and its links (dmesg for Xid errors, nvidia-smi, ibstat), and drain the host if it recurs.'
         WHEN verdict = 'missing_dump'
             THEN if(
-                is_hooked, 'With this PyTorch only a rank whose call fails writes a dump, so it may be stuck in its own code, or dead',
+                lacks_dump_signal, 'With this PyTorch only a rank whose call fails writes a dump, so it may be stuck in its own code, or dead',
                 'A rank that crashed or was killed writes no dump'
             ) || ': read its log, and check its host. If it only waited too, suspect the network or the order of calls.'
         WHEN verdict = 'all_arrived'
             THEN 'Unless the job was still running when it was dumped, suspect the network or a GPU.'
-            || if(is_timed OR is_hooked, '', ' TORCH_NCCL_ENABLE_TIMING=1 would show whose kernel never started.')
+            || if(is_timed OR lacks_dump_signal, '', ' TORCH_NCCL_ENABLE_TIMING=1 would show whose kernel never started.')
         WHEN verdict = 'circular_wait' THEN 'Make every rank use its groups in the same order.'
         ELSE 'Look for a branch or a shape that depends on the rank or on its data.'
     END;

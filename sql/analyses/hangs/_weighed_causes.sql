@@ -48,7 +48,7 @@ weighed AS (
             if(late_ns IS NULL, excuse, NULL) AS excuse
         ),
         d.doubt, complaining_ranks, late.late_ns, late.timeout_ns,
-        c.run IN (SELECT run FROM _dump_usage WHERE is_hooked AND NOT is_gloo) AS lacks_dump_signal,
+        c.run IN (SELECT run FROM _dump_usage WHERE lacks_dump_signal) AS lacks_dump_signal,
         if(c.verdict = 'missing_dump', doubtful.doubtful_ranks, NULL) AS doubtful_ranks,
         NOT has_only_logs OR CASE c.verdict
             WHEN 'stalled_device'

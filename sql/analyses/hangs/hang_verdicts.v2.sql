@@ -46,7 +46,8 @@ jobs AS (
         bool_and(has_only_logs) AS has_only_logs,
         bool_or(dump_status = 'present') AS has_dumps,
         run IN (FROM _sized_runs) AS is_size_stated,
-        run IN (SELECT run FROM _dump_usage WHERE is_hooked) AS is_hooked
+        run IN (SELECT run FROM _dump_usage WHERE is_hooked) AS is_hooked,
+        run IN (SELECT run FROM _dump_usage WHERE lacks_dump_signal) AS lacks_dump_signal
     FROM _parties
     GROUP BY run
 ),
@@ -103,7 +104,7 @@ SELECT
         ' ',
         _hang_advice(
             verdict, l.cause, g.members_from IN ('inferred', 'world') AND NOT is_size_stated, has_only_logs,
-            len(culprit_ranks) > 0, l.run IN (FROM _timed_runs), is_hooked
+            len(culprit_ranks) > 0, l.run IN (FROM _timed_runs), lacks_dump_signal
         ),
         if(len(culprit_ranks) = 0, doubts.remedy, NULL),
         if(len(culprit_ranks) = 0 AND l.run IN (SELECT run FROM _overwritten_waits), 'Raise TORCH_NCCL_TRACE_BUFFER_SIZE.', NULL),

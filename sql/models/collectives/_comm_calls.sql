@@ -17,20 +17,20 @@ labels AS MATERIALIZED (
 ),
 
 requests AS MATERIALIZED (
-    SELECT trace_id, thread, event_id, start_ns FROM _host_tree WHERE _is_transfer_request(name)
+    SELECT trace_id, thread, event_id, start_ns, name FROM _host_tree WHERE _is_transfer_request(name)
 ),
 
 records AS MATERIALIZED (
     SELECT t.trace_id, t.thread, t.event_id, t.start_ns, t.parent_id, e.args ->> 'Collective name' AS called
     FROM (
-        FROM _host_tree SEMI JOIN (FROM labels UNION ALL FROM requests) USING (trace_id, thread) WHERE _is_comm_record(name)
+        FROM _host_tree SEMI JOIN (FROM labels UNION ALL BY NAME FROM requests) USING (trace_id, thread) WHERE _is_comm_record(name)
     ) AS t
     INNER JOIN events AS e USING (trace_id, event_id)
     WHERE _is_comm_record(e.name)
 ),
 
 members AS (
-    SELECT trace_id, thread, event_id, start_ns, false AS is_request FROM records WHERE called IN ('send', 'recv')
+    SELECT trace_id, thread, event_id, start_ns, called, false AS is_request FROM records WHERE called IN ('send', 'recv')
     UNION ALL
     SELECT *, true FROM requests ANTI JOIN (SELECT trace_id, parent_id AS event_id FROM records) USING (trace_id, event_id)
 ),
@@ -44,7 +44,8 @@ batches AS (
 batched AS MATERIALIZED (
     SELECT
         m.trace_id, b.event_id AS batch_id, m.event_id AS member_id, m.is_request,
-        row_number() OVER (PARTITION BY m.trace_id, b.event_id ORDER BY m.start_ns, m.event_id) AS place
+        row_number() OVER (PARTITION BY m.trace_id, b.event_id ORDER BY m.start_ns, m.event_id) AS place,
+        count(*) OVER (PARTITION BY m.trace_id, b.event_id, called) AS like_calls
     FROM (FROM members ANTI JOIN (SELECT trace_id, record_id AS event_id FROM launched) USING (trace_id, event_id)) AS m
     ASOF INNER JOIN batches AS b
         ON m.trace_id = b.trace_id AND m.thread = b.thread AND m.is_request = b.is_request AND m.start_ns <= b.start_ns
@@ -65,7 +66,8 @@ calls AS (
         l.event_id AS activity_id,
         coalesce(place, 1) AS place,
         member_id IS NOT NULL AS is_batched,
-        is_request IS true AS shares_record
+        is_request IS true AS shares_record,
+        like_calls
     FROM placed AS l
     LEFT JOIN batched USING (trace_id, batch_id)
     -- NCCL can split a batch into several kernels.

@@ -148,8 +148,7 @@ calls AS MATERIALIZED (
         -- The whole buffer, as nccl-tests counts it.
         coalesce(facts."Message bytes", element_bytes * CASE
             -- The record has the sums of the whole batch.
-            WHEN shares_record THEN coalesce(own_elements, if(operation = 'send', facts."In msg nelems", facts."Out msg nelems")
-                // count(*) OVER (PARTITION BY trace_id, activity_id, operation))
+            WHEN shares_record THEN coalesce(own_elements, if(operation = 'send', facts."In msg nelems", facts."Out msg nelems") // like_calls)
             WHEN operation IN ('all_gather', 'gather') THEN coalesce(facts."Out msg nelems", elements_in * group_size)
             WHEN operation = 'recv' THEN greatest(facts."Out msg nelems", elements_in)
             ELSE elements_in
