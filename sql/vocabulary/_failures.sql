@@ -94,6 +94,11 @@ CREATE MACRO _compared_dtype(message) AS nullif(regexp_extract(message, 'TensorD
 CREATE MACRO _tells_of_network(message) AS
     regexp_matches(message, 'NET/IB|socketStartConnect|there was a network error');
 
+-- Ranks that could not find each other as they started.
+CREATE MACRO _fails_to_connect(kind, message) AS
+    kind = 'error'
+    AND regexp_matches(message, 'connectFullMesh|socketStartConnect|server socket has failed|waiting for clients|RendezvousTimeoutError');
+
 CREATE MACRO _tells_of_nvlink(message) AS contains(message, 'over nvlink');
 
 CREATE MACRO _tells_of_lost_node(message) AS contains(message, 'Node failure');
@@ -126,6 +131,10 @@ CREATE MACRO _is_from_watchdog(kind) AS
     kind IN ('timeout', 'counters', 'dump_signal', 'dump_notice', 'teardown', 'stuck_watchdog', 'cut_short');
 
 CREATE MACRO _is_exit(kind) AS kind IN ('exit', 'first_exit', 'task_exit');
+
+-- An error or a death that no peer brought about.
+CREATE MACRO _is_own_failure(kind, exit_code, message) AS
+    if(kind = 'error', _failure_kind(message) NOT IN ('peer', 'ended'), _is_exit(kind) AND _crash_signal(exit_code, message) IS NOT NULL);
 
 -- Above these, a shell reports a signal.
 CREATE MACRO _is_failure_status(exit_code) AS exit_code BETWEEN 1 AND 128;

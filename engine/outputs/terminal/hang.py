@@ -182,7 +182,7 @@ def _of_logs(row: duck.Row) -> str:
         text += " No line states the job's size, so there may be more."
     if row["left_out"]:
         text += (
-            f" Only the last attempt that failed is judged; `log_events` also has "
+            f" Only one attempt is judged; `log_events` also has "
             f"{counted(row['left_out'], 'message')} of others."
         )
     return text

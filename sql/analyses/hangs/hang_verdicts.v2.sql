@@ -6,7 +6,7 @@
 -- caveat: Dumps of a running job can look like a hang, since each is taken at its own moment.
 -- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.14, gloo records no sends or receives, so a rank
 --   that waits in one looks as if it were stuck in its own code.
--- caveat: Of logs, only the last attempt that failed is judged.
+-- caveat: Of logs, only the last attempt that failed is judged, or the one before restarts that could not connect.
 -- empty: There are no flight-recorder dumps with entries, and no logs with a time-out or a crash.
 -- column: run VARCHAR Run name.
 -- column: position INTEGER Order of importance, from 1.
@@ -52,13 +52,6 @@ jobs AS (
     GROUP BY run
 ),
 
-restarted AS (
-    SELECT run
-    FROM _log_messages
-    GROUP BY run, trace_id
-    HAVING max(attempt) FILTER (_is_opening_line(kind)) > max(attempt) FILTER (is_judged)
-),
-
 healthy AS (
     SELECT
         run,
@@ -87,8 +80,8 @@ SELECT
         g.members_from = 'inferred' AND verdict NOT IN ('crashed_rank', 'undetermined') AND NOT has_only_logs,
         ' The group''s members are inferred.', ''
     ) || if(
-        is_root_cause AND l.run IN (FROM restarted),
-        ' The job seems to have started again after this, and the logs show no later failure.' || if(has_dumps, ' The dumps may be of that attempt.', ''), ''
+        is_root_cause,
+        concat(' ' || before, ' ' || after, if(has_dumps AND went_on, ' The dumps may be of that attempt.', '')), ''
     ) AS explanation,
     culprit.call_site,
     peer.call_site AS peer_call_site,
@@ -124,6 +117,7 @@ FROM lists AS l
 INNER JOIN jobs USING (run)
 LEFT JOIN _log_doubts AS doubts USING (run)
 LEFT JOIN _log_hints USING (run)
+LEFT JOIN _other_attempts USING (run)
 LEFT JOIN _memory_hints USING (run, place)
 LEFT JOIN _absence_hints USING (run, verdict)
 LEFT JOIN _hang_evidence USING (run, place)

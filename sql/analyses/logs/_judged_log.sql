@@ -1,4 +1,4 @@
--- summary: The messages of the last attempt that failed, each also as a quotation.
+-- summary: The messages of the attempt that is judged, each also as a quotation.
 -- scope: run
 -- requires: log
 WITH names AS (

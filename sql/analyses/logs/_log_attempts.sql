@@ -1,4 +1,4 @@
--- summary: `_log_ranks`, with the attempt that each message is of, and whether that is the last to fail.
+-- summary: `_log_ranks`, with the attempt that each message is of, and whether that is the one to judge.
 -- scope: run
 -- requires: log
 WITH history AS (
@@ -107,14 +107,28 @@ dated AS (
     WINDOW part AS (PARTITION BY run, trace_id, attempt)
 ),
 
-judged AS (
+failed AS (
     SELECT
-        *,
-        coalesce(
-            max(attempt) FILTER ((is_failure OR _is_exit(kind)) AND NOT is_outdated) OVER (PARTITION BY run), 1
-        ) AS last_failed
+        run, attempt,
+        bool_or(_fails_to_connect(kind, message))
+        AND NOT bool_or(kind = 'timeout' OR _is_own_failure(kind, exit_code, message)) AS is_false_start,
+        bool_or(_is_cancellation(kind, message)) AS was_stopped
     FROM dated
-)
+    WHERE NOT is_outdated
+    GROUP BY ALL
+    HAVING bool_or(is_failure OR _is_exit(kind))
+),
+
+-- A restart often trips over what the failure before it left, such as addresses in the store.
+chosen AS (
+    SELECT
+        run,
+        coalesce(arg_max_null(if(was_stopped, NULL, attempt), attempt) FILTER (NOT is_false_start), max(attempt)) AS attempt
+    FROM failed
+    GROUP BY run
+),
+
+judged AS (SELECT d.*, coalesce(c.attempt, 1) AS last_failed FROM dated AS d LEFT JOIN chosen AS c USING (run))
 
 SELECT
     run, trace_id, record_id, path, line, kind, message, logged_time, second, waiting_since, rank,

@@ -21,8 +21,7 @@
 -- column: message VARCHAR The text, up to 300 characters, with what looks like a secret masked.
 -- column: logged_time VARCHAR Its time as `MM-DD HH:MM:SS`: logs have no year or zone.
 -- column: attempt INTEGER Which start of the job within its file, from 1. Inferred.
--- column: is_judged BOOLEAN Whether it is of the last attempt that failed, which `hang_verdicts` is
---   about.
+-- column: is_judged BOOLEAN Whether it is of the attempt that `hang_verdicts` is about.
 -- column: is_rank_inferred BOOLEAN Whether the place in the group stands in for the rank, as
 --   PyTorch 2.1 prints no other.
 -- column: host VARCHAR Host, pod or address, where the line has one.

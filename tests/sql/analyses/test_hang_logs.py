@@ -95,6 +95,9 @@ def gave_up(text):
 
 NO_KEY = "torch.distributed.DistStoreError: wait timeout after 9ms, keys: /default_pg/0//cpu//0/2"
 LATER = {"at": "13:10:00"}
+NO_MESH = "RuntimeError: Gloo connectFullMesh failed with [gloo/transport/tcp/pair.cc:152] refused"
+PREEMPTED = "slurmstepd: error: *** JOB 7 ON gpu01 CANCELLED AT 2026-03-09 DUE TO PREEMPTION ***"
+FALSE_START = [unsigned(NO_MESH), raised(0, CLOSED), failed(0, 1), root_cause(0, 1)]
 #: The files of each job, and its first verdict with culprits and suspects.
 JOBS = {
     "silent": ([[started(), waiting(0, 1, 3)]], "missing_dump", [2], []),
@@ -210,6 +213,21 @@ JOBS = {
     "restarted_by_torchrun": (
         [[raised(3, OOM), failed(3, 1, 40), raised(1, "Bad"), failed(1, 1), root_cause(1, 1)]],
         *("crashed_rank", [1], []),
+    ),
+    "restart_cannot_connect": (
+        [[raised(3, OOM), failed(3, 1, 40), *FALSE_START]], "crashed_rank", [3], []
+    ),
+    "restart_has_its_own_error": (
+        [[raised(3, OOM), failed(3, 1, 40), raised(1, "KeyError: 'step'"), *FALSE_START]],
+        *("crashed_rank", [1], []),
+    ),
+    "preempted_and_cannot_connect": (
+        [[started(), PREEMPTED, raised(3, CLOSED), failed(3, 1, 40), started(), *FALSE_START]],
+        *("missing_dump", [], [1, 2, 3]),
+    ),
+    "restarted_into_the_same_error": (
+        [[raised(3, OOM), failed(3, 1, 40), raised(3, OOM), failed(3, 1), root_cause(3, 1)]],
+        *("crashed_rank", [3], []),
     ),
     "node_killed": (
         [["srun: error: gpu02: task 1: Killed", waiting(0, 1, 2, 3), ENDED]],
@@ -386,6 +404,14 @@ def test_a_crash_is_told_with_its_message_its_host_and_its_line(verdicts):
 def test_a_restart_without_a_failure_is_told(verdicts):
     assert "started again" in verdicts["went_on"]["explanation"]
     assert "started again" not in verdicts["out_of_memory"]["explanation"]
+
+
+def test_other_attempts_are_told_if_they_failed_in_another_way(verdicts):
+    told = {run: row["explanation"] for run, row in verdicts.items()}
+    assert told["restart_cannot_connect"].endswith(f"failed to connect its ranks: {NO_MESH}.")
+    assert f"In an earlier attempt, rank 3 raised {OOM}" in told["restart_has_its_own_error"]
+    assert f"In an earlier attempt, rank 1 raised {OOM}" in told["restarted_after_a_crash"]
+    assert "attempt" not in told["restarted_into_the_same_error"]
 
 
 def test_a_job_whose_watchdog_is_stuck_is_not_healthy(tmp_path):
