@@ -10,3 +10,5 @@ CREATE MACRO _call_text(op, seq, peer, process_group, description) AS
 
 CREATE MACRO _tensors_text(sizes, dtypes) AS
     concat_ws(' ', dtypes[1], if(len(sizes) = 1, sizes[1]::VARCHAR, nullif(sizes::VARCHAR, '[]')));
+
+CREATE MACRO _receives_from_anyone(op, is_p2p, peer, is_on_host) AS is_p2p AND op = 'recv' AND peer IS NULL AND is_on_host;

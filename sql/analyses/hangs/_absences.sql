@@ -78,7 +78,7 @@ pairs AS (
 -- A receive from any rank waits for those that are free to send, or else for all.
 anyone AS (
     SELECT b.run, b.call_node, m.rank, if(m.is_seen, 'not_arrived', 'no_dump') AS standing
-    FROM (FROM _blocks WHERE is_p2p AND op = 'recv' AND peer IS NULL AND is_on_host) AS b
+    FROM (FROM _blocks WHERE _receives_from_anyone(op, is_p2p, peer, is_on_host)) AS b
     INNER JOIN _members AS m USING (run, group_id)
     LEFT JOIN _blocks AS busy ON m.run = busy.run AND m.rank = busy.rank
     WHERE m.rank <> b.rank

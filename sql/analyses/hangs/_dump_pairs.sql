@@ -24,13 +24,7 @@
 -- column: is_peer_blocking BOOLEAN Whether the peer stands at its counterpart.
 -- column: peer_elements BIGINT The counterpart's elements.
 -- column: peer_dtype VARCHAR Their type.
-WITH whole AS (
-    SELECT trace_id, min(first_record_id) = 0 AND max(last_record_id) + 1 = sum(entries) AS is_whole
-    FROM _dump_usage
-    GROUP BY trace_id
-),
-
-calls AS (
+WITH calls AS (
     SELECT
         e.run, e.rank, e.record_id, e.group_id, e.seq, e.batch_position, e.op, e.peer,
         e.created_at_ns,
@@ -38,9 +32,8 @@ calls AS (
         b.rank IS NOT NULL AS is_blocking,
         _elements(if(len(input_sizes) > 0, input_sizes, output_sizes)) AS elements,
         coalesce(input_dtypes[1], output_dtypes[1]) AS dtype,
-        is_whole
+        e.trace_id IN (SELECT trace_id FROM _whole_dumps) AS is_whole
     FROM dump_entries_v1 AS e
-    INNER JOIN whole USING (trace_id)
     LEFT JOIN _dump_blocks AS b
         ON e.run = b.run AND e.rank = b.rank AND e.group_id = b.group_id AND e.seq = b.seq
         AND b.is_p2p AND e.record_id >= b.record_id

@@ -16,9 +16,8 @@ WITH unfinished AS MATERIALIZED (
     SELECT run, rank, trace_id, process_group, record_id, group_id, seq, op, backend, is_on_device, is_point_to_point
     FROM _dump_calls
     ANTI JOIN (FROM _dump_positions WHERE is_mixed) USING (trace_id, group_id)
-    LEFT JOIN (SELECT trace_id, max(last_record_id) AS last_collective_id FROM _dump_tallies WHERE NOT is_send_or_recv GROUP BY ALL) USING (trace_id)
-    -- Gloo's sends and receives finish only in a wait, and a rank that went on to a collective is not in that.
-    WHERE NOT is_finished AND (backend = 'gloo' AND is_point_to_point AND record_id < last_collective_id) IS NOT true
+    ANTI JOIN _unawaited_transfers USING (trace_id, record_id)
+    WHERE NOT is_finished
 ),
 
 reached AS MATERIALIZED (

@@ -54,6 +54,16 @@ cut_off AS (
     GROUP BY ALL
 ),
 
+-- Such a receive needs only one of those that it waits for, and a rank that waits itself may have left out its send.
+open_receives AS (
+    SELECT w.run, dead_end, any_value(g.ranks) AS members
+    FROM _wait_causes AS w
+    INNER JOIN _blocks AS b ON w.run = b.run AND w.node = b.call_node
+    INNER JOIN _groups AS g ON b.run = g.run AND b.group_id = g.group_id
+    WHERE _receives_from_anyone(b.op, b.is_p2p, b.peer, b.is_on_host) AND len(g.ranks) > 2
+    GROUP BY ALL
+),
+
 parties AS (
     SELECT
         run,
@@ -78,6 +88,10 @@ SELECT
     list_sort(list_intersect(c.upstream_ranks, overwritten.ranks)) AS overwritten,
     unlisted.ranks AS unlisted,
     CASE
+        WHEN c.verdict IN ('missing_rank', 'missing_dump') AND open_receives.members IS NOT NULL THEN {
+            ranks: open_receives.members,
+            text: 'That call receives from any rank, and the dumps cannot tell whose send it lacks.'
+        }
         WHEN c.verdict IN ('missing_rank', 'stalled_device') AND list_has_all(bereft_ranks, c.ranks) THEN {
             ranks: unseen_ranks,
             text: 'But another call is unfinished there, which a rank without a dump may hold up.'
@@ -132,5 +146,6 @@ LEFT JOIN _outside_endings USING (run)
 LEFT JOIN _lost_peer_waits USING (run)
 LEFT JOIN lost_members USING (run, dead_end)
 LEFT JOIN cut_off USING (run, dead_end)
+LEFT JOIN open_receives USING (run, dead_end)
 LEFT JOIN unlisted USING (run, dead_end)
 LEFT JOIN unconfirmed USING (run, dead_end);

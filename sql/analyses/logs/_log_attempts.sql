@@ -18,8 +18,8 @@ WITH history AS (
         AND record_id < max(record_id) FILTER (starts_with(message, 'failed (')) OVER (PARTITION BY run, trace_id)
         AND bool_or(kind = 'first_exit') OVER (PARTITION BY run, trace_id) AS is_retried,
         record_id < greatest(
-            max(record_id) FILTER (kind = 'timeout') OVER (PARTITION BY run, trace_id),
-            max(record_id) FILTER (is_failure) OVER (PARTITION BY run, trace_id, rank)
+            max(record_id) FILTER (kind = 'timeout' OR (is_failure AND _ends_a_wait(message))) OVER (PARTITION BY run, trace_id),
+            max(record_id) FILTER (is_failure OR (kind = 'first_exit' AND exit_code = -9)) OVER (PARTITION BY run, trace_id, rank)
         ) AS goes_on,
         lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id
     FROM _log_ranks
@@ -32,12 +32,12 @@ WITH history AS (
 signs AS (
     SELECT
         *,
+        _is_opening_line(kind) AND rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AS follows_own_failure,
+        -- Buffered output can bring a rank's first line after its traceback. Then no rank goes on.
+        bool_or(follows_own_failure AND goes_on) OVER (PARTITION BY run) AS has_gone_on,
         coalesce(CASE
             WHEN _is_opening_line(kind)
-                -- Buffered output can bring a rank's first line after its traceback.
-                THEN death_id > same_id OR (
-                    rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AND (goes_on OR coalesce(same_id, death_id) IS NOT NULL)
-                )
+                THEN death_id > same_id OR (follows_own_failure AND (has_gone_on OR coalesce(same_id, death_id) IS NOT NULL))
             WHEN kind = 'timeout' AND rank IS NOT NULL AND NOT is_rank_inferred
                 THEN coalesce(waiting_since > own_failure_second, exit_id > own_teardown_id)
             WHEN kind = 'timeout' THEN waiting_since > own_failure_second

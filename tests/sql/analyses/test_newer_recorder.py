@@ -6,7 +6,15 @@ import pytest
 
 from tests.intake.test_dumps import write
 from tests.intake.test_logs import write_log
-from tests.sql.analyses.test_hang_logs import ENDED, compared, raised, root_cause, started
+from tests.sql.analyses.test_hang_logs import (
+    CLOSED,
+    ENDED,
+    GLOO_TIME_OUT,
+    compared,
+    raised,
+    root_cause,
+    started,
+)
 from tests.support import FIXTURES, load, records, rows
 
 ALL = [0, 1, 2, 3]
@@ -21,7 +29,18 @@ def verdicts(warehouse):
     return rows(warehouse, "SELECT verdict, culprit_ranks, suspect_ranks FROM hang_verdicts")
 
 
-@pytest.mark.parametrize("name", ["stuck", "ring", "any_source", "rare_send"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "stuck",
+        "ring",
+        "any_source",
+        "rare_send",
+        "overlapped",
+        "receives_first",
+        "stuck_before_wait",
+    ],
+)
 def test_a_stuck_rank_is_named_with_no_doubt_about_sends(tmp_path, name):
     warehouse = load(RECORDED / name, tmp_path)
     assert verdicts(warehouse) == [("missing_rank", [2], [])]
@@ -33,7 +52,11 @@ def test_a_receive_from_any_rank_that_all_have_passed_by_is_no_fault_of_the_netw
     assert verdict == "circular_wait" and set(culprits) <= {2} and 2 in culprits + suspects
 
 
-@pytest.mark.parametrize("name", ["healthy", "unawaited_send"])
+def test_a_receive_from_any_rank_convicts_no_bystander(tmp_path):
+    assert verdicts(load(RECORDED / "bystander", tmp_path)) == [("missing_rank", [], ALL)]
+
+
+@pytest.mark.parametrize("name", ["healthy", "unawaited_send", "listener"])
 def test_a_healthy_job_is_not_said_to_lack_its_sends(tmp_path, name):
     [row] = records(load(RECORDED / name, tmp_path).hang())
     assert row["verdict"] == "healthy" and "no send" not in row["explanation"]
@@ -127,7 +150,16 @@ def test_a_first_line_that_was_buffered_until_the_exit_is_no_restart(tmp_path):
     assert row["culprit_ranks"] == [2] and "KeyError" in row["explanation"]
 
 
-def test_a_first_line_after_a_crash_is_a_restart_if_the_rank_fails_again(tmp_path):
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (raised(1, "KeyError: 'labels'"), ("crashed_rank", [1], [])),
+        (root_cause(2, -9), ("crashed_rank", [2], [])),
+        ([line for r in WAITERS for line in raised(r, CLOSED)], ("missing_dump", [2], [])),
+        (raised(0, GLOO_TIME_OUT) + raised(3, GLOO_TIME_OUT), ("missing_dump", [], [1, 2])),
+    ],
+)
+def test_a_first_line_after_a_crash_is_a_restart_if_the_job_goes_on(tmp_path, later, expected):
     first = [line for rank in ALL for line in raised(rank, "FileNotFoundError: data.bin")]
-    log = write_log(tmp_path / "job.log", first, started(), raised(1, "KeyError: 'labels'"))
-    assert verdicts(load(log, tmp_path)) == [("crashed_rank", [1], [])]
+    log = write_log(tmp_path / "job.log", first, started(), later)
+    assert verdicts(load(log, tmp_path)) == [expected]
