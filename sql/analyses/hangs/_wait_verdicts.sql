@@ -70,7 +70,7 @@ told AS (
                 THEN who || ' entered ' || call || ' only ' || _duration(late_ns) || ' after '
                 || _ranks_text(waiting_ranks) || ', when the time-out of ' || _duration(timeout_ns) || ' had passed.'
             WHEN verdict = 'missing_rank'
-                THEN who || ' never entered ' || call || ', where ' || waiters
+                THEN who || if(op IN ('send', 'recv'), ' never answered the ', ' never entered ') || call || ', where ' || waiters
                 || if(len(overwritten) > 0, ', or in an earlier call that has left the buffer.', '.') || coalesce(' ' || excuse.text, '')
             WHEN verdict = 'stalled_device'
                 THEN who || ' did not finish ' || call || ', which peers have started or completed.' || coalesce(' ' || excuse.text, '')

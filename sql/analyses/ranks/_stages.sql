@@ -46,13 +46,14 @@ partners AS (
     GROUP BY ALL
 ),
 
--- A learner or a server receives from many ranks that all send first, and has no stage behind it.
+-- A learner or a server receives from many ranks that all send first, and does not train with them.
 hubs AS (
-    SELECT t.run
+    SELECT t.run, t.rank
     FROM transfers AS t
-    SEMI JOIN (FROM chained WHERE hops > 0) USING (run, rank)
     SEMI JOIN (FROM sources WHERE source = -1) AS s ON t.run = s.run AND t.peer = s.rank
-    WHERE op = 'recv' AND t.run NOT IN (SELECT run FROM chained WHERE hops > 1)
+    LEFT JOIN _training_ranks AS own ON t.run = own.run AND t.rank = own.rank
+    LEFT JOIN _training_ranks AS sender ON t.run = sender.run AND t.peer = sender.rank
+    WHERE op = 'recv' AND (own.has_backward AND sender.has_backward) IS NOT true
     GROUP BY t.run, t.rank
     HAVING count(DISTINCT peer) > 1
 ),
@@ -68,6 +69,5 @@ SELECT
     if(is_whole, hops, max(last_hops) FILTER (is_whole) OVER (PARTITION BY run) - last_hops + hops) AS stage,
     first_rank, hops
 FROM pieces
-ANTI JOIN hubs USING (run)
--- Ranks that all send at once, as around a ring, are no pipeline.
-QUALIFY max(hops) OVER (PARTITION BY run) > 0;
+-- Ranks that all send at once, as around a ring, are no pipeline. Nor are hubs with their senders.
+QUALIFY bool_or(hops > 0 AND (run, rank) NOT IN (FROM hubs)) OVER (PARTITION BY run);

@@ -82,3 +82,21 @@ def test_two_encoders_can_feed_one_pipeline(tmp_path):
     middle = exchanging(("recv 2<-0", 1000), ("recv 2<-1", 1100), ("send 2->3", 2000))
     warehouse = load_ranks(tmp_path, *encoders, middle, exchanging(("recv 3<-2", 2000)))
     assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1, 2],)]
+
+
+def test_two_towers_that_train_with_the_rank_they_feed_are_a_stage(tmp_path):
+    towers = [exchanging((f"send {rank}->2", 1000 + 100 * rank)) for rank in (0, 1)]
+    ranks = [*towers, exchanging(("recv 2<-0", 1000), ("recv 2<-1", 1100))]
+    warehouse = load_ranks(tmp_path, *([*own, operator("MmBackward0", 5, 8)] for own in ranks))
+    assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1],)]
+
+
+def test_a_rank_that_gathers_metrics_stays_in_its_stage(tmp_path):
+    warehouse = load_ranks(
+        tmp_path,
+        exchanging(("send 0->2", 1000), ("send 0->3", 2000)),
+        exchanging(("send 1->3", 1000)),
+        exchanging(("recv 2<-0", 1000)),
+        exchanging(("recv 3<-1", 1000), ("recv 3<-0", 2000)),
+    )
+    assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1, 1],)]
