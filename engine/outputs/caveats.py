@@ -9,7 +9,7 @@ from .fetching import Rows
 
 _REASONS = {
     "unmarked": "a whole trace without step markers",
-    "evaluation": "evaluation, with no backward pass",
+    "evaluation": "evaluation",
     "ranks_missing": "not recorded on every rank",
     "records_lost": "GPU records lost",
     "profiler_stopping": "less work than the others, or the profiler stopping",
@@ -46,6 +46,25 @@ def no_cause(rows: Rows) -> str:
     if spans and (share := spans[0]["path_frac"]) >= _LARGE_SPAN_FRAC:
         otherwise = f"No cause found, but {share:.0%} of the step is in {spans[0]['name']}."
     return next((text for code, text in _NO_CAUSE if code in noted), otherwise)
+
+
+def unjudged(rows: Rows) -> str:
+    """For a CPU job whose findings are small beside the code that no rule judges."""
+    costs = [row["cost_frac"] for row in rows.get("findings", []) if row["cost_frac"]]
+    parts = [
+        (row["path_frac"], f"in {row['name']}")
+        for row in rows.get("_host_overview", [])
+        if row["kind"] == "span"
+    ] + [
+        (row["path_frac"], "under no recorded span (with_stack=True or record_function names it)")
+        for row in rows.get("critical_path_by_cause", [])
+        if row["bound_by"] == "untraced" and lacks_gpu(rows)
+    ]
+    share, place = max(parts, default=(0, ""))
+    # The findings may have priced a part of it.
+    if not costs or share - sum(costs) < max(_LARGE_SPAN_FRAC, *costs):
+        return ""
+    return f"No rule judges the {share:.0%} of the step that is {place}. Look there first."
 
 
 def lacks_gpu(rows: Rows) -> bool:

@@ -38,6 +38,8 @@ CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');
 CREATE MACRO _is_evaluation_label(name) AS
     regexp_matches(name, '(?i)^(eval(uate|uation)?|validat(e|ion))$|(^|\.)(val|validation|eval|test|predict)_step$');
 
+CREATE MACRO _is_lightning_label(name) AS starts_with(name, '[pl][profile]');
+
 CREATE MACRO _clears_gradients(name) AS starts_with(name, 'Optimizer.zero_grad');
 
 -- PyTorch's record of a collection, the frame of a call for one, and the usual labels.

@@ -49,6 +49,8 @@ class Page:
     findings: list[Row] | None = None
     #: What is said when there are none but notes.
     no_cause: str = NOTHING
+    #: What outweighs the findings, though no rule judges it.
+    unjudged: str = ""
     caveats: list[str] = field(default_factory=list)
     verdicts: list[Row] = field(default_factory=list)
     sections: dict[str, list[Card]] = field(default_factory=dict)

@@ -51,6 +51,7 @@ def run_page(
     if "findings" in rows:
         page.findings = _findings(by_phase.values())
         page.no_cause = caveats.no_cause(rows | {"findings": page.findings})
+        page.unjudged = caveats.unjudged(rows)
     page.caveats = _caveats(rows, is_jax="xla" in kinds)
     page.verdicts = rows.get("hang_verdicts", [])[:_MOST_VERDICTS]
     is_hung = any(row["verdict"] != "healthy" for row in page.verdicts)

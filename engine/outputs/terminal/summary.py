@@ -125,6 +125,7 @@ def _findings(rows: Rows, phase: str | None = None) -> str:
     more = f" (all: {command})" if len(ranked) > len(shown) else ""
     title = f"Findings{f' in {phase}' if phase else ''}{more}"
     lines = [screen.heading(title if ranked else caveats.no_cause(rows))]
+    lines += [screen.paragraph(text, "  ")] if (text := caveats.unjudged(rows)) else []
     for number, row in enumerate(shown, 1):
         cost = (
             f": {duration(row['cost_ns'])} at stake, {row['cost_frac']:.0%}"
@@ -134,7 +135,10 @@ def _findings(rows: Rows, phase: str | None = None) -> str:
         lines.append(screen.paragraph(f"{row['title']}{cost}", f"  {number}. ", "     "))
         if row["advice"]:
             lines.append(screen.paragraph(row["advice"], "     "))
-    lines += [screen.paragraph(f"Note: {row['title']}.", "  ", "     ") for row in notes]
+    for row in notes:
+        # With no finding, a note's advice is the only next step.
+        advice = f" {row['advice']}" if row["advice"] and not ranked else ""
+        lines.append(screen.paragraph(f"Note: {row['title']}.{advice}", "  ", "     "))
     return "\n".join(lines)
 
 

@@ -36,10 +36,12 @@ evaluations AS (
 step_spans AS (FROM _step_spans WHERE source <> 'whole_trace'),
 
 restarts AS (
-    SELECT run, 2 * sum(starting_ns) > sum(total_ns) AS is_restarting
+    SELECT run, 2 * sum(starting_ns) > sum(total_ns) AS is_restarting, 2 * sum(starting_ns + fetch_ns) > sum(total_ns) AS is_at_starts
     FROM loading
     LEFT JOIN (
-        SELECT trace_id, step, sum(starting_ns) AS starting_ns FROM _with_step('starts', 'step_spans') GROUP BY ALL
+        SELECT trace_id, step, sum(starting_ns) AS starting_ns, sum(fetch_ns) AS fetch_ns
+        FROM _with_step('starts', 'step_spans')
+        GROUP BY ALL
     ) USING (trace_id, step)
     GROUP BY run
 ),
@@ -65,6 +67,9 @@ SELECT
         'Most of it is in ' || _counted(any_value(extra_steps), 'step') || ' with far more batches than the rest, as an evaluation has: look at that loader. ', ''
     ) || CASE
         WHEN bool_or(is_restarting) THEN 'Most of it is the workers starting anew for an epoch, which persistent_workers=True spares. '
+        WHEN bool_or(is_at_starts)
+            THEN 'Most of it is the first batch of an epoch, which more workers do not hasten. Set persistent_workers=True, '
+            || 'or make epochs longer. For the rest: '
         WHEN sum(blamed_ns) = 0 AND any_value(lone_rank) IS NOT NULL AND count(extra_steps) = 0
             THEN 'Compare that rank''s data and storage with the others'', whose loaders may be nearly as slow, and catch up while they wait. '
         WHEN bool_or(may_serve)

@@ -13,6 +13,17 @@ carriers AS (
     QUALIFY 3 * sum(claimed_ns) >= 2 * sum(sum(claimed_ns)) OVER (PARTITION BY run)
 ),
 
+-- The finding on input has their loading.
+fetchers AS (
+    SELECT
+        run, capture, job_step AS step, bool_or(extra.run IS NOT NULL) AS has_extra_fetches,
+        max(total_ns) - median(max(total_ns)) OVER (PARTITION BY run) AS more_loading_ns
+    FROM _chosen_spans
+    INNER JOIN (SELECT trace_id, step, total_ns FROM data_loading_v1) USING (trace_id, step)
+    LEFT JOIN _extra_fetches AS extra USING (run, trace_id, step)
+    GROUP BY run, capture, job_step
+),
+
 holders AS (
     SELECT run, capture, step, rank
     FROM _step_causes
@@ -33,9 +44,10 @@ SELECT
     'That one took ' || _duration(max(excess_ns)) || ' longer'
     || if(run IN (SELECT run FROM _blame WHERE code <> 'stage_imbalance'), ' than the causes across ranks explain', '')
     || coalesce(', held up by ' || _ranks_text(first(late_ranks ORDER BY excess_ns DESC, step)), '')
+    || if(2 * first(more_loading_ns ORDER BY excess_ns DESC, step) > max(excess_ns), ', mostly in loading, which this cost leaves out', '')
     || '. ' || coalesce(
         if(count(errand) = count(*) AND min(errand) = max(errand), 'These steps spend it', 'It spends that') || ' mostly in '
-        || _span_text(first(errand ORDER BY excess_ns DESC)) || coalesce(
+        || _span_text(first(errand ORDER BY excess_ns DESC)) || coalesce(first(caller_text ORDER BY excess_ns DESC), '') || coalesce(
             ', and others in ' || _span_text(list_filter(
                 list(errand ORDER BY excess_ns DESC), lambda other: other <> first(errand ORDER BY excess_ns DESC)
             )[1]), ''
@@ -44,6 +56,7 @@ SELECT
             bool_or(is_label OR _is_built_in_frame(errand) OR _is_garbage_collection(errand) OR _awaits_array(errand)),
             '', ' A garbage collection there would look the same.'
         ),
+        if(first(has_extra_fetches ORDER BY excess_ns DESC, step), 'It fetches far more batches than the rest, as an evaluation does.', NULL),
         CASE any_value(cause)
             WHEN 'exposed_communication'
                 THEN 'These steps spend it mostly in communication. Unless they reduce the gradients that the '
@@ -53,7 +66,7 @@ SELECT
         'Its products do ' || _times_text(first(load_ratio ORDER BY excess_ns DESC, step)) || ' the usual arithmetic'
         || CASE sign(first(call_ratio ORDER BY excess_ns DESC, step) - 1)
             WHEN 0 THEN ' in as many calls, so its input is larger. Only padding is waste there: batch by length, or by tokens.'
-            WHEN 1 THEN ', in more calls, as with evaluation or a further pass.'
+            WHEN 1 THEN ', in more calls, as with evaluation, a further pass or a longer generation.'
             ELSE ', in fewer calls, as with evaluation on a large batch.'
         END || if(count(load_ratio) < count(*), ' That does not explain all of these steps.', ''),
         if(any_value(cause) = 'gpu_bound', 'These steps spend it mostly in GPU kernels: look for an unusual batch, evaluation or throttling.', NULL),
@@ -68,5 +81,6 @@ INNER JOIN _chosen_steps USING (run, capture, step)
 LEFT JOIN _long_step_errands USING (run, capture, step)
 LEFT JOIN _long_step_loads USING (run, capture, step)
 LEFT JOIN _long_step_ranks USING (run, capture, step)
+LEFT JOIN fetchers USING (run, capture, step)
 LEFT JOIN carriers USING (run)
 GROUP BY run;

@@ -28,6 +28,13 @@ slow AS (
     WHERE code = 'straggler' AND NOT (cause_kind IS NULL AND EXISTS (
         FROM _finding_bandwidth AS b WHERE b.run = _blame.run AND b.ranks = _blame.ranks AND 2 * b.cost_ns >= excess_ns
     ))
+),
+
+callers AS (
+    SELECT s.run, scenario, arg_max(caller_text, (duration_ns, caller_text)) AS caller_text
+    FROM slow AS s
+    INNER JOIN _builtin_callers AS c ON s.run = c.run AND s.ranks[1] = c.rank AND s.cause = c.name
+    GROUP BY ALL
 )
 
 SELECT
@@ -40,7 +47,7 @@ SELECT
         if(len(ranks) = 1, ' lags', ' lag') || ', and ' || whose || ' peers wait ' || _duration(excess_ns) || ' a step longer',
         if(len(ranks) = 1, ' is ', ' are ') || _duration(excess_ns) || ' a step slower than ' || whose || ' peers'
     )
-    || coalesce(if(host_ratio > 0, ', throughout ' || whose || ' host code', causes_text), _slower_in_text(cause, cause_kind))
+    || coalesce(if(host_ratio > 0, ', throughout ' || whose || ' host code', causes_text), _slower_in_text(cause, cause_kind) || coalesce(caller_text, ''))
     || if(is_hidden, ', hidden behind a slower rank', '') AS title,
     if(is_hidden, 0, cost_ns) AS cost_ns,
     ranks,
@@ -91,4 +98,5 @@ SELECT
     _evidence('stragglers', run, 'ORDER BY excess_ns DESC') AS evidence_sql,
     whatif
 FROM slow
-LEFT JOIN _straggler_loads USING (run, scenario);
+LEFT JOIN _straggler_loads USING (run, scenario)
+LEFT JOIN callers USING (run, scenario);

@@ -9,6 +9,7 @@
 -- column: step BIGINT Step number.
 -- column: errand VARCHAR The label or span.
 -- column: is_label BOOLEAN Whether it is one of the first two.
+-- column: caller_text VARCHAR As in `_builtin_callers`.
 WITH places AS (
     SELECT run, capture, step, bound_by, annotation, op_name, name, sum(duration_ns) AS duration_ns
     FROM _path_segments
@@ -43,10 +44,13 @@ usual AS (
     GROUP BY ALL
 )
 
-SELECT DISTINCT ON (run, capture, step) run, capture, step, errand, is_label
+SELECT DISTINCT ON (run, capture, step) run, capture, step, errand, is_label, caller_text
 FROM parts
 INNER JOIN _long_steps USING (run, capture, step)
 LEFT JOIN usual USING (run, errand, is_label)
+LEFT JOIN (
+    SELECT run, capture, step, name AS errand, arg_max(caller_text, (duration_ns, rank)) AS caller_text FROM _builtin_callers GROUP BY ALL
+) USING (run, capture, step, errand)
 -- Another finding has these.
 ANTI JOIN (SELECT run, label AS errand FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, errand)
 -- Waiting for the network is no work of a label that every step has.

@@ -1,6 +1,7 @@
 -- summary: Chosen steps that fetch far more batches than most, as an evaluation does. Theirs is probably another loader.
 -- scope: run
 -- requires: rows of _loading_spans
+-- stored: yes
 -- grain: run, trace_id, step
 -- column: run VARCHAR Run name.
 -- column: trace_id VARCHAR The recording.

@@ -1,4 +1,4 @@
--- summary: The steps of a training job that are labelled as evaluation and compute no gradients.
+-- summary: The steps in which a training job evaluates, by their labels.
 --   Lightning's profiler counts each validation batch as a step.
 -- scope: run
 -- requires: rows of _span_names WHERE category IN ('user_annotation', 'step_marker') AND _is_evaluation_label(name)

@@ -12,6 +12,7 @@
 -- column: has_closure BOOLEAN Whether a backward pass begins inside the optimizer.
 -- column: checks_gradients BOOLEAN Whether a loss scaler does.
 -- column: is_evaluation BOOLEAN Whether it is labelled as evaluation, and computes no gradients in a job that does.
+--   Lightning ends a step after a batch's forward pass, so its first of evaluation also has the last backward pass.
 WITH names AS MATERIALIZED (
     SELECT DISTINCT
         run, category, name, _is_gradient_check(name) AS is_check, category = 'cpu_op' AND NOT is_check AS is_backward,
@@ -26,6 +27,7 @@ WITH names AS MATERIALIZED (
 spans AS (
     SELECT
         run, rank, trace_id, is_backward, is_update, is_check, is_evaluation, start_ns, start_ns AS step_at_ns,
+        is_evaluation AND _is_lightning_label(name) AS ends_step,
         is_backward AND start_ns < max(if(is_update, end_ns, NULL)) OVER (PARTITION BY trace_id ORDER BY start_ns) AS is_in_closure
     FROM events
     INNER JOIN _few('names') USING (run, category, name)
@@ -47,6 +49,6 @@ SELECT
     run, trace_id, step, bool_or(is_backward) AS has_backward, count(*) FILTER (is_update) AS updates,
     coalesce(bool_or(is_in_closure), false) AS has_closure,
     bool_or(is_check) AS checks_gradients,
-    bool_or(is_evaluation) AND NOT has_backward AS is_evaluation
+    bool_or(ends_step) OR (bool_or(is_evaluation) AND NOT has_backward) AS is_evaluation
 FROM (FROM placed WHERE step IS NOT NULL UNION ALL FROM between_steps)
 GROUP BY run, trace_id, step;

@@ -14,10 +14,17 @@ WITH parts AS (
     SEMI JOIN (FROM _step_overview WHERE NOT has_gpu) USING (run)
 )
 
-SELECT run, kind, _span_text(part) AS name, sum(total_ns) / any_value(all_ns) AS path_frac
+SELECT
+    run, kind, _span_text(part) || coalesce(arg_max(caller_text, (longest_ns, caller_text)), '') AS name,
+    sum(total_ns) / any_value(all_ns) AS path_frac
 FROM parts
+LEFT JOIN (
+    SELECT run, name AS part, max(duration_ns) AS longest_ns, arg_max(caller_text, (duration_ns, caller_text)) AS caller_text
+    FROM _builtin_callers
+    GROUP BY ALL
+) USING (run, part)
 WHERE part IS NOT NULL
-GROUP BY run, kind, name
+GROUP BY run, kind, _span_text(part)
 HAVING path_frac >= 0.05
 QUALIFY row_number() OVER (PARTITION BY run, kind ORDER BY path_frac DESC, name) <= 4
 ORDER BY run, kind, path_frac DESC, name;

@@ -1,0 +1,93 @@
+"""Steps as Lightning and Hugging Face's Trainer record them."""
+
+import pytest
+
+from tests.graphs.jobs import label, marker, operator
+from tests.sql.analyses.test_trends import MS, WORKERS, job
+from tests.support import by_code, load_ranks, records, rows, span
+
+VALIDATING = "[pl][profile][Strategy]DDPStrategy.validation_step"
+TRAINING = [("MmBackward0", 10), (WORKERS, 0.1), ("aten::mm", 10)]
+
+
+def recorded(*steps):
+    """Each step is a list of spans and their milliseconds. A tuple of names is nested."""
+    events, at = [], 0
+    for number, parts in enumerate(steps):
+        began = at
+        for names, ms in parts:
+            for depth, name in enumerate([names] if isinstance(names, str) else names):
+                kind = operator if "::" in name or "Backward" in name else label
+                events.append(kind(name, at + depth, at + 1000 * ms - depth))
+            at += 1000 * ms
+        events.append(marker(began, at, number))
+    return events
+
+
+def validating(name, fetch_ms):
+    batch = [(WORKERS, fetch_ms), (name, 5)]
+    return recorded(*[TRAINING] * 4, [TRAINING[0], *batch], batch, *[TRAINING] * 4)
+
+
+def test_lightnings_first_validation_batch_is_no_training_step(tmp_path):
+    warehouse = load_ranks(tmp_path, validating(VALIDATING, 200))
+    found = rows(warehouse, "SELECT step FROM job_steps WHERE left_out = 'evaluation'")
+    assert found == [(4,), (5,)]
+    [note] = records(warehouse.findings())
+    assert note["title"].endswith("takes 72% of the recorded time, mostly loading its batches")
+    assert "give its loader more workers" in " ".join(warehouse.summary().split())
+
+
+def test_a_brief_evaluation_gets_no_note(tmp_path):
+    assert not by_code(load_ranks(tmp_path, validating(VALIDATING, 0.1)))
+
+
+def test_a_step_that_trains_and_then_evaluates_stays_outside_lightning(tmp_path):
+    warehouse = load_ranks(tmp_path, validating("validation_step", 200))
+    assert rows(warehouse, "SELECT step FROM job_steps WHERE left_out = 'evaluation'") == [(5,)]
+
+
+def test_the_first_batch_of_each_epoch_is_told_from_slow_workers(tmp_path):
+    seeding = [("aten::random_", 0.01), (("aten::item", "aten::_local_scalar_dense"), 0.01)]
+    fetch = ("[pl][profile][_TrainingEpochLoop].train_dataloader_next", WORKERS)
+    first = [*seeding, (fetch, 500), ("aten::mm", 20)]
+    events = recorded(*(first if n % 4 == 3 else TRAINING for n in range(10)))
+    advice = by_code(load_ranks(tmp_path, events))["input_starvation"]["advice"]
+    assert advice.startswith("Most of it is the first batch of an epoch")
+
+
+def test_an_evaluation_without_a_label_is_known_by_its_batches(tmp_path):
+    evaluating = [*TRAINING, *[(WORKERS, 0.1), ("aten::mm", 10)] * 12]
+    events = recorded(*(evaluating if n == 5 else TRAINING for n in range(10)))
+    advice = by_code(load_ranks(tmp_path, events))["outlier_steps"]["advice"]
+    assert advice.endswith("It fetches far more batches than the rest, as an evaluation does.")
+
+
+def test_a_long_step_says_that_its_loading_is_priced_elsewhere(tmp_path):
+    long = [(WORKERS, 500), ("aten::mm", 100)]
+    events = recorded(*(long if n == 5 else TRAINING for n in range(10)))
+    advice = by_code(load_ranks(tmp_path, events))["outlier_steps"]["advice"]
+    assert advice.startswith("That one took 580 ms longer, mostly in loading")
+
+
+def test_a_built_in_is_named_with_the_function_that_calls_it(tmp_path):
+    events = job(*[[("forward", 20)]] * 3, [("forward", 20), ("gap", 90)], *[[("forward", 20)]] * 3)
+    events = [event for event in events if event["name"] != "gap"]
+    frames = ["train.py(3): main", "train.py(7): save", "torch/serialization.py(9): _save"]
+    for depth, name in enumerate([*frames, "<built-in method write>"]):
+        events.append(span("python_function", name, 80 * MS + depth, 170 * MS - depth))
+    warehouse = load_ranks(tmp_path, events)
+    named = "<built-in method write> under save (train.py:7)"
+    assert by_code(warehouse)["outlier_steps"]["advice"].endswith(f"mostly in {named}.")
+    assert f"{named} 42.9%" in " ".join(warehouse.summary().split())
+
+
+@pytest.mark.parametrize(("unspanned_ms", "is_told"), [(70, True), (5, False)])
+def test_a_small_finding_does_not_hide_the_code_that_no_rule_judges(
+    tmp_path, unspanned_ms, is_told
+):
+    events = recorded(*[[("data_load", 10), ("aten::mm", 20), ((), unspanned_ms)]] * 5)
+    warehouse = load_ranks(tmp_path, events)
+    assert "input_starvation" in by_code(warehouse)
+    for text in warehouse.summary(), warehouse.report(tmp_path / "page.html").read_text():
+        assert ("No rule judges the" in text) == is_told
