@@ -43,6 +43,9 @@ CREATE MACRO _is_device_backend(backend) AS regexp_matches(backend, '[nrxh]ccl')
 -- These backends have no flight recorder of their own.
 CREATE MACRO _is_hooked_call(name) AS regexp_matches(name, '^[nx]ccl(2|-lazy):');
 
+-- The hook of PyTorch 2.14, which retires each call as soon as it is issued.
+CREATE MACRO _is_early_hook_call(name) AS starts_with(name, 'c10d:');
+
 -- No job has more ranks, and arithmetic on a garbled size would overflow.
 CREATE MACRO _group_size(stated) AS
     CASE WHEN try_cast(stated AS INTEGER) BETWEEN 0 AND 4194304 THEN try_cast(stated AS INTEGER) END;

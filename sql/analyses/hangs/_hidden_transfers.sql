@@ -1,4 +1,4 @@
--- summary: Ranks that send or receive over a gloo that counts those calls but records none, as up to PyTorch 2.14.
+-- summary: Ranks that send or receive over a gloo that counts those calls but records none, as up to PyTorch 2.15.
 -- scope: run
 -- requires: rows of _dump_usage WHERE has_unrecorded
 -- grain: run, rank

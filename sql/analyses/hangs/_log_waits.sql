@@ -26,7 +26,7 @@ WITH messages AS MATERIALIZED (FROM _judged_log WHERE rank IS NOT NULL),
 timeouts AS (
     SELECT DISTINCT ON (run, rank, member, seq, messages.op) * REPLACE (coalesce(op, 'a call that timed out') AS op)
     FROM messages
-    WHERE (op IS NOT NULL OR kind = 'timeout') AND NOT (is_garbled_object OR _is_from_gloo(message))
+    WHERE shows_call
     ORDER BY run, rank, member, seq, messages.op, process_group IS NULL, kind <> 'timeout', path, record_id
 ),
 

@@ -3,7 +3,7 @@
 -- requires: dump or log
 -- grain: run, position
 -- caveat: Dumps of a running job can look like a hang, since each is taken at its own moment.
--- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.14, gloo records no sends or receives, so a rank
+-- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.15, gloo records no sends or receives, so a rank
 --   that waits in one looks as if it were stuck in its own code.
 -- caveat: Of logs, only the last attempt that failed is judged, or the one before restarts that could not connect.
 -- empty: There are no flight-recorder dumps with entries, and no logs with a time-out or a crash.

@@ -4,7 +4,7 @@
 -- stored: yes
 -- grain: run, position
 -- caveat: Dumps of a running job can look like a hang, since each is taken at its own moment.
--- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.14, gloo records no sends or receives, so a rank
+-- caveat: A rank's calls are taken to run in order. Up to PyTorch 2.15, gloo records no sends or receives, so a rank
 --   that waits in one looks as if it were stuck in its own code.
 -- caveat: Of logs, only the last attempt that failed is judged, or the one before restarts that could not connect.
 -- empty: There are no flight-recorder dumps with entries, and no logs with a time-out or a crash.
@@ -131,9 +131,11 @@ SELECT
     run, 1, 'healthy', false, [], [], [], [], NULL, NULL, NULL,
     'Nothing is unfinished, absent or mismatched in the dumps'
     || if(seen < ranks, ' of ' || seen || ' of ' || ranks || ' ranks. The others cannot be judged.', '.')
-    || if(
-        run IN (SELECT run FROM _issued_calls),
-        ' torchcomms records only that a call was issued, so one that never finished would not show.', ''
+    || coalesce(
+        CASE
+            WHEN run IN (SELECT run FROM _issued_calls) THEN ' torchcomms'
+            WHEN run IN (SELECT run FROM _dump_tallies WHERE _is_early_hook_call(name)) THEN ' This recorder'
+        END || ' records only that a call was issued, so one that never finished would not show.', ''
     ) || if(
         run IN (SELECT run FROM _dump_usage WHERE is_gloo AND NOT is_hooked),
         ' Gloo records no send or receive, and a call that failed like one that finished'

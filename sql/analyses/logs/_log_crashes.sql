@@ -130,7 +130,5 @@ SELECT DISTINCT ON (run, rank)
     ) AS is_fatal,
     may_be_anothers
 FROM failures
-ANTI JOIN (
-    FROM messages WHERE (op IS NOT NULL OR kind = 'timeout') AND NOT (is_rank_inferred OR is_garbled_object OR _is_from_gloo(message))
-) USING (run, rank)
+ANTI JOIN (FROM messages WHERE shows_call AND NOT is_rank_inferred) USING (run, rank)
 ORDER BY run, rank, NOT is_fatal, NOT is_last_word, cause;

@@ -71,6 +71,14 @@ def over_nccl(name, backend="nccl2"):
     }
 
 
+def test_a_hook_that_retires_calls_as_they_are_issued_cannot_vouch_for_them(tmp_path):
+    dumps = over_nccl("healthy", "c10d")
+    for entry in (entry for dump in dumps.values() for entry in dump["entries"]):
+        entry["state"] = "scheduled"
+    [row] = records(load(write(tmp_path / "job", dumps), tmp_path).hang())
+    assert row["verdict"] == "healthy" and "only that a call was issued" in row["explanation"]
+
+
 def leave_unfinished(dump, first, count):
     del dump["entries"][first + count :]
     for entry in dump["entries"][first:]:
