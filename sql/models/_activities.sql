@@ -25,7 +25,9 @@ WITH gloo AS (
         run, rank, trace_id, event_id, name, thread, start_ns, end_ns,
         regexp_matches(name, '(?i)send|recv') AS is_p2p,
         _is_comm_request(name) AS is_request,
-        row_number() OVER (PARTITION BY trace_id, is_p2p, is_request ORDER BY start_ns) AS nth
+        -- Gloo makes some operations of others, but these only of themselves.
+        CASE WHEN is_p2p THEN 'p2p' WHEN _operation(name) IN ('gather', 'scatter', 'broadcast') THEN _operation(name) ELSE '' END AS sort,
+        row_number() OVER (PARTITION BY trace_id, sort, is_request ORDER BY start_ns) AS nth
     FROM _host_tree
     WHERE _is_gloo_call(name) OR (_is_comm_request(name) AND category = 'cpu_op')
 ),
@@ -41,12 +43,12 @@ paired AS (
         if(is_in_order, nth_request, nearest) AS request
     FROM (FROM gloo WHERE NOT is_request) AS g
     ASOF LEFT JOIN requests AS nearest
-        ON g.trace_id = nearest.trace_id AND g.is_p2p = nearest.is_p2p
+        ON g.trace_id = nearest.trace_id AND g.sort = nearest.sort
         AND g.start_ns >= nearest.start_ns
     LEFT JOIN requests AS nth_request
-        ON g.trace_id = nth_request.trace_id AND g.is_p2p = nth_request.is_p2p
+        ON g.trace_id = nth_request.trace_id AND g.sort = nth_request.sort
         AND g.nth = nth_request.nth
-    WINDOW kin AS (PARTITION BY g.trace_id, g.is_p2p)
+    WINDOW kin AS (PARTITION BY g.trace_id, g.sort)
 ),
 
 on_host AS (

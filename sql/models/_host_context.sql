@@ -31,6 +31,8 @@ WITH RECURSIVE nodes AS NOT MATERIALIZED (
         s.event_id IS NOT NULL AS is_marker,
         CASE
             WHEN t.category = 'user_annotation' THEN NOT is_marker AND _is_user_label(t.name)
+            -- Newer releases record these as operators, which would not cover the operators inside them.
+            WHEN t.category = 'cpu_op' THEN _is_compiler_phase(t.name)
             ELSE false
         END AS is_label
     FROM _host_tree AS t

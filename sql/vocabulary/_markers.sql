@@ -29,8 +29,11 @@ CREATE MACRO _labelled_peer(name) AS try_cast(regexp_extract(name, ' \d+(?:->|<-
 
 CREATE MACRO _is_gloo_call(name) AS starts_with(name, 'gloo:');
 
+-- Inductor's, with a hash of the graph that can differ from rank to rank and from run to run.
+CREATE MACRO _is_compiled_call(name) AS starts_with(name, '## Call CompiledFxGraph');
+
 CREATE MACRO _is_user_label(name) AS
-    NOT (_is_profiler_step(name) OR _is_comm_label(name) OR _is_gloo_call(name));
+    NOT (_is_profiler_step(name) OR _is_comm_label(name) OR _is_gloo_call(name) OR _is_compiled_call(name));
 
 CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');
 

@@ -3,7 +3,9 @@
 CREATE MACRO _is_frame_compilation(name) AS
     regexp_matches(name, '^_compile\.compile_inner|_dynamo/convert_frame\.py\(\d+\): _compile$');
 
-CREATE MACRO _is_torch_compile(name) AS ends_with(name, '(dynamo_timed)') OR _is_frame_compilation(name);
+CREATE MACRO _is_compiler_phase(name) AS ends_with(name, '(dynamo_timed)');
+
+CREATE MACRO _is_torch_compile(name) AS _is_compiler_phase(name) OR _is_frame_compilation(name);
 
 -- The call that begins a capture, or the label of torch.compile around one.
 CREATE MACRO _is_graph_recording(name) AS _begins_capture(name) OR starts_with(name, 'CUDAGraphNode.record');

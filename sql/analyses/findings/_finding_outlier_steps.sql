@@ -46,10 +46,10 @@ SELECT
     || coalesce(', held up by ' || _ranks_text(first(late_ranks ORDER BY excess_ns DESC, step)), '')
     || if(2 * first(more_loading_ns ORDER BY excess_ns DESC, step) > max(excess_ns), ', mostly in loading, which this cost leaves out', '')
     || '. ' || coalesce(
-        if(count(errand) = count(*) AND min(errand) = max(errand), 'These steps spend it', 'It spends that') || ' mostly in '
+        if(count(errand) = count(*) AND count(DISTINCT _span_text(errand)) = 1, 'These steps spend it', 'It spends that') || ' mostly in '
         || _span_text(first(errand ORDER BY excess_ns DESC)) || coalesce(first(caller_text ORDER BY excess_ns DESC), '') || coalesce(
             ', and others in ' || _span_text(list_filter(
-                list(errand ORDER BY excess_ns DESC), lambda other: other <> first(errand ORDER BY excess_ns DESC)
+                list(errand ORDER BY excess_ns DESC), lambda other: _span_text(other) <> _span_text(first(errand ORDER BY excess_ns DESC))
             )[1]), ''
         ) || '.' || coalesce(' ' || _interruption_advice(first(errand ORDER BY excess_ns DESC)), '') || if(
             -- Without a record of its own, a collection is charged to the code that sets it off.

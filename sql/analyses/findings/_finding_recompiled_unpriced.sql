@@ -15,5 +15,7 @@ SELECT
     _recompiling_advice() AS advice,
     _evidence('operator_stats', run, 'AND name ILIKE ''%compile%''') AS evidence_sql
 FROM _compile_rounds
-WHERE is_given_up OR (is_recurring AND run NOT IN (SELECT run FROM _finding_recompiled_frames))
+WHERE is_given_up OR (is_recurring AND run NOT IN (
+    SELECT run FROM _finding_recompiled_frames UNION ALL SELECT run FROM _blamed_ranks WHERE cause = 'torch.compile'
+))
 GROUP BY run;

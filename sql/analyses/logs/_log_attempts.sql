@@ -21,11 +21,30 @@ WITH history AS (
             max(record_id) FILTER (kind = 'timeout' OR (is_failure AND _ends_a_wait(message))) OVER (PARTITION BY run, trace_id),
             max(record_id) FILTER (is_failure OR (kind = 'first_exit' AND exit_code = -9)) OVER (PARTITION BY run, trace_id, rank)
         ) AS goes_on,
-        lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id
+        lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id,
+        -- Each torchrun prints one summary, and is known by its first rank.
+        if(
+            kind = 'first_exit' AND rank IS NOT NULL,
+            count(DISTINCT pid) OVER (PARTITION BY run, trace_id, kind, rank - local_rank ORDER BY record_id), NULL
+        ) AS launch
     FROM _log_ranks
     WINDOW
         earlier AS (PARTITION BY run, trace_id ORDER BY record_id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW),
         own AS (PARTITION BY run, trace_id, rank ORDER BY record_id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW)
+),
+
+-- Runs that were appended to one file. With `@record`, a summary goes on with its process's traceback.
+launch_ends AS (
+    SELECT s.run, s.trace_id, max(h.record_id) AS record_id, true AS ends_launch
+    FROM (
+        SELECT run, trace_id, launch, arg_max(pid, record_id) AS pid
+        FROM history
+        WHERE launch IS NOT NULL
+        GROUP BY run, trace_id, launch
+        QUALIFY launch < max(launch) OVER (PARTITION BY run, trace_id)
+    ) AS s
+    INNER JOIN history AS h USING (run, trace_id, pid)
+    GROUP BY s.run, s.trace_id, s.launch
 ),
 
 -- A rank is back when it starts again, or when it waits again after it was gone.
@@ -44,6 +63,7 @@ signs AS (
             ELSE kind = 'ended' AND contains(message, 'restart')
         END, false) AS is_sign
     FROM history
+    LEFT JOIN launch_ends USING (run, trace_id, record_id)
 ),
 
 openings AS (
@@ -75,7 +95,10 @@ numbered AS (
         try_cast(regexp_extract(path, '.*[/!]attempt_(\d{1,6})/', 1) AS INTEGER) AS folder,
         coalesce(folder, 0) + greatest(
             if(is_followed, own_attempt, max(own_attempt) OVER so_far),
-            1 + count(*) FILTER (is_retried) OVER so_far - coalesce(is_retried, false)::INTEGER
+            1 + count(*) FILTER (is_retried) OVER so_far - coalesce(is_retried, false)::INTEGER + greatest(
+                count(*) FILTER (kind = 'launcher' AND death_id > coalesce(same_id, -1)) OVER so_far,
+                count(ends_launch) OVER so_far - coalesce(ends_launch, false)::INTEGER
+            )
         ) AS attempt
     FROM counted
     WINDOW so_far AS (PARTITION BY run, trace_id ORDER BY record_id)

@@ -83,10 +83,17 @@ given_up AS (
     HAVING bool_or(_is_from_gloo(a.message)) OR (x.exit_code = 1 AND count(*) <= if(count(a.rank) > 0, 1, w.size))
 ),
 
+-- Where fatal tracebacks name their rank, one that does not was only logged, or came before the ranks had met.
+signing AS (SELECT run FROM messages WHERE is_uncaught AND rank IS NOT NULL),
+
 failures AS (
     SELECT
         run, rank, e.cause,
-        if(is_unsigned, 'exit status ' || x.exit_code || ', after ', '') || e.message
+        if(
+            is_unsigned,
+            'exit status ' || x.exit_code || ', after '
+            || if(run IN (FROM signing), 'this error, which names no rank and may be an earlier one that was handled: ', ''), ''
+        ) || e.message
         || if(last_message <> e.message, '; then ' || last_message, '') AS what,
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,

@@ -23,7 +23,7 @@ told AS (
             (attempt, kind <> 'error', path, line)
         ) FILTER (NOT (recurs OR follows) AND is_uncaught IS NOT false AND _is_own_failure(kind, exit_code, message)) AS first_failure,
         arg_max(rtrim(message, '.!'), (attempt, path, line)) FILTER (follows AND _fails_to_connect(kind, message)) AS false_start,
-        bool_or(follows_in_file AND _is_opening_line(kind)) AS has_restarted
+        bool_or(follows_in_file AND (_is_opening_line(kind) OR kind = 'launcher')) AS has_restarted
     FROM placed
     WHERE NOT is_judged
     GROUP BY run

@@ -1,5 +1,5 @@
 -- summary: The nodes at which a step's work ends on each rank: its marker and each lane's last.
---   What side threads launch is part of a step only if something waits for it.
+--   What side threads launch, and communication that the rank leaves behind, is part of a step only if something waits for it.
 -- scope: rank
 -- stored: yes
 -- grain: run, trace_id, step, node
@@ -13,6 +13,15 @@ WITH with_host_work AS (
     SELECT trace_id FROM _host_threads GROUP BY trace_id HAVING sum(spans) > 0
     UNION
     SELECT trace_id FROM _step_spans ANTI JOIN _activities USING (trace_id)
+),
+
+-- A gloo call's span can close a little after its caller has gone on. A GPU may be a step behind its host.
+limits AS (
+    SELECT
+        trace_id, step, s.end_ns + (s.end_ns - s.start_ns) // 10 AS gloo_limit_ns,
+        lead(if(computed_ns IS NULL, NULL, greatest(computed_ns, s.end_ns))) OVER (PARTITION BY trace_id ORDER BY step) AS gpu_limit_ns
+    FROM _step_spans AS s
+    LEFT JOIN (SELECT trace_id, step, max(end_ns) AS computed_ns FROM _activities WHERE kind = 'compute' GROUP BY ALL) USING (trace_id, step)
 )
 
 SELECT
@@ -21,7 +30,8 @@ SELECT
     max(end_ns) AS at_ns
 FROM _queued_activities
 ANTI JOIN (SELECT trace_id, thread AS launch_thread FROM _side_threads) USING (trace_id, launch_thread)
-WHERE step IS NOT NULL
+INNER JOIN limits USING (trace_id, step)
+WHERE (kind = 'comm' AND end_ns > if(is_on_host, gloo_limit_ns, gpu_limit_ns)) IS NOT true
 GROUP BY run, rank, trace_id, step, lane
 UNION ALL
 -- In a GPU-only trace a marker brackets the work, but is none itself.

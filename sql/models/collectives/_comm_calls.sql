@@ -4,7 +4,9 @@
 -- scope: rank
 -- grain: run, trace_id, event_id
 WITH launched AS MATERIALIZED (
-    SELECT a.*, launch.parent_id AS label_id, context.op_id AS record_id
+    SELECT
+        a.*, launch.parent_id AS label_id, context.op_id AS record_id,
+        a.is_on_host AND (a.trace_id, a.launch_thread) IN (SELECT trace_id, thread FROM _background_threads) IS true AS is_background
     FROM _activities AS a
     LEFT JOIN _host_tree AS launch ON a.trace_id = launch.trace_id AND a.launch_id = launch.event_id
     LEFT JOIN _host_context AS context

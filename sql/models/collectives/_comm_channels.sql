@@ -40,6 +40,8 @@ keyed AS (
                 if(c.is_on_host, NULL, c.process_group), if(c.op = 'send', [c.rank, p.peer], [p.peer, c.rank])
             )
             WHEN c.is_group_stated THEN hash(c.process_group, c.first_member)
+            -- They fall among the job's own calls differently on each rank.
+            WHEN c.is_background THEN hash('background')
             -- In a graph's replay it runs on any stream.
             WHEN c.is_library THEN hash(c.op)
             -- Each communicator has a stream of its own, made in the same order on every rank.
@@ -56,7 +58,7 @@ keyed AS (
             )
         ) >> 1)::BIGINT AS signature,
         -- Launches are in step with the program; a kernel without one may belong to any step.
-        if(stepped.trace_id IS NOT NULL AND c.is_launched, c.step, NULL) AS launch_step
+        if(stepped.trace_id IS NOT NULL AND c.is_launched AND NOT c.is_background, c.step, NULL) AS launch_step
     FROM _comm_events AS c
     INNER JOIN traces_v1 AS t USING (trace_id)
     LEFT JOIN stepped USING (trace_id)

@@ -14,6 +14,7 @@
 -- column: lane BIGINT A number for the stream or worker thread.
 -- column: stream BIGINT Stream.
 -- column: is_on_host BOOLEAN Whether it is a gloo call.
+-- column: is_background BOOLEAN Whether a thread beside the job's own made that call, as a checkpoint's does.
 -- column: op VARCHAR Operation, such as `all_reduce`.
 -- column: process_group VARCHAR The group's name.
 -- column: is_group_unknown BOOLEAN Whether the trace names no group, and the rank has several.
@@ -124,7 +125,7 @@ grouped AS (
 -- Materialized, so that the window below does not sort the parsed arguments too.
 calls AS MATERIALIZED (
     SELECT
-        run, rank, trace_id, event_id, name, start_ns, end_ns, step, lane, stream, is_on_host,
+        run, rank, trace_id, event_id, name, start_ns, end_ns, step, lane, stream, is_on_host, is_background,
         operation AS op, process_group, is_group_unknown, group_size,
         -- Split groups can share a name, but not a first member.
         members[1] AS first_member,

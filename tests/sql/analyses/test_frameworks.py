@@ -1,8 +1,9 @@
-"""Steps as Lightning and Hugging Face's Trainer record them."""
+"""Steps as Lightning, Hugging Face's Trainer and torch.compile record them."""
 
 import pytest
 
 from tests.graphs.jobs import label, marker, operator
+from tests.graphs.test_background import over_gloo
 from tests.sql.analyses.test_trends import MS, WORKERS, job
 from tests.support import by_code, load_ranks, records, rows, span
 
@@ -91,3 +92,32 @@ def test_a_small_finding_does_not_hide_the_code_that_no_rule_judges(
     assert "input_starvation" in by_code(warehouse)
     for text in warehouse.summary(), warehouse.report(tmp_path / "page.html").read_text():
         assert ("No rule judges the" in text) == is_told
+
+
+def in_lockstep(*works):
+    """Ranks whose steps take 100 ms: the given spans, and then an all-reduce."""
+    ranks = []
+    for parts in works:
+        events = recorded(*[[*parts, ((), 100 - sum(ms for _, ms in parts))]] * 6)
+        for at in range(0, 600_000, 100_000):
+            events += over_gloo("all_reduce", at + 1000 * sum(ms for _, ms in parts), at + 99_990)
+        ranks.append(events)
+    return ranks
+
+
+def test_the_hash_of_a_compiled_graph_gives_a_rank_no_role_of_its_own(tmp_path):
+    works = (
+        [((f"## Call CompiledFxGraph {key} ##", "aten::mm"), ms)]
+        for key, ms in (("fckebim", 60), ("fjfdnsj", 99))
+    )
+    found = by_code(load_ranks(tmp_path, *in_lockstep(*works)))
+    assert list(found) == ["straggler"] and found["straggler"]["title"].endswith("in aten::mm")
+
+
+def test_the_operators_inside_a_compilation_are_compiling(tmp_path):
+    compiling = ("_compile.compile_inner (dynamo_timed)", "aten::view")
+    ranks = in_lockstep([("aten::mm", 20)], [(compiling, 79), ("aten::mm", 20)])
+    for event in ranks[1]:
+        event["cat"] = "cpu_op" if "dynamo" in event["name"] else event["cat"]
+    found = by_code(load_ranks(tmp_path, *ranks))
+    assert list(found) == ["straggler"] and found["straggler"]["title"].endswith("in torch.compile")

@@ -28,6 +28,8 @@ class Messages:
         self._tracebacks: dict[Writer, int] = {}
         self._raisers: dict[Writer, Row] = {}
         self._calls: dict[Writer, str] = {}
+        #: Rich draws a box around a traceback, and wraps its last line to that width.
+        self._box_widths: dict[Writer, int] = {}
         self._summaries: dict[Writer, Row] = {}
         #: The entry that each launcher's summary is in.
         self._reported: dict[Writer, Row] = {}
@@ -59,7 +61,8 @@ class Messages:
         if writer in self._reported:
             # With `@record`, the entry goes on with the rank's traceback, indented.
             if text.startswith("  ") or not text:
-                labels["stated_rank"], text = self._reported[writer]["stated_rank"], text[2:]
+                labels |= {key: self._reported[writer][key] for key in ("stated_rank", "pid")}
+                text = text[2:]
                 writer = tuple(sorted(labels.items()))
             else:
                 del self._reported[writer]
@@ -77,7 +80,7 @@ class Messages:
         rows = (
             rows
             # spawn reports an exit as an exception.
-            or self._from_python(text, writer, line.number)
+            or self._from_python(text, writer, line)
             + self._from_launcher(text, writer, line.number)
             or self._from_start(text, writer)
         )
@@ -100,24 +103,29 @@ class Messages:
                     return joined
         return rows if line.number > self._joined_until else []
 
-    def _from_python(self, text: str, writer: Writer, number: int) -> list[Row]:
+    def _from_python(self, text: str, writer: Writer, line: Line) -> list[Row]:
         if opening := wording.TRACEBACK.search(text):
-            # After a progress bar, the rank's prefix is not at the start of the line.
-            own = dict(writer) | _last_rank(text[: opening.start()])
+            # After a progress bar, the prefixes are not at the start of the line.
+            before = text[: opening.start()]
+            own = dict(writer) | _last_rank(before)
+            own |= {"local_rank": label for label in wording.TEE_PREFIX.findall(before)}
             writer = tuple(sorted(own.items()))
-            self._tracebacks[writer] = number
+            self._tracebacks[writer] = line.number
             self._calls.pop(writer, None)
+            self._box_widths[writer] = len(text) if text.startswith(wording.BOX_CORNER) else 0
             return []
         has_rank = "stated_rank" in dict(writer)
         if writer in self._tracebacks:
             if text[:1].isspace():
-                self._tracebacks[writer] = number
+                self._tracebacks[writer] = line.number
                 if frame := wording.CALL_FRAME.search(text):
                     self._calls[writer] = frame["op"] or "coalesced"
                 return []
             # Without the rank's prefix, anything may stand between the frames.
             if wording.EXCEPTION.match(text) and (has_rank or wording.ERROR_NAME.match(text)):
                 del self._tracebacks[writer]
+                if width := self._box_widths.pop(writer, 0):
+                    text = _unwrapped(text, dict(writer), line.following, width)
                 row = {"kind": "error", "message": text, "is_uncaught": has_rank}
                 if (op := self._calls.pop(writer, None)) and _is_from_peers(text, op):
                     row["op"] = op
@@ -200,6 +208,15 @@ def _split_labels(text: str) -> tuple[dict[str, str], str]:
     if len(states) > 1:
         states = [state for state in states if re.search(wording.ERROR_SIGNS, state)] or states[-1:]
     return labels, " ".join(states)
+
+
+def _unwrapped(text: str, labels: dict[str, str], following: list[bytes], width: int) -> str:
+    pieces = [text]
+    for own_labels, piece in map(_split_labels, map(_text, following)):
+        if own_labels != labels or not (pieces[-1].endswith(" ") or len(pieces[-1]) == width):
+            break
+        pieces.append(piece)
+    return " ".join(map(str.rstrip, pieces))
 
 
 def _watchdog_messages(text: str) -> Iterator[Row]:

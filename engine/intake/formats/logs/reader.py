@@ -26,7 +26,8 @@ _SETTINGS = re.compile(r"(?i)\.(json|ya?ml|toml|cfg|ini|py|ipynb|sh|sbatch|slurm
 
 
 def _recognises(sample: Sample) -> bool:
-    return bool(sample.head) and b"\0" not in sample.head[:1024]
+    # A DataLoader's worker that dies of a signal writes a NUL after its line.
+    return bool(sample.head) and b"\0" not in sample.head[:1024].replace(b"\n\0", b"")
 
 
 def _read(content: Content, order: Order, _: Workshop) -> tuple[list[Recording], list[Problem]]:

@@ -15,7 +15,7 @@ FAILURE_SIGNS = (
     r"|noticed that process|return code = |terminated with|died unexpectedly|WorkerProc "
     r"|what\(\): |Memory access fault|NET/IB|socketStartConnect|gloo/transport|Timeout \(\d+:"
     r"|Duplicate GPU|shared memory segment|DeepEP.*timeout|Did not get \w+ heartbeat"
-    r"|with non-zero status|crashed with exit code|\[TC\]\[rank="
+    r"|with non-zero status|crashed with exit code|\[TC\]\[rank=|Error in training function"
 )
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
@@ -144,6 +144,9 @@ SUMMARY = re.compile(
 #: Lines that say whose fatal traceback follows: of Ray, a distributed checkpoint, vLLM and SGLang.
 RAISERS = [
     re.compile(r"RayTaskError\b.{0,200}?\(pid=(?P<pid>\d+), ip=(?P<host>[^,)]+)"),
+    re.compile(
+        r"\(RayTrainWorker pid=(?P<pid>\d+)(?:, ip=(?P<host>[^)]+))?\) Error in training function"
+    ),
     re.compile(r"\[rank\d+\]: Traceback \(most recent call last\): \(RANK (?P<stated_rank>\d+)\)"),
     # With pipeline stages or replicas, these numbers are no ranks, and the labels are longer.
     re.compile(
@@ -157,6 +160,7 @@ RAISERS = [
 ]
 RAY_WORKER = re.compile(r"ip=(?P<host>[^,)]+), pid=(?P<pid>\d+)\) world_rank=(?P<stated_rank>\d+)")
 TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
+BOX_CORNER = "╭"
 #: A frame that waits for one peer, or that unpickles what peers sent. Gloo's errors say `send` and
 #: `recv` of collectives too.
 CALL_FRAME = re.compile(
@@ -212,6 +216,7 @@ COMMUNICATOR = re.compile(
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\[(?:\d{1,2};)*\d{1,2}m(?=[(\[ ]|$)|\x00+")
 FOLDED = re.compile(r" *\[repeated (\d{1,7})x across cluster\].*")
 RANK_PREFIX = re.compile(r"\[rank(\d{1,7})\]:")
+TEE_PREFIX = re.compile(r"\[[a-z_]+(?<!\[rank)(\d{1,2})\]:")
 HEADER_TIME = re.compile(r"\b[EWFI](\d\d?)(\d\d) ?(\d\d:\d\d:\d\d)")
 LINE_TIME = re.compile(r"\b\d{4}-(\d\d)-(\d\d)[T ](\d\d:\d\d:\d\d)")
 #: One of the labels that launchers and log collectors put before a line.

@@ -1,0 +1,59 @@
+"""Communication that runs beside the steps, as of an asynchronous checkpoint."""
+
+from tests.graphs.jobs import US, call, gpu, label, marker, nccl, operator
+from tests.support import by_code, load_ranks, rows, span
+
+MS = 1000
+STEPS = range(8)
+LENGTHS = "SELECT DISTINCT duration_ns // 1000000 FROM job_steps"
+
+
+def over_gloo(op, start, end, *, caller=100, worker=101):
+    request = "c10d::" + op.replace("_", "") + "_"
+    return [
+        span("cpu_op", request, start * US, (start + 10) * US, tid=caller),
+        span("user_annotation", f"gloo:{op}", (start + 20) * US, end * US, tid=worker),
+    ]
+
+
+def training(work_ms):
+    """Steps of 100 ms, whose all-reduce ends after 91."""
+    events = []
+    for number in STEPS:
+        at = 100 * MS * number
+        events += [marker(at, at + 100 * MS, number), operator("aten::mm", at, at + work_ms * MS)]
+        events += over_gloo("all_reduce", at + work_ms * MS, at + 91 * MS)
+        events.append(operator("aten::add_", at + 91 * MS, at + 100 * MS))
+    return events
+
+
+def test_a_checkpoints_thread_ends_no_step_and_hides_no_straggler(tmp_path):
+    saving = [
+        over_gloo("all_gather", at * MS, 551 * MS, caller=102, worker=103) for at in (110, 550)
+    ]
+    warehouse = load_ranks(tmp_path, training(90) + saving[0], training(60) + saving[1])
+    assert rows(warehouse, LENGTHS) == [(100,)]
+    assert rows(warehouse, "SELECT count(*), count(collective_id) FROM collectives") == [(18, 18)]
+    found = by_code(warehouse)
+    assert found["straggler"]["ranks"] == [0] and "outlier_steps" not in found
+    assert round(found["straggler"]["cost_ns"], -6) == 30_000_000
+
+
+def test_a_gloo_call_that_its_caller_leaves_behind_ends_no_step(tmp_path):
+    events = training(90) + over_gloo("broadcast", 199 * MS, 450 * MS, worker=103)
+    assert rows(load_ranks(tmp_path, events), LENGTHS) == [(100,)]
+
+
+def test_a_collective_that_outlasts_the_next_steps_kernels_ends_no_step(tmp_path):
+    events = [
+        call("cudaLaunchKernel", 20_100, 20_105, 99),
+        nccl(20_110, 55_000, correlation=99, stream=9),
+    ]
+    for number in STEPS:
+        at = 10 * MS * number
+        events += [marker(at, at + 10 * MS, number), label("forward", at, at + 20)]
+        events += [
+            call("cudaLaunchKernel", at, at + 5, number + 1),
+            gpu("gemm", at + 10, at + 9 * MS, correlation=number + 1),
+        ]
+    assert rows(load_ranks(tmp_path, events), LENGTHS) == [(10,)]

@@ -1,0 +1,80 @@
+"""Logs as launchers, progress bars and loggers leave them."""
+
+import pytest
+
+from tests.intake.test_logs import write_log
+from tests.sql.analyses.test_hang_logs import (
+    BANNER,
+    CLOSED,
+    OOM,
+    failed,
+    raised,
+    root_cause,
+    started,
+    unsigned,
+)
+from tests.support import load, records
+
+NAN = "ValueError: loss is NaN"
+
+
+def summary(rank, status, pid):
+    return [failed(rank, status, pid), *root_cause(rank, status)[:-1], ending(status, pid)]
+
+
+def ending(status, pid):
+    return f"  exitcode  : {status} (pid: {pid})"
+
+
+def in_ray(rank, error):
+    texts = ["Error in training function:", *unsigned(error)]
+    return [f"(RayTrainWorker pid={70 + rank}) {text}" for text in texts]
+
+
+def in_box(rank, *pieces):
+    title = "╭" + " Traceback (most recent call last) ".center(78, "─") + "╮"
+    return [f"[rank{rank}]: {text}" for text in (title, "│ a.py:1 in f │", "╰─╯", *pieces)]
+
+
+RAY_STARTS = [f"- (ip=10.0.0.1, pid={70 + rank}) world_rank={rank}" for rank in range(3)]
+FIRST_RUN = [raised(2, OOM), raised(0, CLOSED), summary(2, 1, 40)]
+RECORDED = [f"  {line}" for line in ["traceback : " + unsigned(OOM)[0], *unsigned(OOM)[1:]]]
+OTHER_NODE = [line.replace("local_rank: 4", "local_rank: 0") for line in summary(4, 1, 50)]
+EARLIER = f"In an earlier attempt, rank 2 raised {OOM}"
+#: The lines, the culprit, and how the explanation ends.
+LOGS = {
+    "appended": ([BANNER, *FIRST_RUN, BANNER, raised(0, CLOSED), summary(1, -9, 50)], 1, EARLIER),
+    "appended_without_banner": ([*FIRST_RUN, raised(2, NAN), summary(2, 1, 50)], 2, EARLIER),
+    "appended_to_a_record": ([*FIRST_RUN, RECORDED, summary(1, -9, 50)], 1, EARLIER),
+    "appended_and_running": ([BANNER, *FIRST_RUN, BANNER], 2, "no later failure."),
+    "two_nodes": ([BANNER, BANNER, *FIRST_RUN, raised(4, CLOSED), OTHER_NODE], 2, f"first: {OOM}"),
+    "ray_train": ([RAY_STARTS, in_ray(1, NAN), in_ray(0, CLOSED)], 1, f"{NAN}."),
+    "tee_after_a_bar": (
+        ["[default0]: 50%|#  | 6/12" + "\n".join(f"[default1]:{text}" for text in raised(1, NAN))],
+        *(1, f"{NAN}."),
+    ),
+    "rich": (
+        [
+            started(3),
+            in_box(0, "RuntimeError: ", f"[{'x' * 63}gloo/pair.cc:5]", "Connection closed by peer"),
+            in_box(1, "ValueError: loss ", "is NaN", "step 9"),
+        ],
+        *(1, f"{NAN}."),
+    ),
+    "worker_segfault": (
+        ["ERROR: Unexpected segmentation fault encountered in worker.", "\0", raised(1, NAN)],
+        *(1, f"{NAN}."),
+    ),
+    "handled_long_before": (
+        [unsigned("KeyError: 'metrics'"), raised(0, CLOSED), summary(1, 1, 40)],
+        *(1, "may be an earlier one that was handled: KeyError: 'metrics'."),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_the_culprit_and_its_error(tmp_path, name):
+    lines, culprit, words = LOGS[name]
+    [row] = records(load(write_log(tmp_path / "job.log", *lines), tmp_path).hang())
+    assert (row["verdict"], row["culprit_ranks"]) == ("crashed_rank", [culprit])
+    assert row["explanation"].endswith(words)
