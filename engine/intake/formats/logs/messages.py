@@ -108,7 +108,8 @@ class Messages:
             # After a progress bar, the prefixes are not at the start of the line.
             before = text[: opening.start()]
             own = dict(writer) | _last_rank(before)
-            own |= {"local_rank": label for label in wording.TEE_PREFIX.findall(before)}
+            if prefixes := wording.TEE_PREFIX.findall(before):
+                own["local_rank"] = prefixes[-1]
             writer = tuple(sorted(own.items()))
             self._tracebacks[writer] = line.number
             self._calls.pop(writer, None)
