@@ -64,5 +64,8 @@ CREATE MACRO _longest_sound_wait_seconds() AS 60;
 -- Ranks reach a call well within this of each other, so by then all that wait have timed out.
 CREATE MACRO _time_out_spread_seconds() AS 30;
 
+-- Ranks that cannot connect give up within this: twice PyTorch's longest default time-out.
+CREATE MACRO _longest_start_seconds() AS 3600;
+
 -- Between a rank's last error and the report of its exit lie at most other ranks' tracebacks.
 CREATE MACRO _traceback_lines() AS 1000;

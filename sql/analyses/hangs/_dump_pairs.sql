@@ -29,13 +29,15 @@ WITH calls AS (
         e.run, e.rank, e.record_id, e.group_id, e.seq, e.batch_position, e.op, e.peer,
         e.created_at_ns,
         e.state = 'completed' AS is_finished,
-        b.rank IS NOT NULL AS is_blocking,
+        (e.seq = b.seq) IS true AS is_blocking,
+        -- Over gloo, later calls with another tag can overtake the one that blocks.
+        (b.is_on_host AND NOT is_finished) IS true AS pairs_last,
         _elements(if(len(input_sizes) > 0, input_sizes, output_sizes)) AS elements,
         coalesce(input_dtypes[1], output_dtypes[1]) AS dtype,
         e.trace_id IN (SELECT trace_id FROM _whole_dumps) AS is_whole
     FROM dump_entries_v1 AS e
     LEFT JOIN _dump_blocks AS b
-        ON e.run = b.run AND e.rank = b.rank AND e.group_id = b.group_id AND e.seq = b.seq
+        ON e.run = b.run AND e.rank = b.rank AND e.group_id = b.group_id
         AND b.is_p2p AND e.record_id >= b.record_id
     WHERE e.op IN ('send', 'recv')
 ),
@@ -44,10 +46,10 @@ whole_ranks AS (SELECT DISTINCT run, rank FROM calls WHERE is_whole),
 
 numbered AS (
     SELECT
-        calls.*,
+        calls.* EXCLUDE (pairs_last),
         calls.is_whole AND other.rank IS NOT NULL AS is_counted,
         row_number() OVER (
-            PARTITION BY calls.run, group_id, calls.rank, peer, op ORDER BY record_id
+            PARTITION BY calls.run, group_id, calls.rank, peer, op ORDER BY pairs_last, record_id
         ) AS nth
     FROM calls
     LEFT JOIN whole_ranks AS other ON calls.run = other.run AND calls.peer = other.rank

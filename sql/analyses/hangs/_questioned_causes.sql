@@ -64,6 +64,15 @@ open_receives AS (
     GROUP BY ALL
 ),
 
+-- Over gloo, such a call is also what a job leaves behind that ends with its next receive posted.
+gone_on AS (
+    SELECT run
+    FROM _dump_blocks
+    LEFT JOIN (SELECT run, rank, max(record_id) AS finished_id FROM _dump_calls WHERE is_finished GROUP BY ALL) USING (run, rank)
+    GROUP BY run
+    HAVING bool_and(is_p2p AND is_on_host AND (finished_id > record_id) IS true)
+),
+
 parties AS (
     SELECT
         run,
@@ -101,6 +110,10 @@ SELECT
             text: 'But a member that died in that call would leave the same, and there is no dump of ' || _ranks_text(lost_members.ranks) || '.'
         }
         WHEN c.verdict <> 'missing_rank' OR r.has_only_logs THEN NULL
+        WHEN gone_on.run IS NOT NULL THEN {
+            ranks: c.waiting_ranks,
+            text: 'But ' || _ranks_text(c.waiting_ranks) || ' went on after posting it, so the dumps cannot tell whether it is awaited yet.'
+        }
         WHEN cut_off.ranks IS NOT NULL THEN {
             ranks: blocked_ranks,
             text: 'By the logs, ' || _ranks_text(cut_off.ranks) || ' lost a peer in a send or receive. That happens to a rank '
@@ -142,6 +155,7 @@ LEFT JOIN _groups AS g USING (run, group_id)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _outrun_dumps GROUP BY run) AS outrun USING (run)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _hidden_transfers GROUP BY run) AS transferring USING (run)
 LEFT JOIN (SELECT run, list(rank) AS ranks FROM _overwritten_waits GROUP BY run) AS overwritten USING (run)
+LEFT JOIN gone_on USING (run)
 LEFT JOIN _outside_endings USING (run)
 LEFT JOIN _lost_peer_waits USING (run)
 LEFT JOIN lost_members USING (run, dead_end)

@@ -56,6 +56,7 @@ healthy AS (
     SELECT
         run,
         count(*) FILTER (status = 'present') AS seen,
+        count(*) FILTER (status = 'leftover') > seen AND getvariable('since_ns') IS NULL AS may_be_ahead,
         count(*) AS ranks
     FROM dumps_v1
     ANTI JOIN lists USING (run)
@@ -131,6 +132,7 @@ SELECT
     run, 1, 'healthy', false, [], [], [], [], NULL, NULL, NULL,
     'Nothing is unfinished, absent or mismatched in the dumps'
     || if(seen < ranks, ' of ' || seen || ' of ' || ranks || ' ranks. The others cannot be judged.', '.')
+    || if(may_be_ahead, ' Most dumps seem to be of an earlier attempt. If a clock is far ahead instead, judge all with --since 1970-01-02.', '')
     || coalesce(
         CASE
             WHEN run IN (SELECT run FROM _issued_calls) THEN ' torchcomms'

@@ -17,10 +17,10 @@ WITH history AS (
         AND NOT bool_or(kind = 'first_exit') OVER (PARTITION BY run, trace_id, pid)
         AND record_id < max(record_id) FILTER (starts_with(message, 'failed (')) OVER (PARTITION BY run, trace_id)
         AND bool_or(kind = 'first_exit') OVER (PARTITION BY run, trace_id) AS is_retried,
-        record_id < greatest(
-            max(record_id) FILTER (kind = 'timeout' OR (is_failure AND _ends_a_wait(message))) OVER (PARTITION BY run, trace_id),
-            max(record_id) FILTER (is_failure OR (kind = 'first_exit' AND exit_code = -9)) OVER (PARTITION BY run, trace_id, rank)
-        ) AS goes_on,
+        max(second) FILTER (_is_exit(kind)) OVER earlier AS exit_second,
+        max(record_id) FILTER (_is_opening_line(kind)) OVER own AS own_opening_id,
+        record_id < max(record_id) FILTER (is_failure OR (kind = 'first_exit' AND exit_code = -9)) OVER (PARTITION BY run, trace_id, rank)
+            AS fails_later,
         lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id,
         -- Each torchrun prints one summary, and is known by its first rank.
         if(
@@ -52,8 +52,8 @@ signs AS (
     SELECT
         *,
         _is_opening_line(kind) AND rank IS NOT NULL AND own_failure_id > coalesce(same_id, -1) AS follows_own_failure,
-        -- Buffered output can bring a rank's first line after its traceback. Then no rank goes on.
-        bool_or(follows_own_failure AND goes_on) OVER (PARTITION BY run) AS has_gone_on,
+        -- Buffered output can bring a rank's first line after its traceback. Then it fails no more, and those that time out began before.
+        bool_or(follows_own_failure AND (fails_later OR own_failure_id < waiter_opening_id)) OVER (PARTITION BY run) AS has_gone_on,
         coalesce(CASE
             WHEN _is_opening_line(kind)
                 THEN death_id > same_id OR (follows_own_failure AND (has_gone_on OR coalesce(same_id, death_id) IS NOT NULL))
@@ -64,6 +64,12 @@ signs AS (
         END, false) AS is_sign
     FROM history
     LEFT JOIN launch_ends USING (run, trace_id, record_id)
+    LEFT JOIN (
+        SELECT run, trace_id, max(coalesce(own_opening_id, if(kind = 'timeout', record_id, NULL))) AS waiter_opening_id
+        FROM history
+        WHERE kind = 'timeout' OR (is_failure AND _ends_a_wait(message))
+        GROUP BY ALL
+    ) USING (run, trace_id)
 ),
 
 openings AS (
@@ -96,7 +102,8 @@ numbered AS (
         coalesce(folder, 0) + greatest(
             if(is_followed, own_attempt, max(own_attempt) OVER so_far),
             1 + count(*) FILTER (is_retried) OVER so_far - coalesce(is_retried, false)::INTEGER + greatest(
-                count(*) FILTER (kind = 'launcher' AND death_id > coalesce(same_id, -1)) OVER so_far,
+                -- Where nodes' logs are joined, the next one's banner follows a death too, but is older.
+                count(*) FILTER (kind = 'launcher' AND death_id > coalesce(same_id, -1) AND second >= exit_second) OVER so_far,
                 count(ends_launch) OVER so_far - coalesce(ends_launch, false)::INTEGER
             )
         ) AS attempt
@@ -133,12 +140,14 @@ dated AS (
 failed AS (
     SELECT
         run, attempt,
+        coalesce(min(second) FILTER (kind = 'launcher'), lag(max(second)) OVER (PARTITION BY run ORDER BY attempt)) AS start_second,
         bool_or(_fails_to_connect(kind, message))
-        AND NOT bool_or(kind = 'timeout' OR _is_own_failure(kind, exit_code, message)) AS is_false_start,
+        AND NOT bool_or(kind = 'timeout' OR _is_own_failure(kind, exit_code, message))
+        AND (max(second) - start_second > _longest_start_seconds()) IS NOT true AS is_false_start,
         bool_or(_is_cancellation(kind, message)) AS was_stopped
     FROM dated
     WHERE NOT is_outdated
-    GROUP BY ALL
+    GROUP BY run, attempt
     HAVING bool_or(is_failure OR _is_exit(kind))
 ),
 

@@ -6,6 +6,7 @@ from tests.intake.test_logs import write_log
 from tests.sql.analyses.test_hang_logs import (
     BANNER,
     CLOSED,
+    GLOO_TIME_OUT,
     OOM,
     failed,
     raised,
@@ -40,14 +41,34 @@ RAY_STARTS = [f"- (ip=10.0.0.1, pid={70 + rank}) world_rank={rank}" for rank in 
 FIRST_RUN = [raised(2, OOM), raised(0, CLOSED), summary(2, 1, 40)]
 RECORDED = [f"  {line}" for line in ["traceback : " + unsigned(OOM)[0], *unsigned(OOM)[1:]]]
 OTHER_NODE = [line.replace("local_rank: 4", "local_rank: 0") for line in summary(4, 1, 50)]
+LATER_BANNER = BANNER.replace("12:00:00", "13:00:00")
 EARLIER = f"In an earlier attempt, rank 2 raised {OOM}"
 #: The lines, the culprit, and how the explanation ends.
 LOGS = {
-    "appended": ([BANNER, *FIRST_RUN, BANNER, raised(0, CLOSED), summary(1, -9, 50)], 1, EARLIER),
+    "appended": (
+        [BANNER, *FIRST_RUN, LATER_BANNER, raised(0, CLOSED), summary(1, -9, 50)],
+        1,
+        EARLIER,
+    ),
     "appended_without_banner": ([*FIRST_RUN, raised(2, NAN), summary(2, 1, 50)], 2, EARLIER),
     "appended_to_a_record": ([*FIRST_RUN, RECORDED, summary(1, -9, 50)], 1, EARLIER),
-    "appended_and_running": ([BANNER, *FIRST_RUN, BANNER], 2, "no later failure."),
+    "appended_and_running": ([BANNER, *FIRST_RUN, LATER_BANNER], 2, "no later failure."),
     "two_nodes": ([BANNER, BANNER, *FIRST_RUN, raised(4, CLOSED), OTHER_NODE], 2, f"first: {OOM}"),
+    "two_nodes_joined": (
+        [BANNER, *FIRST_RUN, BANNER, raised(4, CLOSED), OTHER_NODE],
+        2,
+        f"first: {OOM}",
+    ),
+    "first_line_after_the_traceback": (
+        [
+            started()[:2],
+            started()[3:],
+            raised(2, NAN),
+            started()[2:3],
+            *(raised(r, GLOO_TIME_OUT) for r in (0, 1, 3)),
+        ],
+        *(2, f"first: {NAN}."),
+    ),
     "ray_train": ([RAY_STARTS, in_ray(1, NAN), in_ray(0, CLOSED)], 1, f"{NAN}."),
     "tee_after_a_bar": (
         ["[default0]: 50%|#  | 6/12" + "\n".join(f"[default1]:{text}" for text in raised(1, NAN))],

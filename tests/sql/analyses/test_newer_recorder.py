@@ -1,6 +1,7 @@
 """PyTorch 2.16: real dumps over gloo, and those of NCCL as the same recorder would write them."""
 
 import json
+import re
 
 import pytest
 
@@ -60,6 +61,53 @@ def test_a_receive_from_any_rank_convicts_no_bystander(tmp_path):
 def test_a_healthy_job_is_not_said_to_lack_its_sends(tmp_path, name):
     [row] = records(load(RECORDED / name, tmp_path).hang())
     assert row["verdict"] == "healthy" and "no send" not in row["explanation"]
+
+
+def test_a_stuck_rank_whose_clock_is_far_ahead_does_not_vouch_for_the_job(tmp_path):
+    dumps = over_nccl("stuck", "gloo")
+    for entry in dumps[2]["entries"]:
+        entry |= {key: at + 3600 * 10**9 for key, at in entry.items() if key.startswith("time_")}
+    warehouse = load(write(tmp_path / "job", dumps), tmp_path)
+    assert "judge all with --since 1970-01-02." in records(warehouse.hang())[0]["explanation"]
+    [row] = records(warehouse.hang(since="1970-01-02"))
+    assert row["culprit_ranks"] == [2]
+
+
+def scripted(*ranks):
+    """Calls such as `s1`, `r0` and `a` for an all-reduce. A `!` leaves one unfinished."""
+    real = json.loads((RECORDED / "healthy/rank_1.json").read_text())
+    real["pg_config"]["0"]["ranks"] = str(list(range(len(ranks))))
+    dumps = {}
+    for rank, script in enumerate(ranks):
+        entries = []
+        for number, (op, peer, is_open) in enumerate(re.findall(r"([rsa])(\d?)(!?)", script)):
+            entry = dict(real["entries"]["rsa".index(op)], op_id=number, record_id=number)
+            if peer:
+                arrow = "<-" if op == "r" else "->"
+                entry["profiling_name"] = (
+                    f"{entry['profiling_name'].split()[0]} {rank}{arrow}{peer}"
+                )
+            entry["p2p_seq_id"] = sum(each["is_p2p"] for each in [*entries, entry])
+            entry["collective_seq_id"] = number + 1 - entry["p2p_seq_id"]
+            entries.append(entry | ({"state": "scheduled", "retired": False} if is_open else {}))
+        dumps[rank] = real | {"entries": entries, "pg_status": {}}
+    return dumps
+
+
+@pytest.mark.parametrize(
+    ("ranks", "expected"),
+    [
+        (["s1 a s1!", "r0 a r0!"], ("all_arrived", [], [0, 1])),
+        (["s1 a s1!", "r0 a r0!", "a a!", "a a!"], ("all_arrived", [], [0, 1])),
+        (["a r1! s1 s1 s1", "a r0 r0 r0"], ("missing_rank", [], [0, 1])),
+        (["a r1! s2 s2 s2", "a", "a r0 r0 r0 r0!"], ("missing_rank", [1], [])),
+        (["r1 a r1! a", "a s0 a"], ("missing_rank", [], [0, 1])),
+        (["a r1! r1 r1", "a s0 s0", "a a!"], ("missing_rank", [1], [])),
+    ],
+    ids=["tags", "tags_and_victims", "early", "early_and_victim", "posted_ahead", "overtaken"],
+)
+def test_an_open_transfer_that_may_be_awaited_is_not_passed_over(tmp_path, ranks, expected):
+    assert verdicts(load(write(tmp_path / "job", scripted(*ranks)), tmp_path)) == [expected]
 
 
 def over_nccl(name, backend="nccl2"):

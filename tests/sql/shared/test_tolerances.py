@@ -9,7 +9,17 @@ from tests.graphs.jobs import US, Cases, call, gpu, marker, nccl, operator
 from tests.intake import test_dumps
 from tests.intake.test_logs import write_log
 from tests.intake.test_nsight import CUPTI, on_gpu, simulated
-from tests.sql.analyses.test_hang_logs import ENDED, OOM, failed, root_cause, waiting
+from tests.sql.analyses.test_hang_logs import (
+    CLOSED,
+    ENDED,
+    NO_MESH,
+    OOM,
+    failed,
+    raised,
+    root_cause,
+    unsigned,
+    waiting,
+)
 from tests.support import BASE_NS, load, records, span
 from tracelake.catalog.catalog import Catalog
 
@@ -197,7 +207,18 @@ def exiting_after_an_error(lines):
     ]
 
 
+def failing_to_connect_after(seconds):
+    at = datetime.fromtimestamp(12 * 3600 + 1 + seconds, UTC)
+    again = [*unsigned(NO_MESH), *raised(0, CLOSED), failed(0, 1), *root_cause(0, 1, f"{at:%T}")]
+    return [[*raised(3, OOM), failed(3, 1, 40), *again]]
+
+
 OF_LOGS = {
+    "_longest_start_seconds": (
+        3600,
+        failing_to_connect_after,
+        lambda row: row["culprit_ranks"] == [3],
+    ),
     "_log_clock_seconds": (3, crashing_apart, lambda row: row["suspect_ranks"] == [1, 2]),
     "_time_out_spread_seconds": (
         30,

@@ -157,9 +157,9 @@ class Messages:
                 return [row | {"line": number, "message": part[0]}]
         for kind, pattern in wording.LAUNCHERS:
             if match := pattern.search(text):
-                stamp = wording.HEADER_TIME.search(text[: match.start()])
-                time = {"logged_time": _moment(stamp)} if stamp else {}
-                return [{"kind": kind, "message": match[0], **time, **_fields(match)}]
+                return [
+                    {"kind": kind, "message": match[0], **_time_before(match), **_fields(match)}
+                ]
         return []
 
     def _from_start(self, text: str, writer: Writer) -> list[Row]:
@@ -170,7 +170,7 @@ class Messages:
         elif match := wording.RAY_WORKER.search(text):
             row = {"kind": "start", "message": f"world_rank={match[3]}", **_fields(match)}
         elif match := wording.TORCHRUN_BANNER.search(text):
-            row = {"kind": "launcher", "message": match[0]}
+            row = {"kind": "launcher", "message": match[0], **_time_before(match)}
         elif match := wording.WORLD_SIZE.search(text):
             row = {"kind": "start", "message": match[0], "world_size": match[match.lastindex or 0]}
             rank, host = wording.OWN_RANK.search(text), wording.OWN_HOST.search(text)
@@ -190,6 +190,11 @@ class Messages:
         is_new = key not in self._started
         self._started.add(key)
         return [row] if is_new else []
+
+
+def _time_before(match: re.Match[str]) -> Row:
+    stamp = wording.HEADER_TIME.search(match.string[: match.start()])
+    return {"logged_time": _moment(stamp)} if stamp else {}
 
 
 def _text(raw: bytes) -> str:
