@@ -50,11 +50,12 @@ def no_cause(rows: Rows) -> str:
 
 def unjudged(rows: Rows) -> str:
     """For a CPU job whose findings are small beside the code that no rule judges."""
-    costs = [row["cost_frac"] for row in rows.get("findings", []) if row["cost_frac"]]
+    priced = [row for row in rows.get("findings", []) if row["cost_frac"]]
+    costs = [row["cost_frac"] for row in priced]
     parts = [
         (row["path_frac"], f"in {row['name']}")
         for row in rows.get("_host_overview", [])
-        if row["kind"] == "span"
+        if row["kind"] == "span" and not any(f"in {row['name']}" in f["title"] for f in priced)
     ] + [
         (row["path_frac"], "under no recorded span (with_stack=True or record_function names it)")
         for row in rows.get("critical_path_by_cause", [])

@@ -16,13 +16,13 @@ def over_gloo(op, start, end, *, caller=100, worker=101):
     ]
 
 
-def training(work_ms):
+def training(work_ms, caller=100):
     """Steps of 100 ms, whose all-reduce ends after 91."""
     events = []
     for number in STEPS:
         at = 100 * MS * number
         events += [marker(at, at + 100 * MS, number), operator("aten::mm", at, at + work_ms * MS)]
-        events += over_gloo("all_reduce", at + work_ms * MS, at + 91 * MS)
+        events += over_gloo("all_reduce", at + work_ms * MS, at + 91 * MS, caller=caller)
         events.append(operator("aten::add_", at + 91 * MS, at + 100 * MS))
     return events
 
@@ -37,6 +37,12 @@ def test_a_checkpoints_thread_ends_no_step_and_hides_no_straggler(tmp_path):
     found = by_code(warehouse)
     assert found["straggler"]["ranks"] == [0] and "outlier_steps" not in found
     assert round(found["straggler"]["cost_ns"], -6) == 30_000_000
+
+
+def test_one_rank_may_make_the_jobs_calls_from_another_thread(tmp_path):
+    warehouse = load_ranks(tmp_path, training(60, caller=102), training(90), training(60))
+    assert rows(warehouse, "SELECT count(*), count(collective_id) FROM collectives") == [(24, 24)]
+    assert by_code(warehouse)["straggler"]["ranks"] == [1]
 
 
 def test_a_gloo_call_that_its_caller_leaves_behind_ends_no_step(tmp_path):

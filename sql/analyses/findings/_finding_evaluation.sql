@@ -9,13 +9,22 @@ WITH loading AS (
     GROUP BY ALL
 ),
 
+-- Lightning's first step of an evaluation also trains.
+mixed AS (
+    SELECT DISTINCT t.run, capture, step + step_offset AS step, true AS also_trains
+    FROM _step_duties
+    INNER JOIN _aligned_traces AS t USING (trace_id)
+    WHERE is_evaluation AND has_backward
+),
+
 totals AS (
     SELECT
         run, sum(duration_ns) AS all_ns,
-        sum(duration_ns) FILTER (left_out = 'evaluation') AS evaluation_ns,
+        sum(if(also_trains, greatest(duration_ns - training_ns, 0), duration_ns)) FILTER (left_out = 'evaluation') AS evaluation_ns,
         2 * sum(loading_ns) FILTER (left_out = 'evaluation') > evaluation_ns AS is_loading
-    FROM job_steps_v2
+    FROM (SELECT *, median(duration_ns) FILTER (left_out IS NULL) OVER (PARTITION BY run) AS training_ns FROM job_steps_v2)
     LEFT JOIN loading USING (run, capture, step)
+    LEFT JOIN mixed USING (run, capture, step)
     GROUP BY run
 )
 

@@ -31,10 +31,10 @@ slow AS (
 ),
 
 callers AS (
-    SELECT s.run, scenario, arg_max(caller_text, (duration_ns, caller_text)) AS caller_text
+    SELECT s.run, scenario, _agreed_text(caller_text) AS caller_text
     FROM slow AS s
     INNER JOIN _builtin_callers AS c ON s.run = c.run AND s.ranks[1] = c.rank AND s.cause = c.name
-    GROUP BY ALL
+    GROUP BY s.run, scenario
 )
 
 SELECT

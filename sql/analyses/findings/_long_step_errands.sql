@@ -49,7 +49,9 @@ FROM parts
 INNER JOIN _long_steps USING (run, capture, step)
 LEFT JOIN usual USING (run, errand, is_label)
 LEFT JOIN (
-    SELECT run, capture, step, name AS errand, arg_max(caller_text, (duration_ns, rank)) AS caller_text FROM _builtin_callers GROUP BY ALL
+    SELECT run, capture, step, name AS errand, _agreed_text(caller_text) AS caller_text
+    FROM _builtin_callers
+    GROUP BY run, capture, step, name
 ) USING (run, capture, step, errand)
 -- Another finding has these.
 ANTI JOIN (SELECT run, label AS errand FROM _turns SEMI JOIN _blame USING (run, code)) USING (run, errand)

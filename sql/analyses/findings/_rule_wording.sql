@@ -14,6 +14,9 @@ CREATE MACRO _span_text(name) AS
         '( of pybind11\S* object)? at 0x[0-9a-f]+>$', '>'
     ), 80);
 
+-- An aggregate: the words that all rows agree on, or none.
+CREATE MACRO _agreed_text(text) AS if(min(text) = max(text), min(text), '');
+
 CREATE MACRO _predict_text(run, flags) AS 'Predict the gain: tracelake whatif --run ' || run || ' ' || flags;
 
 -- `analyze` itself takes no steps.

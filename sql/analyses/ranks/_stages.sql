@@ -46,14 +46,24 @@ partners AS (
     GROUP BY ALL
 ),
 
--- A learner or a server receives from many ranks that all send first, and does not train with them.
+-- A stage that trains gets its gradients back before its first backward pass.
+fed_back AS (
+    SELECT run, rank, peer
+    FROM transfers
+    INNER JOIN (
+        SELECT trace_id, min(start_ns) AS backward_ns FROM _span_names WHERE category = 'cpu_op' AND _is_backward(name) GROUP BY trace_id
+    ) USING (trace_id)
+    LEFT JOIN (SELECT trace_id, event_id, launch_start_ns FROM _activities) USING (trace_id, event_id)
+    WHERE op = 'recv' AND coalesce(launch_start_ns, start_ns) < backward_ns
+),
+
+-- A learner, a server or a gatherer of metrics receives from many ranks that all send first.
 hubs AS (
     SELECT t.run, t.rank
     FROM transfers AS t
     SEMI JOIN (FROM sources WHERE source = -1) AS s ON t.run = s.run AND t.peer = s.rank
-    LEFT JOIN _training_ranks AS own ON t.run = own.run AND t.rank = own.rank
-    LEFT JOIN _training_ranks AS sender ON t.run = sender.run AND t.peer = sender.rank
-    WHERE op = 'recv' AND (own.has_backward AND sender.has_backward) IS NOT true
+    ANTI JOIN fed_back AS f ON t.run = f.run AND t.peer = f.rank AND t.rank = f.peer
+    WHERE op = 'recv'
     GROUP BY t.run, t.rank
     HAVING count(DISTINCT peer) > 1
 ),

@@ -28,6 +28,11 @@ WITH stepped AS (SELECT DISTINCT trace_id FROM _step_spans WHERE source = 'profi
 -- Gloo's sizes come from shapes, which perhaps only some ranks recorded.
 unsized AS (SELECT run FROM _comm_events WHERE is_on_host GROUP BY run, trace_id HAVING count(size_bytes) = 0),
 
+-- Where only a few ranks call from another thread, the rest make those calls from their main one.
+backgrounds AS (
+    SELECT run, 2 * count(DISTINCT rank) FILTER (is_background) > count(DISTINCT rank) AS has_background FROM _comm_events GROUP BY run
+),
+
 keyed AS (
     SELECT
         c.run, c.rank, c.trace_id, c.event_id, t.capture, c.start_ns, c.end_ns, c.op,
@@ -41,7 +46,7 @@ keyed AS (
             )
             WHEN c.is_group_stated THEN hash(c.process_group, c.first_member)
             -- They fall among the job's own calls differently on each rank.
-            WHEN c.is_background THEN hash('background')
+            WHEN c.is_background AND has_background THEN hash('background')
             -- In a graph's replay it runs on any stream.
             WHEN c.is_library THEN hash(c.op)
             -- Each communicator has a stream of its own, made in the same order on every rank.
@@ -58,9 +63,10 @@ keyed AS (
             )
         ) >> 1)::BIGINT AS signature,
         -- Launches are in step with the program; a kernel without one may belong to any step.
-        if(stepped.trace_id IS NOT NULL AND c.is_launched AND NOT c.is_background, c.step, NULL) AS launch_step
+        if(stepped.trace_id IS NOT NULL AND c.is_launched AND NOT (c.is_background AND has_background), c.step, NULL) AS launch_step
     FROM _comm_events AS c
     INNER JOIN traces_v1 AS t USING (trace_id)
+    INNER JOIN backgrounds AS b ON c.run = b.run
     LEFT JOIN stepped USING (trace_id)
     LEFT JOIN _comm_peers AS p USING (trace_id, event_id)
     ANTI JOIN _pipeline_exchanges USING (trace_id, event_id)

@@ -15,13 +15,11 @@ WITH parts AS (
 )
 
 SELECT
-    run, kind, _span_text(part) || coalesce(arg_max(caller_text, (longest_ns, caller_text)), '') AS name,
+    run, kind, _span_text(part) || _agreed_text(caller_text) AS name,
     sum(total_ns) / any_value(all_ns) AS path_frac
 FROM parts
 LEFT JOIN (
-    SELECT run, name AS part, max(duration_ns) AS longest_ns, arg_max(caller_text, (duration_ns, caller_text)) AS caller_text
-    FROM _builtin_callers
-    GROUP BY ALL
+    SELECT run, name AS part, _agreed_text(caller_text) AS caller_text FROM _builtin_callers GROUP BY run, name
 ) USING (run, part)
 WHERE part IS NOT NULL
 GROUP BY run, kind, _span_text(part)

@@ -35,7 +35,7 @@ def test_lightnings_first_validation_batch_is_no_training_step(tmp_path):
     found = rows(warehouse, "SELECT step FROM job_steps WHERE left_out = 'evaluation'")
     assert found == [(4,), (5,)]
     [note] = records(warehouse.findings())
-    assert note["title"].endswith("takes 72% of the recorded time, mostly loading its batches")
+    assert note["title"].endswith("takes 69% of the recorded time, mostly loading its batches")
     assert "give its loader more workers" in " ".join(warehouse.summary().split())
 
 
@@ -81,6 +81,24 @@ def test_a_built_in_is_named_with_the_function_that_calls_it(tmp_path):
     named = "<built-in method write> under save (train.py:7)"
     assert by_code(warehouse)["outlier_steps"]["advice"].endswith(f"mostly in {named}.")
     assert f"{named} 42.9%" in " ".join(warehouse.summary().split())
+
+
+def test_a_built_in_with_two_callers_is_named_alone(tmp_path):
+    events = job(*[[("forward", 20)]] * 3, [("forward", 20), ("gap", 90)], *[[("forward", 20)]] * 3)
+    events = [event for event in events if event["name"] != "gap"]
+    for name, start, end in ("save", 80, 120), ("log", 120, 145), ("log", 145, 170):
+        events.append(span("python_function", f"train.py(7): {name}", start * MS, end * MS))
+        events.append(
+            span("python_function", "<built-in method write>", start * MS + 1, end * MS - 1)
+        )
+    summary = " ".join(load_ranks(tmp_path, events).summary().split())
+    assert "mostly in <built-in method write>." in summary and "write> under" not in summary
+
+
+def test_a_span_that_a_finding_names_is_not_called_unjudged(tmp_path):
+    ranks = in_lockstep([("forward", 99)], [("forward", 80)])
+    summary = " ".join(load_ranks(tmp_path, *ranks).summary().split())
+    assert "slower than its peers, in forward" in summary and "No rule judges" not in summary
 
 
 @pytest.mark.parametrize(("unspanned_ms", "is_told"), [(70, True), (5, False)])

@@ -84,11 +84,20 @@ def test_two_encoders_can_feed_one_pipeline(tmp_path):
     assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1, 2],)]
 
 
-def test_two_towers_that_train_with_the_rank_they_feed_are_a_stage(tmp_path):
-    towers = [exchanging((f"send {rank}->2", 1000 + 100 * rank)) for rank in (0, 1)]
-    ranks = [*towers, exchanging(("recv 2<-0", 1000), ("recv 2<-1", 1100))]
-    warehouse = load_ranks(tmp_path, *([*own, operator("MmBackward0", 5, 8)] for own in ranks))
-    assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [([0, 0, 1],)]
+@pytest.mark.parametrize(("backward_us", "stages"), [(5000, [0, 0, 1]), (0, [None] * 3)])
+def test_two_towers_are_a_stage_if_their_backward_pass_awaits_the_rank_they_feed(
+    tmp_path, backward_us, stages
+):
+    towers = [
+        exchanging((f"send {r}->2", 1000 + 100 * r), (f"recv {r}<-2", 2000 + 100 * r))
+        for r in (0, 1)
+    ]
+    head = exchanging(
+        ("recv 2<-0", 1000), ("recv 2<-1", 1100), ("send 2->0", 2000), ("send 2->1", 2100)
+    )
+    backward = operator("MmBackward0", backward_us, backward_us + 3)
+    warehouse = load_ranks(tmp_path, *([*own, backward] for own in [*towers, head]))
+    assert rows(warehouse, "SELECT list(stage ORDER BY rank) FROM rank_roles") == [(stages,)]
 
 
 def test_a_rank_that_gathers_metrics_stays_in_its_stage(tmp_path):
