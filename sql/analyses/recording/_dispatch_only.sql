@@ -15,16 +15,30 @@ xla_waits AS (FROM _xla_host_waits),
 
 waits AS MATERIALIZED (FROM _as_pieces('xla_waits')),
 
+jitted_calls AS (FROM events WHERE category = 'cpu_op' AND _is_jitted_call(name)),
+
+calls AS MATERIALIZED (FROM _as_pieces('jitted_calls')),
+
+-- A small program runs on the caller's own thread.
+operations AS (FROM events WHERE category = 'xla_runtime' AND end_ns > start_ns AND json_exists(args, 'hlo_op')),
+
+any_work AS MATERIALIZED (FROM _as_pieces('operations')),
+
 step_ends AS (
-    SELECT trace_id, end_ns - start_ns AS duration_ns, within_ns AS waited_ns, end_ns AS start_ns, end_ns + 1 AS end_ns
+    SELECT
+        trace_id, end_ns - start_ns AS duration_ns, within_ns AS waited_ns, end_ns AS start_ns, end_ns + 1 AS end_ns,
+        -- On busy cores, XLA's thread may wake only after several such steps.
+        called_ns > 0 AND worked_ns = 0 AS is_unbegun
     FROM _with_cover('step_spans', 'waits')
+    INNER JOIN (SELECT trace_id, step, within_ns AS called_ns FROM _with_cover('step_spans', 'calls')) USING (trace_id, step)
+    INNER JOIN (SELECT trace_id, step, within_ns AS worked_ns FROM _with_cover('step_spans', 'any_work')) USING (trace_id, step)
 ),
 
 steps AS (
     SELECT
         trace_id, count(*) AS steps, median(duration_ns) AS usual_ns,
         -- A step that waits for the program before its own keeps pace with XLA.
-        avg(if(2 * waited_ns < duration_ns, within_ns, 0)) AS unfinished_frac
+        count_if(2 * waited_ns < duration_ns AND (within_ns > 0 OR is_unbegun)) / count(*) AS unfinished_frac
     FROM _with_cover('step_ends', 'work')
     GROUP BY trace_id
 ),

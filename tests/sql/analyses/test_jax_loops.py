@@ -11,6 +11,7 @@ LOOPS = FIXTURES / "jax_loops"
     ("loop", "causes", "words"),
     [
         ("logging", [], "XLA runs for about 30.0 ms a step, but the steps do not wait"),
+        ("logging_busy", [], "XLA runs for about 44.1 ms a step, but the steps do not wait"),
         ("hidden_input", [], ""),
         ("busy_loader", ["input_starvation"], "waits for its input"),
         ("lagging", ["outlier_steps"], "2 of 7 steps took far longer"),
