@@ -56,7 +56,7 @@ healthy AS (
     SELECT
         run,
         count(*) FILTER (status = 'present') AS seen,
-        count(*) FILTER (status = 'leftover') > seen AND getvariable('since_ns') IS NULL AS may_be_ahead,
+        count(*) FILTER (status = 'leftover') > seen AS may_be_ahead,
         count(*) AS ranks
     FROM dumps_v1
     ANTI JOIN lists USING (run)
