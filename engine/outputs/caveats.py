@@ -32,6 +32,8 @@ _NO_CAUSE = (
 )
 #: On a CPU, a span outside all operators stands out from this share of the path on.
 _LARGE_SPAN_FRAC = 0.25
+#: A finding is a sure gain and such a span is not, so the span comes first only at this multiple.
+_DWARFING_FACTOR = 5
 NOTHING = "Nothing stands out."
 WITHOUT_GPU = (
     "Without GPU work, the host's own code is not judged. "
@@ -63,7 +65,7 @@ def unjudged(rows: Rows) -> str:
     ]
     share, place = max(parts, default=(0, ""))
     # The findings may have priced a part of it.
-    if not costs or share - sum(costs) < max(_LARGE_SPAN_FRAC, *costs):
+    if not costs or share - sum(costs) < max(_LARGE_SPAN_FRAC, _DWARFING_FACTOR * max(costs)):
         return ""
     return f"No rule judges the {share:.0%} of the step that is {place}. Look there first."
 

@@ -37,6 +37,9 @@ CREATE MACRO _is_user_label(name) AS
 
 CREATE MACRO _is_optimizer_label(name) AS starts_with(name, 'Optimizer.step');
 
+-- A job that computes its gradients without autograd may still say so.
+CREATE MACRO _is_training_label(name) AS regexp_matches(name, '(?i)backward|optimizer');
+
 -- Not `evaluate_reward` and the like, which are part of training.
 CREATE MACRO _is_evaluation_label(name) AS
     regexp_matches(name, '(?i)^(eval(uate|uation)?|validat(e|ion))$|(^|\.)(val|validation|eval|test|predict)_step$');

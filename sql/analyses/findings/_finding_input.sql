@@ -50,7 +50,7 @@ restarts AS (
 servers AS (
     SELECT run, true AS may_serve
     FROM _training_ranks
-    ANTI JOIN (FROM _span_names WHERE _is_batch_fetch(name)) USING (run)
+    ANTI JOIN (FROM _span_names WHERE _is_batch_fetch(name) OR (category = 'user_annotation' AND _is_training_label(name))) USING (run)
     GROUP BY run
     HAVING NOT bool_or(has_backward)
 )

@@ -164,13 +164,17 @@ def test_input_that_is_late_once_is_said_to_be(tmp_path, slow, is_said):
     [
         ("get_batch", "aten::mm", True),
         ("get_batch", "MmBackward0", False),
+        ("get_batch", "backward", False),
         ("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", "aten::mm", False),
     ],
 )
 def test_a_wait_for_batches_may_be_a_servers_for_requests(tmp_path, loader, work, is_said):
     def make(t, _):
         yield span("user_annotation", loader, t, t + 6 * MS)
-        yield span("cpu_op", work, t + 6 * MS, t + 10 * MS)
+        yield span("cpu_op", "aten::mm", t + 6 * MS, t + 7 * MS)
+        yield span(
+            "user_annotation" if work == "backward" else "cpu_op", work, t + 7 * MS, t + 10 * MS
+        )
 
     found = by_code(load_ranks(tmp_path, steps_of(make, 4)))["input_starvation"]
     assert ("If this is a server" in found["advice"]) == is_said

@@ -101,7 +101,7 @@ def test_a_span_that_a_finding_names_is_not_called_unjudged(tmp_path):
     assert "slower than its peers, in forward" in summary and "No rule judges" not in summary
 
 
-@pytest.mark.parametrize(("unspanned_ms", "is_told"), [(70, True), (5, False)])
+@pytest.mark.parametrize(("unspanned_ms", "is_told"), [(70, True), (40, False), (5, False)])
 def test_a_small_finding_does_not_hide_the_code_that_no_rule_judges(
     tmp_path, unspanned_ms, is_told
 ):
