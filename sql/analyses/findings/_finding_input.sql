@@ -52,7 +52,7 @@ servers AS (
     FROM _training_ranks
     ANTI JOIN (FROM _span_names WHERE _is_batch_fetch(name) OR (category = 'user_annotation' AND _is_training_label(name))) USING (run)
     GROUP BY run
-    HAVING NOT bool_or(has_backward)
+    HAVING bool_and(has_backward IS false)
 )
 
 SELECT

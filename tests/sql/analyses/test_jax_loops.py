@@ -30,6 +30,11 @@ def test_each_loop_has_its_cause_and_no_other(tmp_path, loop, causes, words):
     assert words in " ".join(row["title"] for row in found) and bool(found) == bool(words)
 
 
+def test_a_jitted_step_is_not_said_to_train_nothing(tmp_path):
+    [found] = records(load(LOOPS / "busy_loader", tmp_path).findings())
+    assert found["advice"].startswith("Load the next batch")
+
+
 def test_steps_named_as_evaluation_are_not_typical(tmp_path, capsys):
     warehouse = load(LOOPS / "evaluation", tmp_path)
     typical = "SELECT step FROM job_steps WHERE is_typical ORDER BY step"
