@@ -22,10 +22,10 @@ WITH history AS (
         record_id < max(record_id) FILTER (is_failure OR (kind = 'first_exit' AND exit_code = -9)) OVER (PARTITION BY run, trace_id, rank)
             AS fails_later,
         lag(record_id) OVER (PARTITION BY run, trace_id, rank, kind, message ORDER BY record_id) AS same_id,
-        -- Each torchrun prints one summary, and is known by its first rank.
+        -- Each torchrun prints one summary, and is known by its first rank. In a container, pids come again.
         if(
             kind = 'first_exit' AND rank IS NOT NULL,
-            count(DISTINCT pid) OVER (PARTITION BY run, trace_id, kind, rank - local_rank ORDER BY record_id), NULL
+            count(DISTINCT (pid, second)) OVER (PARTITION BY run, trace_id, kind, rank - local_rank ORDER BY record_id), NULL
         ) AS launch
     FROM _log_ranks
     WINDOW
@@ -33,18 +33,26 @@ WITH history AS (
         own AS (PARTITION BY run, trace_id, rank ORDER BY record_id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW)
 ),
 
--- Runs that were appended to one file. With `@record`, a summary goes on with its process's traceback.
+launches AS (
+    SELECT
+        run, trace_id, launch, max(record_id) AS summary_id, arg_max(pid, record_id) AS summary_pid, max(second) AS end_second,
+        lead(max(record_id)) OVER in_order AS next_id, lead(min(second)) OVER in_order AS next_second
+    FROM history
+    WHERE launch IS NOT NULL
+    GROUP BY run, trace_id, launch
+    WINDOW in_order AS (PARTITION BY run, trace_id ORDER BY launch)
+),
+
+-- Runs that were appended to one file. With `@record`, a summary goes on with its process's traceback,
+-- and a collector of logs can deliver older lines after it.
 launch_ends AS (
-    SELECT s.run, s.trace_id, max(h.record_id) AS record_id, true AS ends_launch
-    FROM (
-        SELECT run, trace_id, launch, arg_max(pid, record_id) AS pid
-        FROM history
-        WHERE launch IS NOT NULL
-        GROUP BY run, trace_id, launch
-        QUALIFY launch < max(launch) OVER (PARTITION BY run, trace_id)
-    ) AS s
-    INNER JOIN history AS h USING (run, trace_id, pid)
-    GROUP BY s.run, s.trace_id, s.launch
+    SELECT run, trace_id, max(record_id) AS record_id, true AS ends_launch
+    FROM (FROM launches WHERE next_id IS NOT NULL) AS l
+    INNER JOIN history USING (run, trace_id)
+    WHERE record_id = summary_id OR record_id < next_id AND coalesce(
+        second <= end_second AND (end_second < next_second OR pid = summary_pid), pid = summary_pid
+    )
+    GROUP BY run, trace_id, l.launch
 ),
 
 -- A rank is back when it starts again, or when it waits again after it was gone.
@@ -104,7 +112,8 @@ numbered AS (
             1 + count(*) FILTER (is_retried) OVER so_far - coalesce(is_retried, false)::INTEGER + greatest(
                 -- Where nodes' logs are joined, the next one's banner follows a death too, but is older.
                 count(*) FILTER (kind = 'launcher' AND death_id > coalesce(same_id, -1) AND second >= exit_second) OVER so_far,
-                count(ends_launch) OVER so_far - coalesce(ends_launch, false)::INTEGER
+                -- A rank's last words have no time, but come before its next start.
+                if(kind = 'teardown' AND is_followed, 0, count(ends_launch) OVER so_far - coalesce(ends_launch, false)::INTEGER)
             )
         ) AS attempt
     FROM counted

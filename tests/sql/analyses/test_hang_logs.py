@@ -603,6 +603,19 @@ def test_a_rank_that_was_only_ended_comes_back_with_the_others(tmp_path):
     assert [(row["culprit_ranks"], row["suspect_ranks"]) for row in rows] == [([], [0, 1, 2, 3])]
 
 
+@pytest.mark.parametrize(
+    ("fault", "seed", "expected"),
+    [
+        (Fault.STUCK, 3, "named"),
+        (Fault.TWO_STUCK, 3, "suspected"),
+        (Fault.TWO_STUCK, 19, "suspected"),
+    ],
+)
+def test_late_lines_and_reused_pids_stay_with_their_launch(tmp_path, fault, seed, expected):
+    injected, _, rows = judge(tmp_path, fault, seed, Damage.SHUFFLED, is_restarted=True)
+    assert outcome(injected, rows) == expected
+
+
 def test_a_first_rank_in_another_call_may_be_in_a_smaller_group(tmp_path):
     _, _, rows = judge(tmp_path, Fault.SKIPPED_CALL, 11, Damage.SHUFFLED, is_restarted=True)
     assert [(row["culprit_ranks"], 1 in row["suspect_ranks"]) for row in rows] == [([], True)]
