@@ -32,7 +32,7 @@ _NO_CAUSE = (
 )
 #: On a CPU, a span outside all operators stands out from this share of the path on.
 _LARGE_SPAN_FRAC = 0.25
-#: A finding is a sure gain and such a span is not, so the span comes first only at this multiple.
+#: Such a span may all be needed work, so it comes before a finding only at this multiple of it.
 _DWARFING_FACTOR = 5
 NOTHING = "Nothing stands out."
 WITHOUT_GPU = (

@@ -112,7 +112,7 @@ numbered AS (
             1 + count(*) FILTER (is_retried) OVER so_far - coalesce(is_retried, false)::INTEGER + greatest(
                 -- Where nodes' logs are joined, the next one's banner follows a death too, but is older.
                 count(*) FILTER (kind = 'launcher' AND death_id > coalesce(same_id, -1) AND second >= exit_second) OVER so_far,
-                -- A rank's last words have no time, but come before its next start.
+                -- A rank's last words can trail the summary without a time, but come before its next start.
                 if(kind = 'teardown' AND is_followed, 0, count(ends_launch) OVER so_far - coalesce(ends_launch, false)::INTEGER)
             )
         ) AS attempt
