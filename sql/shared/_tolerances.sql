@@ -25,6 +25,10 @@ CREATE MACRO _gloo_late_wake_ns() AS 3000000;
 -- the caller takes its core. Only beside a long call is that no coincidence.
 CREATE MACRO _gloo_early_wake_ns(call_ns) AS least(greatest(600000, call_ns // 8), _gloo_late_wake_ns());
 
+-- On crowded cores it closes the span several time slices late. That is believed only of a thread that
+-- has stood still for most of the call.
+CREATE MACRO _gloo_late_close_ns(call_ns) AS least(call_ns // 4, 15000000);
+
 -- Old traces round times to microseconds, so spreads this close are equally tight.
 CREATE MACRO _spread_resolution_ns() AS 2000;
 

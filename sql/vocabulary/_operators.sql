@@ -34,6 +34,9 @@ CREATE MACRO _is_unlinkable(name) AS _is_profiler_step(name) OR contains(name, '
 
 CREATE MACRO _is_batch_fetch(name) AS starts_with(name, 'enumerate(DataLoader)');
 
+-- Python's frame for `Work.wait()`, or the operator of the functional collectives.
+CREATE MACRO _awaits_collective(name) AS starts_with(name, '<built-in method wait of ') OR ends_with(name, '::wait_tensor');
+
 -- The wait for a batch that other processes load ahead.
 CREATE MACRO _awaits_workers(name) AS contains(name, '_MultiProcessingDataLoaderIter');
 

@@ -1,5 +1,7 @@
 """Communication that runs beside the steps, as of an asynchronous checkpoint."""
 
+import pytest
+
 from tests.graphs.jobs import US, call, gpu, label, marker, nccl, operator
 from tests.support import by_code, load_ranks, rows, span
 
@@ -63,3 +65,31 @@ def test_a_collective_that_outlasts_the_next_steps_kernels_ends_no_step(tmp_path
             gpu("gemm", at + 10, at + 9 * MS, correlation=number + 1),
         ]
     assert rows(load_ranks(tmp_path, events), LENGTHS) == [(10,)]
+
+
+def late_closing(work_ms, late_in=()):
+    """As `training`, but in some steps gloo closes its span 8 ms after the caller has gone on."""
+    events = training(work_ms)
+    calls = [event for event in events if event["name"] == "gloo:all_reduce"]
+    for number in late_in:
+        calls[number]["dur"] += 8 * MS
+    return events
+
+
+def test_a_span_that_gloo_closes_late_is_still_a_wait(tmp_path):
+    ranks = late_closing(90), late_closing(30, (2, 5)), late_closing(30, (3,))
+    own = "SELECT DISTINCT rank, round(own_ns / 1e6) FROM rank_steps ORDER BY ALL"
+    assert rows(load_ranks(tmp_path, *ranks), own) == [(0, 100), (1, 40), (2, 40)]
+
+
+@pytest.mark.parametrize(
+    ("name", "waits"),
+    [
+        ("<built-in method wait of PyCapsule object at 0x7f>", 8),
+        ("_c10d_functional::wait_tensor", 8),
+        ("tokenize", 7),
+    ],
+)
+def test_only_a_span_named_for_waiting_may_end_long_before_the_call(tmp_path, name, waits):
+    events = [*late_closing(30, (2,)), operator(name, 230 * MS + 15, 291 * MS)]
+    assert rows(load_ranks(tmp_path, events), "SELECT count(*) FROM _host_waits") == [(waits,)]

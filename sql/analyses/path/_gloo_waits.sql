@@ -18,20 +18,22 @@ WITH calls AS (FROM _activities WHERE is_on_host),
 probes AS (
     SELECT
         c.*,
-        c.end_ns - unnest(if(thread = launch_thread, [1], [1, _gloo_early_wake_ns(c.end_ns - c.start_ns)])) AS probe_ns
+        c.end_ns - c.start_ns AS call_ns,
+        unnest(if(thread = launch_thread, [1], [1, _gloo_early_wake_ns(call_ns), _gloo_late_close_ns(call_ns)])) AS before_ns
     FROM calls AS c
     INNER JOIN _host_tree USING (trace_id, event_id)
 ),
 
 pauses AS (
     SELECT
-        g.run, g.rank, g.trace_id, g.event_id, s.thread, s.end_ns,
+        g.run, g.rank, g.trace_id, g.event_id, g.launch_end_ns, g.call_ns, s.thread, s.end_ns,
+        g.before_ns > _gloo_early_wake_ns(g.call_ns) AS is_far,
         greatest(s.start_ns, g.launch_start_ns) AS start_ns,
         s.event_id AS owner_id,
         least(s.end_ns, g.end_ns) - greatest(s.start_ns, g.start_ns) AS overlap_ns
     FROM probes AS g
     ASOF INNER JOIN (SELECT * FROM _host_slices SEMI JOIN calls USING (trace_id)) AS s
-        ON g.trace_id = s.trace_id AND g.launch_thread = s.thread AND g.probe_ns >= s.start_ns
+        ON g.trace_id = s.trace_id AND g.launch_thread = s.thread AND g.end_ns - g.before_ns >= s.start_ns
     WHERE
         overlap_ns > 0
         AND s.end_ns - g.end_ns <= greatest(_gloo_late_wake_ns(), (s.end_ns - s.start_ns) // 4)
@@ -43,5 +45,8 @@ SELECT DISTINCT ON (p.trace_id, p.event_id)
     p.owner_id IS DISTINCT FROM p.event_id AS is_inferred
 FROM pauses AS p
 LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
-WHERE NOT coalesce(_is_aten(owner.name), false)
+WHERE
+    NOT coalesce(_is_aten(owner.name), false)
+    -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
+    AND (NOT is_far OR (2 * overlap_ns > call_ns AND coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true)))
 ORDER BY p.trace_id, p.event_id, p.overlap_ns DESC, p.start_ns;

@@ -77,6 +77,11 @@ def woken(after, end=1000):
     return [[STEP, operator("c10d::allreduce_", 50, 60), gloo(100, end), resumed]]
 
 
+def woken_in_a_label(after, end):
+    [events] = woken(after, end)
+    return [[*events, span("user_annotation", "work", 70 * US, (end + after) * US)]]
+
+
 def pausing(length):
     calls = [call(LAUNCH, 0, 5, 1), operator("aten::add", 5 + length, 20_000)]
     return [[STEP, *calls, gpu("a", 10, 5 + length, correlation=1)]]
@@ -145,10 +150,16 @@ TOLERANCES = {
     "_gloo_early_wake_ns": (600, lambda t: woken(-t), has_rows("_host_waits")),
     "_gloo_early_wake_ns of a long call": (
         2000,
-        lambda t: woken(-t, 16_100),
+        lambda t: woken_in_a_label(-t, 16_100),
         has_rows("_host_waits"),
     ),
-    "_gloo_early_wake_ns at most": (3000, lambda t: woken(-t, 90_000), has_rows("_host_waits")),
+    "_gloo_early_wake_ns at most": (
+        3000,
+        lambda t: woken_in_a_label(-t, 90_000),
+        has_rows("_host_waits"),
+    ),
+    "_gloo_late_close_ns": (4000, lambda t: woken(-t, 16_100), has_rows("_host_waits")),
+    "_gloo_late_close_ns at most": (15_000, lambda t: woken(-t, 90_000), has_rows("_host_waits")),
     "_gloo_late_wake_ns": (3000, woken, has_rows("_host_waits")),
     "_least_pause_ns": (200, pausing, has_none("_host_waits")),
     "_least_stall_ns": (1000, starting_after, has_none("_backlogs")),
