@@ -38,7 +38,7 @@
 -- column: clock_s BIGINT `logged_time` in seconds, which compare within the run.
 -- column: trace_id VARCHAR The log's row in `sources`.
 -- column: record_id BIGINT Position among the log's messages, from 0.
-WITH messages AS MATERIALIZED (FROM _log_attempts),
+WITH messages AS MATERIALIZED (FROM _judged_attempts),
 
 named AS (
     SELECT
