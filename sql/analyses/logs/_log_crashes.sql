@@ -83,6 +83,17 @@ given_up AS (
     HAVING bool_or(_is_from_gloo(a.message)) OR (x.exit_code = 1 AND count(*) <= if(count(a.rank) > 0, 1, w.size))
 ),
 
+-- A crash closes gloo's connections at once. So beside a peer's time-out, a rank whose traceback was filtered
+-- out may have timed out too.
+may_have_timed_out AS (
+    SELECT x.run, x.rank
+    FROM exits AS x
+    INNER JOIN (
+        SELECT run, min(coalesce(clock_s, exit_s)) AS timed_out_s FROM messages WHERE is_uncaught AND _ends_a_wait(message) GROUP BY run
+    ) USING (run)
+    WHERE x.exit_code = 1 AND (x.clock_s < timed_out_s - _time_out_spread_seconds()) IS NOT true
+),
+
 -- Where fatal tracebacks name their rank, one that does not was only logged, or came before the ranks had met.
 signing AS (SELECT run FROM messages WHERE is_uncaught AND rank IS NOT NULL),
 
@@ -122,7 +133,7 @@ failures AS (
     LEFT JOIN errors AS e USING (run, rank)
     WHERE CASE
         WHEN signal IS NOT NULL THEN e.is_uncaught IS NOT true
-        WHEN e.cause IS NOT NULL OR (run, rank) IN (FROM given_up) THEN false
+        WHEN e.cause IS NOT NULL OR (run, rank) IN (FROM given_up UNION ALL FROM may_have_timed_out) THEN false
         -- An abort is the watchdog's, unless it came long before any time-out.
         WHEN x.exit_code IN (-6, 134) THEN x.clock_s < x.first_timeout_s - _time_out_spread_seconds()
         ELSE coalesce(_is_failure_status(x.exit_code), x.kind = 'exit')

@@ -99,3 +99,37 @@ def test_the_culprit_and_its_error(tmp_path, name):
     [row] = records(load(write_log(tmp_path / "job.log", *lines), tmp_path).hang())
     assert (row["verdict"], row["culprit_ranks"]) == ("crashed_rank", [culprit])
     assert row["explanation"].endswith(words)
+
+
+def teed(local_rank, lines):
+    """As `torchrun --role rank --tee 3` labels them."""
+    return [f"[rank{local_rank}]:{line}" for line in lines]
+
+
+def exit_of(rank, local_rank, at="12:00:01"):
+    lines = root_cause(rank, 1, at)
+    return [line.replace(f"local_rank: {rank}", f"local_rank: {local_rank}") for line in lines]
+
+
+def verdict_of(folder, *nodes):
+    for number, lines in enumerate(nodes):
+        write_log(folder / "logs" / f"node{number}.log", *lines)
+    [row] = records(load(folder / "logs", folder).hang())
+    return row
+
+
+def test_the_role_rank_labels_a_local_rank(tmp_path):
+    row = verdict_of(tmp_path, [teed(1, unsigned(OOM)), exit_of(3, 1)])
+    assert (row["verdict"], row["culprit_ranks"]) == ("crashed_rank", [3])
+
+
+def test_a_logged_error_under_the_role_rank_was_survived(tmp_path):
+    timed_out = [teed(rank, raised(rank, GLOO_TIME_OUT)) for rank in (0, 1)]
+    row = verdict_of(tmp_path, [started(3), teed(1, unsigned(NAN)), *timed_out, exit_of(1, 1)])
+    assert row["verdict"] == "missing_dump" and row["culprit_ranks"] + row["suspect_ranks"] == [2]
+
+
+@pytest.mark.parametrize(("at", "culprits"), [("12:10:00", []), ("12:00:00", [3])])
+def test_an_exit_whose_traceback_is_filtered_out_may_follow_a_time_out(tmp_path, at, culprits):
+    shown = [teed(0, raised(0, GLOO_TIME_OUT)), exit_of(0, 0, "12:10:01")]
+    assert verdict_of(tmp_path, shown, [exit_of(3, 1, at)])["culprit_ranks"] == culprits

@@ -198,7 +198,8 @@ def _time_before(match: re.Match[str]) -> Row:
 
 
 def _text(raw: bytes) -> str:
-    return wording.COLOUR.sub("", raw.decode(errors="replace")).rstrip("\r")
+    text = wording.COLOUR.sub("", raw.decode(errors="replace")).rstrip("\r")
+    return wording.TEE_ROLE.sub("default", text)
 
 
 def _split_labels(text: str) -> tuple[dict[str, str], str]:

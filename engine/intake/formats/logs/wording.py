@@ -217,6 +217,9 @@ COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\[(?:\d{1,2};)*\d{1,2}m(?=[(\[ ]|$)|
 FOLDED = re.compile(r" *\[repeated (\d{1,7})x across cluster\].*")
 RANK_PREFIX = re.compile(r"\[rank(\d{1,7})\]:")
 TEE_PREFIX = re.compile(r"\[[a-z_]+(?<!\[rank)(\d{1,2})\]:")
+#: With `--role rank`, as torchtitan is launched, torchrun's label has the local rank in the form of
+#: PyTorch's prefix. That one is followed by a log's header, or by one space more than the text has.
+TEE_ROLE = re.compile(r"(?<=\[)rank(?=\d{1,2}\]:(?!\[?[A-Z](?:\d{3}|[ \]])|\[\d)(?:  ){0,2}\S)")
 HEADER_TIME = re.compile(r"\b[EWFI](\d\d?)(\d\d) ?(\d\d:\d\d:\d\d)")
 LINE_TIME = re.compile(r"\b\d{4}-(\d\d)-(\d\d)[T ](\d\d:\d\d:\d\d)")
 #: One of the labels that launchers and log collectors put before a line.
