@@ -93,3 +93,30 @@ def test_a_span_that_gloo_closes_late_is_still_a_wait(tmp_path):
 def test_only_a_span_named_for_waiting_may_end_long_before_the_call(tmp_path, name, waits):
     events = [*late_closing(30, (2,)), operator(name, 230 * MS + 15, 291 * MS)]
     assert rows(load_ranks(tmp_path, events), "SELECT count(*) FROM _host_waits") == [(waits,)]
+
+
+def queued_calls(work_ms):
+    """Three calls at once. The first meets its peers after 40 ms, and they end at 50, 90 and 99."""
+    events = []
+    for number in STEPS:
+        at, asked = 100 * MS * number, (100 * number + work_ms) * MS
+        events += [marker(at, at + 100 * MS, number), operator("aten::mm", at, asked)]
+        starts = asked + 50, at + 50 * MS, at + 90 * MS
+        for place, (start, end) in enumerate(zip(starts, (50, 90, 99), strict=True)):
+            events += [
+                operator("c10d::allreduce_", asked + 10 * place, asked + 10 * place + 5),
+                span(
+                    "user_annotation", "gloo:all_reduce", start * US, (at + end * MS) * US, tid=101
+                ),
+            ]
+        events.append(operator("aten::add_", at + 99 * MS, at + 100 * MS))
+    return events
+
+
+def test_a_pause_for_a_queue_of_calls_waits_for_all_of_them(tmp_path):
+    warehouse = load_ranks(tmp_path, queued_calls(40), queued_calls(10), queued_calls(10))
+    blocked = "SELECT DISTINCT rank, round(blocked_ns / 1e6) FROM rank_steps ORDER BY ALL"
+    assert rows(warehouse, blocked) == [(0, 0), (1, 30), (2, 30)]
+    path = "SELECT bound_by, round(sum(duration_ns) / 1e6) FROM critical_path WHERE step = 3"
+    causes = dict(rows(warehouse, path + " GROUP BY ALL"))
+    assert (causes["communication"], causes["host"], causes.get("untraced", 0)) == (59, 41, 0)

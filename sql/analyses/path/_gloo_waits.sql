@@ -2,7 +2,7 @@
 --   of the calling thread that ends about when the call does.
 -- scope: rank
 -- requires: rows of _activities WHERE is_on_host
--- grain: run, trace_id, event_id
+-- grain: run, trace_id, awaited_id
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: trace_id VARCHAR The recording.
@@ -19,14 +19,16 @@ probes AS (
     SELECT
         c.*,
         c.end_ns - c.start_ns AS call_ns,
-        unnest(if(thread = launch_thread, [1], [1, _gloo_early_wake_ns(call_ns), _gloo_late_close_ns(call_ns)])) AS before_ns
+        thread = launch_thread AS is_closed_by_caller,
+        unnest(if(is_closed_by_caller, [1], [1, _gloo_early_wake_ns(call_ns), _gloo_late_close_ns(call_ns)])) AS before_ns
     FROM calls AS c
     INNER JOIN _host_tree USING (trace_id, event_id)
 ),
 
 pauses AS (
     SELECT
-        g.run, g.rank, g.trace_id, g.event_id, g.launch_end_ns, g.call_ns, s.thread, s.end_ns,
+        g.run, g.rank, g.trace_id, g.event_id, g.launch_end_ns, g.end_ns AS call_end_ns, g.call_ns, g.is_closed_by_caller,
+        s.thread, s.end_ns,
         g.before_ns > _gloo_early_wake_ns(g.call_ns) AS is_far,
         greatest(s.start_ns, g.launch_start_ns) AS start_ns,
         s.event_id AS owner_id,
@@ -37,16 +39,24 @@ pauses AS (
     WHERE
         overlap_ns > 0
         AND s.end_ns - g.end_ns <= greatest(_gloo_late_wake_ns(), (s.end_ns - s.start_ns) // 4)
+),
+
+waits AS (
+    SELECT DISTINCT ON (p.trace_id, p.event_id)
+        p.*, p.owner_id IS DISTINCT FROM p.event_id AS is_inferred
+    FROM pauses AS p
+    LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
+    WHERE
+        NOT coalesce(_is_aten(owner.name), false)
+        -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
+        AND (NOT is_far OR (2 * overlap_ns > call_ns AND coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true)))
+    ORDER BY p.trace_id, p.event_id, p.overlap_ns DESC, p.start_ns
 )
 
-SELECT DISTINCT ON (p.trace_id, p.event_id)
-    p.run, p.rank, p.trace_id, p.event_id, p.thread, p.start_ns, p.end_ns,
-    p.event_id AS awaited_id,
-    p.owner_id IS DISTINCT FROM p.event_id AS is_inferred
-FROM pauses AS p
-LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
-WHERE
-    NOT coalesce(_is_aten(owner.name), false)
-    -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
-    AND (NOT is_far OR (2 * overlap_ns > call_ns AND coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true)))
-ORDER BY p.trace_id, p.event_id, p.overlap_ns DESC, p.start_ns;
+-- Calls that end in one pause are one wait, which the last of them ends.
+SELECT
+    run, rank, trace_id,
+    if(is_closed_by_caller, event_id, arg_max(event_id, (call_end_ns, event_id)) OVER pause) AS event_id,
+    thread, start_ns, end_ns, waits.event_id AS awaited_id, is_inferred
+FROM waits
+WINDOW pause AS (PARTITION BY trace_id, thread, start_ns, end_ns, is_closed_by_caller);

@@ -21,14 +21,31 @@ WITH waits AS (
     SELECT trace_id, event_id, step, is_on_host, true, start_ns, end_ns FROM _unseen_calls WHERE is_alone
 ),
 
+-- A gloo call costs time only while the calling thread stands still for it, or for one that is queued behind it.
+pauses AS MATERIALIZED (
+    SELECT h.trace_id, h.awaited_id, h.start_ns, h.end_ns, a.start_ns AS begun_ns
+    FROM _host_waits AS h
+    INNER JOIN (FROM _activities WHERE is_on_host) AS a ON h.trace_id = a.trace_id AND h.awaited_id = a.event_id
+),
+
+held AS (
+    SELECT w.*, p.start_ns AS from_ns, p.end_ns AS to_ns
+    FROM waits AS w
+    INNER JOIN pauses AS p ON w.trace_id = p.trace_id AND w.event_id = p.awaited_id
+    UNION ALL
+    SELECT w.*, p.start_ns, p.end_ns
+    FROM (FROM waits WHERE is_on_host) AS w
+    ASOF INNER JOIN (SELECT trace_id, start_ns, end_ns, max(begun_ns) AS begun_ns FROM pauses GROUP BY ALL) AS p
+        ON w.trace_id = p.trace_id AND w.end_ns > p.start_ns
+    WHERE p.begun_ns >= w.end_ns
+),
+
 work AS NOT MATERIALIZED (
     SELECT trace_id, step, 'comm' AS kind, start_ns, end_ns, is_unseen FROM waits WHERE NOT is_on_host
     UNION ALL
-    -- A gloo call costs time only while the calling thread stands still for it.
-    SELECT w.trace_id, w.step, 'comm', greatest(w.start_ns, h.start_ns), least(w.end_ns, h.end_ns), is_unseen
-    FROM waits AS w
-    INNER JOIN _host_waits AS h USING (trace_id, event_id)
-    WHERE w.is_on_host AND greatest(w.start_ns, h.start_ns) < least(w.end_ns, h.end_ns)
+    SELECT trace_id, step, 'comm', greatest(start_ns, from_ns), least(end_ns, to_ns), is_unseen
+    FROM held
+    WHERE greatest(start_ns, from_ns) < least(end_ns, to_ns)
     UNION ALL
     SELECT trace_id, step, 'comm', start_ns, end_ns, false FROM _barriers WHERE end_ns > start_ns
     UNION ALL
