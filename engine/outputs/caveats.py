@@ -27,6 +27,7 @@ _NO_CAUSE = (
     ("step_drift", "No cause found, but the job slows down."),
     ("launch_bound", "No cause could be priced."),
     ("straggler", "No cause could be priced."),
+    ("stage_imbalance", "No cause could be priced."),
     ("pipeline_bubbles", "No cause could be priced."),
     ("outlier_steps", "No cause found in the typical steps."),
 )
@@ -57,7 +58,9 @@ def unjudged(rows: Rows) -> str:
     parts = [
         (row["path_frac"], f"in {row['name']}")
         for row in rows.get("_host_overview", [])
-        if row["kind"] == "span" and not any(f"in {row['name']}" in f["title"] for f in priced)
+        if row["kind"] == "span"
+        and not row["is_fetch"]
+        and not any(f"in {row['name']}" in f["title"] for f in priced)
     ] + [
         (row["path_frac"], "under no recorded span (with_stack=True or record_function names it)")
         for row in rows.get("critical_path_by_cause", [])

@@ -177,6 +177,13 @@ def test_the_json_of_a_gpu_profile_says_that_its_devices_are_unread(tmp_path):
     assert "The devices' work was not read" in warehouse.summary()
 
 
+def test_the_json_alone_gets_advice_in_jax_terms(tmp_path):
+    step = {"ph": "X", "name": "train", "pid": 701, "tid": 1, "dur": 100}
+    events = [step | {"ts": 100 * n + 5, "args": {"step_num": str(n)}} for n in range(3)]
+    summary = load(write_trace(tmp_path / "host.trace.json", events), tmp_path).summary()
+    assert "TraceAnnotation" in summary and "record_function" not in summary
+
+
 def test_a_profile_with_changed_bytes_loads_or_is_refused(tmp_path):
     whole, random = (Profile(steps=2).write(tmp_path) / "node0.xplane.pb").read_bytes(), Random(1)
     (tmp_path / "job").mkdir()

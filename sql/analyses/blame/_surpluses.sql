@@ -12,6 +12,7 @@
 -- column: kind VARCHAR As in `_work`, or `launching`.
 -- column: label VARCHAR As in `_work`.
 -- column: least_ns DOUBLE As in `_rank_measures`.
+-- column: runner_up_ns DOUBLE The greatest surplus of another rank in that step.
 WITH by_label AS (
     SELECT
         run, 'work_imbalance' AS code, capture, job_step, rank, kind, label,
@@ -33,7 +34,10 @@ WITH by_label AS (
 -- Launching and the kernels run side by side, so the longer counts.
 SELECT
     run, code, capture, job_step AS step, rank, sum(l.surplus_ns) AS surplus_ns,
-    arg_max(kind, (l.surplus_ns, label)) AS kind, arg_max(label, (l.surplus_ns, label)) AS label, least_ns
+    arg_max(kind, (l.surplus_ns, label)) AS kind, arg_max(label, (l.surplus_ns, label)) AS label, least_ns,
+    coalesce(max(sum(l.surplus_ns)) OVER (
+        PARTITION BY run, code, capture, job_step ORDER BY rank RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE GROUP
+    ), 0) AS runner_up_ns
 FROM by_label AS l
 INNER JOIN (SELECT DISTINCT run, rank, least_ns FROM _rank_measures) USING (run, rank)
 GROUP BY run, code, capture, job_step, rank, least_ns, l.kind = 'launching'

@@ -1,6 +1,7 @@
 -- summary: The few changes that are worth a replay, as scenarios for `_evened_work`. Stragglers that
 --   are about as slow as the slowest are fixed together, and the others apart; scenario 0 fixes
---   both kinds. Ranks with a slow spell are fixed too, and not evened with their peers. The last takes out every cause at once.
+--   both kinds. Ranks with a slow spell or a lone surplus are fixed too, and not evened with their peers.
+--   The last takes out every cause at once.
 -- scope: run
 -- requires: rows of _rank_measures
 -- stored: yes
@@ -32,8 +33,11 @@ WITH causes AS MATERIALIZED (
     GROUP BY run
     UNION ALL
     -- What happens in one step, beside noise in others, is an outlier.
-    SELECT run, if(code = 'host_stalls', 5, 4), code, if(code = 'host_stalls', if(slow_ranks = 1, [rank], []), coalesce(spell_ranks, []))
+    SELECT
+        run, if(code = 'host_stalls', 5, 4), code,
+        if(code = 'host_stalls', if(slow_ranks = 1, [rank], []), coalesce(spell_ranks, if(lone_rank IS NULL, [], [lone_rank])))
     FROM _turns
+    LEFT JOIN _lone_surpluses USING (run, code)
     LEFT JOIN _slow_spells USING (run, code)
     SEMI JOIN (
         SELECT run, code

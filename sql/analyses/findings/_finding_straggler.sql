@@ -88,7 +88,7 @@ SELECT
         WHEN _awaits_workers(cause)
             THEN 'Compare its data and storage with its peers''. Their loaders catch up while they wait for it, so if those are '
             || 'nearly as slow, the gain is far less unless all get more workers. '
-        WHEN is_own_work THEN 'Its peers do not run that code. Run it less often, or in the background. '
+        WHEN is_own_work THEN 'Its peers do not run that code' || if(cause_kind = 'annotation', '', ' at that place') || '. Run it less often, or in the background. '
         ELSE 'Compare that code''s input, storage and CPU on these ranks with the others''. '
     END || if(
         steps <= 2, if(steps = 1, 'One step', 'Two steps') || ' cannot show that it is always this rank; record more. ', ''

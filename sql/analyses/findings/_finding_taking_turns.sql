@@ -64,7 +64,7 @@ SELECT
             THEN 'Compare what they do then with ' || _ranks_text(quicker_ranks) || ': find the code with record_function or with_stack=True. '
         WHEN slower_ranks IS NOT NULL
             THEN 'It takes ' || _duration(excess_ns) || ' less on ' || _ranks_text(quicker_ranks) || ', so compare their '
-            || 'input and machines. The cost is that of sharing the work evenly; making all as quick would gain more. '
+            || 'input and machines. ' || if(ranks = [], 'The cost is that of sharing the work evenly; making all as quick would gain more. ', '')
         WHEN code = 'work_imbalance' AND _is_loading(label)
             THEN 'Every rank waits for the slowest load. Prefetch more batches (num_workers, prefetch_factor). '
         WHEN kind = 'launching' AND slow_ranks = 1

@@ -64,6 +64,14 @@ starved AS (
     WHERE code = 'input_starvation' AND cost_ns >= coalesce(getvariable('finding_frac'), 0.05) * step_ns
 ),
 
+-- JAX's JSON export is known only by its markers of steps.
+profilers AS (
+    SELECT run, bool_and(_is_jax_format(format) OR trace_id IN (SELECT trace_id FROM _span_names WHERE category = 'step_marker')) AS is_jax
+    FROM sources
+    WHERE kind = 'trace'
+    GROUP BY run
+),
+
 weighed AS (
     SELECT
         r.* REPLACE (CASE
@@ -97,7 +105,7 @@ weighed AS (
     LEFT JOIN step_times USING (run)
     LEFT JOIN _host_pace USING (run)
     LEFT JOIN starved USING (run)
-    LEFT JOIN (SELECT run, bool_and(_is_jax_format(format)) AS is_jax FROM sources WHERE kind = 'trace' GROUP BY run) USING (run)
+    LEFT JOIN profilers USING (run)
     SEMI JOIN runs USING (run)
     WHERE r.cost_ns IS NULL OR run NOT IN (SELECT run FROM _dispatch_only)
 ),

@@ -6,9 +6,10 @@
 -- column: kind VARCHAR `label` or `span`.
 -- column: name VARCHAR In short.
 -- column: path_frac DOUBLE Its share of the path.
+-- column: is_fetch BOOLEAN Whether it is all under a DataLoader, which a rule judges.
 WITH parts AS (
     SELECT
-        run, total_ns, all_ns, unnest(['label', 'span']) AS kind,
+        run, total_ns, all_ns, annotation, unnest(['label', 'span']) AS kind,
         unnest([annotation, if(op_name IS NULL AND bound_by = 'host', name, NULL)]) AS part
     FROM _path_totals
     SEMI JOIN (FROM _step_overview WHERE NOT has_gpu) USING (run)
@@ -16,7 +17,8 @@ WITH parts AS (
 
 SELECT
     run, kind, _span_text(part) || _agreed_text(caller_text) AS name,
-    sum(total_ns) / any_value(all_ns) AS path_frac
+    sum(total_ns) / any_value(all_ns) AS path_frac,
+    bool_and(_is_batch_fetch(annotation) IS true) AS is_fetch
 FROM parts
 LEFT JOIN (
     SELECT run, name AS part, _agreed_text(caller_text) AS caller_text FROM _builtin_callers GROUP BY run, name

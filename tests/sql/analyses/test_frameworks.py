@@ -8,6 +8,7 @@ from tests.sql.analyses.test_trends import MS, WORKERS, job
 from tests.support import by_code, load_ranks, records, rows, span
 
 VALIDATING = "[pl][profile][Strategy]DDPStrategy.validation_step"
+LOADING = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 TRAINING = [("MmBackward0", 10), (WORKERS, 0.1), ("aten::mm", 10)]
 
 
@@ -139,3 +140,9 @@ def test_the_operators_inside_a_compilation_are_compiling(tmp_path):
         event["cat"] = "cpu_op" if "dynamo" in event["name"] else event["cat"]
     found = by_code(load_ranks(tmp_path, *ranks))
     assert list(found) == ["straggler"] and found["straggler"]["title"].endswith("in torch.compile")
+
+
+def test_a_loader_that_a_busy_peer_hides_is_not_called_unjudged(tmp_path):
+    ranks = in_lockstep([(LOADING, 60), ("aten::mm", 39)], [("aten::mm", 97)])
+    summary = " ".join(load_ranks(tmp_path, *ranks).summary().split())
+    assert "The job waits for its input" in summary and "No rule judges" not in summary
