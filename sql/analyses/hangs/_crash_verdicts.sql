@@ -53,6 +53,18 @@ quitters AS (
     GROUP BY run
 ),
 
+-- Where torchrun lists the ranks that it ended, one of which nothing is said may have left early. A bare
+-- status 1 can be the answer to that, with its traceback filtered out.
+unaccounted AS (
+    SELECT run, _sorted_set(list(rank)) AS ranks
+    FROM _parties
+    ANTI JOIN (FROM _judged_log WHERE NOT _is_opening_line(kind) AND kind <> 'warning') USING (run, rank)
+    SEMI JOIN (FROM _judged_log WHERE kind = 'later_exit' AND exit_code = -15) USING (run)
+    SEMI JOIN (FROM earliest SEMI JOIN (FROM _judged_log WHERE exit_code = 1) USING (run, rank) WHERE cause = 'exit') USING (run)
+    WHERE NOT is_waiting
+    GROUP BY run
+),
+
 -- What all ranks but one raise may be their answer to that one, as when it has not yet written a file.
 -- That is usually rank 0, and the launcher may end others before they can raise it.
 spared AS (
@@ -71,7 +83,7 @@ crashed AS (
         list(rank ORDER BY rank) AS ranks,
         bool_or(may_be_anothers) AS is_unsigned,
         -- One GPU's fault reaches its neighbours as errors of their own.
-        NOT is_unsigned AND run NOT IN (SELECT run FROM quitters UNION ALL SELECT run FROM spared) AND (
+        NOT is_unsigned AND run NOT IN (SELECT run FROM quitters UNION ALL SELECT run FROM spared UNION ALL SELECT run FROM unaccounted) AND (
             count(*) = 1 OR min(weight) < 3
             OR (bool_and(cause = 'exception') AND count(DISTINCT split_part(what, ':', 1)) = 1)
         ) AS is_decided,
@@ -103,7 +115,7 @@ SELECT
     if(is_decided, crashed.ranks, []) AS culprit_ranks,
     CASE
         WHEN is_decided THEN []
-        WHEN quitters.ranks IS NULL AND spared.rank IS NULL THEN crashed.ranks
+        WHEN quitters.ranks IS NULL AND spared.rank IS NULL THEN _sorted_set(crashed.ranks || coalesce(unaccounted.ranks, []))
         ELSE (SELECT list(rank) FROM _parties AS p WHERE p.run = crashed.run)
     END AS suspect_ranks,
     coalesce(others.ranks, []) AS waiting_ranks,
@@ -113,6 +125,8 @@ SELECT
         WHEN quitters.ranks IS NOT NULL
             THEN ' and ' || _ranks_text(_sorted_set(quitters.ranks))
             || ' exited together with no error, as ranks also do that give up waiting for another'
+        WHEN unaccounted.ranks IS NOT NULL
+            THEN ' failed with no traceback, perhaps after the loss of ' || _ranks_text(unaccounted.ranks) || ', whose end is not logged'
         WHEN is_unsigned THEN ' failed, but the tracebacks name no rank, so the error may be another''s'
         WHEN spared.rank IS NOT NULL THEN ' failed. Rank ' || spared.rank || ' did not: it was ended first, or their error is about it'
         ELSE ' failed, and the logs cannot tell which did first'
@@ -123,5 +137,6 @@ SELECT
 FROM crashed
 LEFT JOIN quitters USING (run)
 LEFT JOIN spared USING (run)
+LEFT JOIN unaccounted USING (run)
 LEFT JOIN others USING (run)
 LEFT JOIN awaited USING (run);

@@ -18,6 +18,9 @@ CREATE MACRO _hang_advice(verdict, cause, are_members_unknown, has_only_logs, is
         WHEN cause = 'signal'
             THEN 'Check dmesg on that host. SIGKILL is often for want of host memory; for any other signal, '
             || 'PYTHONFAULTHANDLER=1 prints the stack.'
+        WHEN cause = 'exit'
+            THEN 'Read the log around the line quoted. If the rank''s output went elsewhere (--redirects, --local-ranks-filter), '
+            || 'read that: one that gave up waiting for another exits too.'
         WHEN verdict = 'crashed_rank' THEN 'Read the log around the line quoted.'
         WHEN verdict = 'undetermined' AND has_only_logs THEN NULL
         WHEN verdict = 'undetermined'

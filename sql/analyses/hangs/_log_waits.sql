@@ -92,7 +92,7 @@ exited_after_waits AS (
 let_down AS (
     SELECT DISTINCT ON (run, rank)
         run, rank, quotation,
-        NOT (_tells_of_time_out(message) OR is_trap) AS is_let_down, m.op IS NOT NULL AND NOT is_garbled_object AS is_transfer,
+        NOT (_tells_of_time_out(message) OR is_trap) AS is_let_down, coalesce(m.op <> 'barrier', false) AND NOT is_garbled_object AS is_transfer,
         CASE WHEN NOT is_transfer THEN 'a call' WHEN m.op = 'coalesced' THEN 'a send or recv' ELSE 'a ' || m.op END || CASE
             WHEN _tells_of_time_out(message) OR is_trap THEN ' that timed out'
             WHEN _tells_of_other_model(message) OR _tells_of_other_path(message) OR is_garbled_object THEN ' that failed'

@@ -52,6 +52,13 @@ jobs AS (
     GROUP BY run
 ),
 
+rejoined AS (
+    SELECT run, arg_min('Rank ' || rank || ' had an error before it waited. If it did not recover, that is the cause: ' || what, rank) AS rejoin_hint
+    FROM _log_crashes
+    WHERE has_rejoined AND NOT is_fatal
+    GROUP BY run
+),
+
 healthy AS (
     SELECT
         run,
@@ -90,6 +97,7 @@ SELECT
     coalesce(
         hint,
         if(verdict = 'crashed_rank', NULL, 'Rank ' || error.rank || ' logged this, which may be the cause: ' || error.what),
+        if(len(culprit_ranks) = 0, rejoin_hint, NULL),
         memory_hint,
         if(len(culprit_ranks) = 0 OR verdict = 'missing_dump', log_hint, NULL),
         absence_hint
@@ -118,6 +126,7 @@ FROM lists AS l
 INNER JOIN jobs USING (run)
 LEFT JOIN _log_doubts AS doubts USING (run)
 LEFT JOIN _log_hints USING (run)
+LEFT JOIN rejoined USING (run)
 LEFT JOIN _other_attempts USING (run)
 LEFT JOIN _memory_hints USING (run, place)
 LEFT JOIN _absence_hints USING (run, verdict)

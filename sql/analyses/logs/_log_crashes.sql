@@ -11,6 +11,7 @@
 -- column: clock_s BIGINT When, if the log says.
 -- column: is_fatal BOOLEAN Whether it is known to have ended the rank, before any other timed out.
 -- column: may_be_anothers BOOLEAN Whether the error names no rank, and stands beside those of victims.
+-- column: has_rejoined BOOLEAN Whether it went on to wait as its peers did.
 WITH messages AS MATERIALIZED (
     SELECT
         *,
@@ -94,6 +95,20 @@ may_have_timed_out AS (
     WHERE x.exit_code = 1 AND (x.clock_s < timed_out_s - _time_out_spread_seconds()) IS NOT true
 ),
 
+-- A rank that fails in the same call as its peers, while another is absent, has got over its earlier error.
+-- One that only cleans up usually calls a barrier.
+rejoined AS (
+    SELECT run, rank
+    FROM (
+        SELECT DISTINCT ON (run, rank) run, rank, op
+        FROM messages
+        WHERE is_uncaught AND _is_from_gloo(message) AND rank IS NOT NULL
+        ORDER BY run, rank, path, record_id
+    )
+    INNER JOIN _log_world USING (run)
+    QUALIFY count(*) OVER (PARTITION BY run, op) > 1 AND count(*) OVER (PARTITION BY run) < size
+),
+
 -- Where fatal tracebacks name their rank, one that does not was only logged, or came before the ranks had met.
 signing AS (SELECT run FROM messages WHERE is_uncaught AND rank IS NOT NULL),
 
@@ -108,10 +123,12 @@ failures AS (
         || if(last_message <> e.message, '; then ' || last_message, '') AS what,
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
-        (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
-        OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false)
-        -- Of ranks that raise the same, the launcher reports one and ends the rest.
-        OR (e.is_uncaught AND bool_or(x.exit_code > 0) OVER (PARTITION BY run, e.message) IS true) AS is_last_word,
+        (_is_own_cause(e.cause) OR (run, rank) NOT IN (FROM rejoined)) AND (
+            (e.is_uncaught AND e.cause <> 'connection') OR is_unsigned
+            OR coalesce(x.exit_code > 0 AND x.signal IS NULL, false)
+            -- Of ranks that raise the same, the launcher reports one and ends the rest.
+            OR (e.is_uncaught AND bool_or(x.exit_code > 0) OVER (PARTITION BY run, e.message) IS true)
+        ) AS is_last_word,
         may_be_anothers
     FROM errors AS e
     LEFT JOIN exits AS x USING (run, rank)
@@ -146,7 +163,8 @@ SELECT DISTINCT ON (run, rank)
         _is_own_cause(cause)
         OR (NOT is_consequence AND coalesce(clock_s < first_timeout_s - _log_clock_seconds(), NOT follows_timeout))
     ) AS is_fatal,
-    may_be_anothers
+    may_be_anothers,
+    (run, rank) IN (FROM rejoined) AS has_rejoined
 FROM failures
 ANTI JOIN (FROM messages WHERE shows_call AND NOT is_rank_inferred) USING (run, rank)
 ORDER BY run, rank, NOT is_fatal, NOT is_last_word, cause;

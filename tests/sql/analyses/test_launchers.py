@@ -6,9 +6,11 @@ from tests.intake.test_logs import write_log
 from tests.sql.analyses.test_hang_logs import (
     BANNER,
     CLOSED,
+    ENDED,
     GLOO_TIME_OUT,
     OOM,
     failed,
+    in_transfer,
     raised,
     root_cause,
     started,
@@ -133,3 +135,33 @@ def test_a_logged_error_under_the_role_rank_was_survived(tmp_path):
 def test_an_exit_whose_traceback_is_filtered_out_may_follow_a_time_out(tmp_path, at, culprits):
     shown = [teed(0, raised(0, GLOO_TIME_OUT)), exit_of(0, 0, "12:10:01")]
     assert verdict_of(tmp_path, shown, [exit_of(3, 1, at)])["culprit_ranks"] == culprits
+
+
+@pytest.mark.parametrize("role", ["node12:", "12:", "default3|"])
+def test_a_role_may_be_a_host_or_a_template(tmp_path, role):
+    row = verdict_of(tmp_path, [[f"[{role}1]:{line}" for line in unsigned(NAN)], exit_of(3, 1)])
+    assert row["culprit_ranks"] == [3] and row["explanation"].endswith(f"first: {NAN}.")
+
+
+@pytest.mark.parametrize(
+    ("op", "waiters", "culprits"),
+    [("all_reduce", (0, 3), []), ("barrier", (0, 3), [1]), ("all_reduce", (0, 2, 3), [1])],
+)
+def test_a_rank_that_handles_an_error_may_go_on_to_wait_with_its_peers(
+    tmp_path, op, waiters, culprits
+):
+    waits = [in_transfer(rank, "all_reduce", GLOO_TIME_OUT) for rank in waiters]
+    waits += [in_transfer(rank, "barrier", GLOO_TIME_OUT) for rank in waiters]  # In `finally`.
+    handler = [*raised(1, NAN), *in_transfer(1, op, GLOO_TIME_OUT)]
+    row = verdict_of(tmp_path, [started(), handler, *waits, exit_of(1, 1), ENDED])
+    assert row["culprit_ranks"] == culprits and row["suspect_ranks"] == ([] if culprits else [2])
+    assert NAN in row["explanation" if culprits else "hint"]
+
+
+@pytest.mark.parametrize(
+    ("ended", "culprits", "suspects"), [((0, 1, 2), [3], []), ((1, 2), [], [0, 3])]
+)
+def test_a_bare_exit_may_answer_a_rank_that_left_early(tmp_path, ended, culprits, suspects):
+    others = [line for rank in ended for line in [f"[{rank}]:", *root_cause(rank, -15)[1:]]]
+    row = verdict_of(tmp_path, [ENDED, "Failures:", others, exit_of(3, 3)])
+    assert (row["culprit_ranks"], row["suspect_ranks"]) == (culprits, suspects)

@@ -161,11 +161,11 @@ RAISERS = [
 RAY_WORKER = re.compile(r"ip=(?P<host>[^,)]+), pid=(?P<pid>\d+)\) world_rank=(?P<stated_rank>\d+)")
 TRACEBACK = re.compile(r"Traceback \(most recent call last\)")
 BOX_CORNER = "╭"
-#: A frame that waits for one peer, or that unpickles what peers sent. Gloo's errors say `send` and
-#: `recv` of collectives too.
+#: A frame that waits for one peer or at a barrier, or that unpickles what peers sent. Gloo's errors
+#: say `send` and `recv` of collectives too.
 CALL_FRAME = re.compile(
     r'torch/distributed/[\w/]+\.py", line \d+, in '
-    r"(?:(?P<op>send|recv|[a-z]\w+_object(?:_list)?)|_wait_batch_p2p)$"
+    r"(?:(?P<op>send|recv|barrier|[a-z]\w+_object(?:_list)?)|_wait_batch_p2p)$"
 )
 #: What the latter raises when peers were in another call.
 UNPICKLING = re.compile(r"EOFError|\w*\.?UnpicklingError")
@@ -216,7 +216,9 @@ COMMUNICATOR = re.compile(
 COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\[(?:\d{1,2};)*\d{1,2}m(?=[(\[ ]|$)|\x00+")
 FOLDED = re.compile(r" *\[repeated (\d{1,7})x across cluster\].*")
 RANK_PREFIX = re.compile(r"\[rank(\d{1,7})\]:")
-TEE_PREFIX = re.compile(r"\[[a-z_]+(?<!\[rank)(\d{1,2})\]:")
+#: torchrun's label is a role and the local rank. Scripts often make the role `$(hostname -s):`.
+_ROLE = r"\[(?:[a-z_]+(?<!\[rank)|[\w-]{1,63}[:|])"
+TEE_PREFIX = re.compile(_ROLE + r"(\d{1,2})\]:")
 #: With `--role rank`, as torchtitan is launched, torchrun's label has the local rank in the form of
 #: PyTorch's prefix. That one is followed by a log's header, or by one space more than the text has.
 TEE_ROLE = re.compile(r"(?<=\[)rank(?=\d{1,2}\]:(?!\[?[A-Z](?:\d{3}|[ \]])|\[\d)(?:  ){0,2}\S)")
@@ -225,7 +227,7 @@ LINE_TIME = re.compile(r"\b\d{4}-(\d\d)-(\d\d)[T ](\d\d:\d\d:\d\d)")
 #: One of the labels that launchers and log collectors put before a line.
 LABEL = re.compile(
     r"(?: *(?P<task>\d{1,6}):(?: |$)|\[\d+,(?P<mpi_task>\d{1,6})\]<std\w+>:"
-    r"|\[rank(?P<stated_rank>\d{1,7})\]: ?|\[[a-z_]+(?P<local_rank>\d{1,2})\]:"
+    rf"|\[rank(?P<stated_rank>\d{{1,7}})\]: ?|{_ROLE}(?P<local_rank>\d{{1,2}})\]:"
     r"|\([^()]{0,100}?pid=(?P<pid>\d{1,9})(?:, ip=(?P<host>[^)]{1,100}))?\) ?"
     r"|\[pod/(?P<pod>[^/\]]+)/[^\]]+\] "
     r"|(?P<torchrun_host>[\w.-]+):\d+: (?=\[rank\d)"
