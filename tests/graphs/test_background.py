@@ -120,3 +120,10 @@ def test_a_pause_for_a_queue_of_calls_waits_for_all_of_them(tmp_path):
     path = "SELECT bound_by, round(sum(duration_ns) / 1e6) FROM critical_path WHERE step = 3"
     causes = dict(rows(warehouse, path + " GROUP BY ALL"))
     assert (causes["communication"], causes["host"], causes.get("untraced", 0)) == (59, 41, 0)
+
+
+def test_code_beside_a_call_is_no_wait_if_the_thread_waits_after_it(tmp_path):
+    events = [marker(0, 100 * MS, 0), *over_gloo("all_reduce", 0, 63 * MS)]
+    events += [operator("aten::add", 50 * MS, 51 * MS), operator("aten::mm", 63 * MS, 100 * MS)]
+    waits = rows(load_ranks(tmp_path, events), "SELECT end_ns - start_ns FROM _host_waits")
+    assert waits == [(12_000_000,)]

@@ -16,6 +16,6 @@ FROM (
 INNER JOIN rank_roles_v1 USING (run, rank)
 GROUP BY run, code
 HAVING
-    count(DISTINCT rank) = 1 AND (count(*) - 1) * log2(min(role_size)) >= 4 AND count(*) >= 3
+    count(DISTINCT rank) = 1 AND power(min(role_size), least(count(*) - 1, 10)) >= 25 AND count(*) >= 3
     AND bool_and(kind NOT IN ('kernels', 'launching') AND 4 * runner_up_ns < surplus_ns)
     AND sum(surplus_ns) >= 0.8 * any_value(total_ns);

@@ -34,4 +34,4 @@ SELECT
     _evidence('critical_path_by_rank', run, '') AS evidence_sql
 FROM stages
 INNER JOIN on_path USING (run, stage)
-WHERE steady_ns - others_ns >= 2 * least_ns AND path_ns >= 2 * least_ns;
+WHERE steady_ns - others_ns >= 2 * least_ns AND 2 * path_ns >= pause_ns - others_ns;

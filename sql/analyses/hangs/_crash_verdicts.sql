@@ -53,12 +53,17 @@ quitters AS (
     GROUP BY run
 ),
 
--- Where torchrun lists the ranks that it ended, one of which nothing is said may have left early. A bare
+-- Where torchrun lists the ranks that it ended, one of its own that it leaves out may have left early. A bare
 -- status 1 can be the answer to that, with its traceback filtered out.
 unaccounted AS (
     SELECT run, _sorted_set(list(rank)) AS ranks
     FROM _parties
     ANTI JOIN (FROM _judged_log WHERE NOT _is_opening_line(kind) AND kind <> 'warning') USING (run, rank)
+    SEMI JOIN (
+        SELECT run, unnest(range(rank - local_rank, rank))::INTEGER AS rank
+        FROM _judged_log
+        WHERE kind IN ('first_exit', 'later_exit') AND local_rank < 256  -- No node has more, and a damaged line may say anything.
+    ) USING (run, rank)
     SEMI JOIN (FROM _judged_log WHERE kind = 'later_exit' AND exit_code = -15) USING (run)
     SEMI JOIN (FROM earliest SEMI JOIN (FROM _judged_log WHERE exit_code = 1) USING (run, rank) WHERE cause = 'exit') USING (run)
     WHERE NOT is_waiting

@@ -90,13 +90,17 @@ may_have_timed_out AS (
     SELECT x.run, x.rank
     FROM exits AS x
     INNER JOIN (
-        SELECT run, min(coalesce(clock_s, exit_s)) AS timed_out_s FROM messages WHERE is_uncaught AND _ends_a_wait(message) GROUP BY run
-    ) USING (run)
-    WHERE x.exit_code = 1 AND (x.clock_s < timed_out_s - _time_out_spread_seconds()) IS NOT true
+        SELECT run, trace_id, min(record_id) AS record_id, min(coalesce(clock_s, exit_s)) AS timed_out_s
+        FROM messages
+        WHERE is_uncaught AND _is_from_gloo(message) AND _tells_of_time_out(message)
+        GROUP BY run, trace_id
+    ) AS t USING (run)
+    WHERE x.exit_code = 1
+        AND coalesce(x.clock_s >= timed_out_s - _time_out_spread_seconds(), t.trace_id <> x.trace_id OR t.record_id < x.record_id)
 ),
 
--- A rank that fails in the same call as its peers, while another is absent, has got over its earlier error.
--- One that only cleans up usually calls a barrier.
+-- A rank that fails in a call as its peers do, while another is silent, may have got over its earlier error.
+-- One that only cleans up usually calls a barrier. Other collectives have no `op`, and are not told apart.
 rejoined AS (
     SELECT run, rank
     FROM (
@@ -105,8 +109,8 @@ rejoined AS (
         WHERE is_uncaught AND _is_from_gloo(message) AND rank IS NOT NULL
         ORDER BY run, rank, path, record_id
     )
-    INNER JOIN _log_world USING (run)
-    QUALIFY count(*) OVER (PARTITION BY run, op) > 1 AND count(*) OVER (PARTITION BY run) < size
+    INNER JOIN (SELECT run, count(DISTINCT rank) AS logged_ranks FROM messages GROUP BY run) USING (run)
+    QUALIFY count(*) OVER (PARTITION BY run, op) > 1 AND count(*) OVER (PARTITION BY run) < logged_ranks
 ),
 
 -- Where fatal tracebacks name their rank, one that does not was only logged, or came before the ranks had met.

@@ -35,6 +35,7 @@
 --   process.
 -- column: repeats INTEGER How many lines Ray folded into this one.
 -- column: task INTEGER Slurm's or MPI's label.
+-- column: local_rank INTEGER Its number on its node, where torchrun says.
 -- column: clock_s BIGINT `logged_time` in seconds, which compare within the run.
 -- column: trace_id VARCHAR The log's row in `sources`.
 -- column: record_id BIGINT Position among the log's messages, from 0.
@@ -64,7 +65,7 @@ SELECT
     if(m.last_enqueued < 0, 0, m.last_enqueued) AS last_enqueued,
     -- PyTorch 2.3 can print a counter that it never set.
     CASE WHEN m.last_completed <= m.last_enqueued THEN greatest(m.last_completed, 0) END AS last_completed,
-    world_size, exit_code, is_uncaught, repeats, task,
+    world_size, exit_code, is_uncaught, repeats, task, local_rank,
     second AS clock_s,
     trace_id, record_id
 FROM messages AS m

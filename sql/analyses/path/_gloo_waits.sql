@@ -41,16 +41,23 @@ pauses AS (
         AND s.end_ns - g.end_ns <= greatest(_gloo_late_wake_ns(), (s.end_ns - s.start_ns) // 4)
 ),
 
-waits AS (
-    SELECT DISTINCT ON (p.trace_id, p.event_id)
-        p.*, p.owner_id IS DISTINCT FROM p.event_id AS is_inferred
+candidates AS (
+    SELECT
+        p.*,
+        -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
+        coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true) AS may_idle,
+        coalesce(max(overlap_ns) FILTER (may_idle AND NOT is_far) OVER (PARTITION BY p.trace_id, p.event_id), 0) AS near_ns
     FROM pauses AS p
     LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
-    WHERE
-        NOT coalesce(_is_aten(owner.name), false)
-        -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
-        AND (NOT is_far OR (2 * overlap_ns > call_ns AND coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true)))
-    ORDER BY p.trace_id, p.event_id, p.overlap_ns DESC, p.start_ns
+    WHERE NOT coalesce(_is_aten(owner.name), false)
+),
+
+-- A thread that pauses again for the rest of the call had not been woken.
+waits AS (
+    SELECT DISTINCT ON (trace_id, event_id) *, owner_id IS DISTINCT FROM event_id AS is_inferred
+    FROM candidates
+    WHERE NOT is_far OR (may_idle AND 2 * overlap_ns > call_ns AND 2 * near_ns < call_end_ns - end_ns)
+    ORDER BY trace_id, event_id, overlap_ns DESC, start_ns
 )
 
 -- Calls that end in one pause are one wait, which the last of them ends.

@@ -165,3 +165,17 @@ def test_a_bare_exit_may_answer_a_rank_that_left_early(tmp_path, ended, culprits
     others = [line for rank in ended for line in [f"[{rank}]:", *root_cause(rank, -15)[1:]]]
     row = verdict_of(tmp_path, [ENDED, "Failures:", others, exit_of(3, 3)])
     assert (row["culprit_ranks"], row["suspect_ranks"]) == (culprits, suspects)
+
+
+def test_another_nodes_ranks_need_no_account(tmp_path):
+    ended = [
+        "Failures:",
+        *(line.replace("local_rank: 2", "local_rank: 0") for line in root_cause(2, -15)[1:]),
+    ]
+    assert verdict_of(tmp_path, [ENDED, ended, exit_of(3, 1)])["culprit_ranks"] == [3]
+
+
+def test_a_loggers_module_and_line_are_no_role(tmp_path):
+    opening, *rest = unsigned(NAN)
+    row = verdict_of(tmp_path, [f"[train:42]: {opening}", rest, exit_of(1, 1)])
+    assert row["explanation"].endswith(f"after {NAN}.")

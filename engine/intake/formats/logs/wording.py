@@ -217,7 +217,8 @@ COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|\[(?:\d{1,2};)*\d{1,2}m(?=[(\[ ]|$)|
 FOLDED = re.compile(r" *\[repeated (\d{1,7})x across cluster\].*")
 RANK_PREFIX = re.compile(r"\[rank(\d{1,7})\]:")
 #: torchrun's label is a role and the local rank. Scripts often make the role `$(hostname -s):`.
-_ROLE = r"\[(?:[a-z_]+(?<!\[rank)|[\w-]{1,63}[:|])"
+#: A logger's `[module:line]: ` ends in a space.
+_ROLE = r"\[(?:[a-z_]+(?<!\[rank)|[\w-]{1,63}[:|](?!\d+\]: (?! )))"
 TEE_PREFIX = re.compile(_ROLE + r"(\d{1,2})\]:")
 #: With `--role rank`, as torchtitan is launched, torchrun's label has the local rank in the form of
 #: PyTorch's prefix. That one is followed by a log's header, or by one space more than the text has.
