@@ -1,4 +1,5 @@
--- summary: A pipeline's stage that pauses in every step. It has no peer that does not, and a pause is no share of the model.
+-- summary: A pipeline's stage that pauses in every step. That makes it no straggler, since its peers pause too,
+--   and no heavy stage, since a pause cannot be shared out.
 -- scope: run
 -- requires: rows of rank_roles_v1 WHERE stage > 0
 -- grain: run, code, title

@@ -41,4 +41,4 @@
 -- column: task INTEGER Slurm's or MPI's label.
 -- column: trace_id VARCHAR The log's row in `sources`.
 -- column: record_id BIGINT Position among the log's messages, from 0.
-SELECT * EXCLUDE (clock_s) FROM _log_messages ORDER BY run, path, record_id;
+SELECT * EXCLUDE (local_rank, clock_s) FROM _log_messages ORDER BY run, path, record_id;
