@@ -4,11 +4,11 @@ import pytest
 
 from tests.graphs.jobs import label, marker, operator
 from tests.graphs.test_background import over_gloo
+from tests.sql.analyses.test_host import LOADER
 from tests.sql.analyses.test_trends import MS, WORKERS, job
 from tests.support import by_code, load_ranks, records, rows, span
 
 VALIDATING = "[pl][profile][Strategy]DDPStrategy.validation_step"
-LOADING = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
 TRAINING = [("MmBackward0", 10), (WORKERS, 0.1), ("aten::mm", 10)]
 
 
@@ -143,6 +143,6 @@ def test_the_operators_inside_a_compilation_are_compiling(tmp_path):
 
 
 def test_a_loader_that_a_busy_peer_hides_is_not_called_unjudged(tmp_path):
-    ranks = in_lockstep([(LOADING, 60), ("aten::mm", 39)], [("aten::mm", 97)])
+    ranks = in_lockstep([(LOADER, 60), ("aten::mm", 39)], [("aten::mm", 97)])
     summary = " ".join(load_ranks(tmp_path, *ranks).summary().split())
     assert "The job waits for its input" in summary and "No rule judges" not in summary

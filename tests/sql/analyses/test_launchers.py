@@ -108,8 +108,8 @@ def teed(local_rank, lines):
     return [f"[rank{local_rank}]:{line}" for line in lines]
 
 
-def exit_of(rank, local_rank, at="12:00:01"):
-    lines = root_cause(rank, 1, at)
+def exit_of(rank, local_rank, at="12:00:01", status=1):
+    lines = root_cause(rank, status, at)
     return [line.replace(f"local_rank: {rank}", f"local_rank: {local_rank}") for line in lines]
 
 
@@ -168,10 +168,7 @@ def test_a_bare_exit_may_answer_a_rank_that_left_early(tmp_path, ended, culprits
 
 
 def test_another_nodes_ranks_need_no_account(tmp_path):
-    ended = [
-        "Failures:",
-        *(line.replace("local_rank: 2", "local_rank: 0") for line in root_cause(2, -15)[1:]),
-    ]
+    ended = ["Failures:", *exit_of(2, 0, status=-15)[1:]]
     assert verdict_of(tmp_path, [ENDED, ended, exit_of(3, 1)])["culprit_ranks"] == [3]
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.graphs.jobs import US, label, marker, operator
 from tests.graphs.test_background import MS, over_gloo
-from tests.support import by_code, load_ranks, span
+from tests.sql.analyses.test_async_transfers import transfer
+from tests.support import by_code, load_ranks
 
 
 def logging_for(*steps):
@@ -49,16 +50,8 @@ def test_two_long_steps_on_one_rank_may_be_chance(tmp_path):
     assert by_code(load_ranks(tmp_path, *logging_for(*steps)))["work_imbalance"]["ranks"] == []
 
 
-def transfer(op, peer, start, end):
-    shapes = {"Concrete Inputs": ["", "", str(peer), "0"]}
-    request = span(
-        "cpu_op",
-        "c10d::send" if op == "send" else "c10d::recv_",
-        start * US,
-        (start + 5) * US,
-        **shapes,
-    )
-    return [request, label(f"gloo:{op}", start + 6, end)]
+def passing(op, peer, start, end):
+    return transfer(op, peer, start * US, end * US)
 
 
 def two_stages(pause_ms):
@@ -68,9 +61,9 @@ def two_stages(pause_ms):
         at = number * step
         sent, back = at + 40 * MS, at + step - MS
         first += [marker(at, at + step, number), operator("aten::mm", at, sent)]
-        first += transfer("send", 1, sent, sent + 500) + transfer("recv", 1, sent + 600, back + 500)
+        first += passing("send", 1, sent, sent + 500) + passing("recv", 1, sent + 600, back + 500)
         second += [marker(at, at + step, number), operator("aten::mm", sent + MS, sent + 41 * MS)]
-        second += transfer("recv", 0, at, sent + 500) + transfer("send", 0, back, back + 500)
+        second += passing("recv", 0, at, sent + 500) + passing("send", 0, back, back + 500)
     return first, second
 
 
