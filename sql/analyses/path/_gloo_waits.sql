@@ -45,8 +45,8 @@ candidates AS (
     SELECT
         p.*,
         -- A span that the thread opened after the request is work beside the call, unless it is named for waiting.
-        coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true) AS may_idle,
-        coalesce(max(overlap_ns) FILTER (may_idle AND NOT is_far) OVER (PARTITION BY p.trace_id, p.event_id), 0) AS near_ns
+        coalesce(owner.start_ns < launch_end_ns OR _awaits_collective(owner.name), true) AS may_be_wait,
+        coalesce(max(overlap_ns) FILTER (may_be_wait AND NOT is_far) OVER (PARTITION BY p.trace_id, p.event_id), 0) AS near_ns
     FROM pauses AS p
     LEFT JOIN _host_tree AS owner ON p.trace_id = owner.trace_id AND p.owner_id = owner.event_id
     WHERE NOT coalesce(_is_aten(owner.name), false)
@@ -56,7 +56,7 @@ candidates AS (
 waits AS (
     SELECT DISTINCT ON (trace_id, event_id) *, owner_id IS DISTINCT FROM event_id AS is_inferred
     FROM candidates
-    WHERE NOT is_far OR (may_idle AND 2 * overlap_ns > call_ns AND 2 * near_ns < call_end_ns - end_ns)
+    WHERE NOT is_far OR (may_be_wait AND 2 * overlap_ns > call_ns AND 2 * near_ns < call_end_ns - end_ns)
     ORDER BY trace_id, event_id, overlap_ns DESC, start_ns
 )
 

@@ -8,6 +8,7 @@ from tests.sql.analyses.test_hang_logs import (
     CLOSED,
     ENDED,
     GLOO_TIME_OUT,
+    NO_KEY,
     OOM,
     failed,
     in_transfer,
@@ -135,6 +136,24 @@ def test_a_logged_error_under_the_role_rank_was_survived(tmp_path):
 def test_an_exit_whose_traceback_is_filtered_out_may_follow_a_time_out(tmp_path, at, culprits):
     shown = [teed(0, raised(0, GLOO_TIME_OUT)), exit_of(0, 0, "12:10:01")]
     assert verdict_of(tmp_path, shown, [exit_of(3, 1, at)])["culprit_ranks"] == culprits
+
+
+def test_a_time_out_in_the_store_may_follow_from_a_bare_exit(tmp_path):
+    shown = [teed(0, raised(0, NO_KEY)), exit_of(0, 0, "12:00:02")]
+    assert verdict_of(tmp_path, shown, [exit_of(3, 1)])["culprit_ranks"] == [3]
+
+
+@pytest.mark.parametrize(("order", "culprits"), [(1, [3]), (-1, [])])
+def test_without_clocks_the_order_of_an_exit_and_a_time_out_decides(tmp_path, order, culprits):
+    bare = [line for line in exit_of(3, 3) if "time" not in line]
+    lines = [bare, raised(0, GLOO_TIME_OUT)][::order]
+    assert verdict_of(tmp_path, lines)["culprit_ranks"] == culprits
+
+
+def test_ranks_whose_log_is_missing_clear_no_rank_that_raised(tmp_path):
+    waits = [in_transfer(rank, "all_reduce", GLOO_TIME_OUT) for rank in (0, 1)]
+    row = verdict_of(tmp_path, [started()[:2], raised(1, NAN), *waits, exit_of(1, 1), ENDED])
+    assert row["culprit_ranks"] == [1]
 
 
 @pytest.mark.parametrize("role", ["node12:", "12:", "default3|"])
