@@ -15,7 +15,10 @@ from ..format import Format, Kind, Sample, are_copies, not_a_trace
 from . import BEFORE_FAILURE, FROM_GLOO
 
 _TABLE = TABLES["log_records"]
-QUIET_LOG = "Skipped: a log with no time-out and no crash of a rank."
+QUIET_LOG = (
+    "Skipped: a log with no time-out and no crash of a rank. A traceback with no rank, or only "
+    "torchrun's local one, may have been handled: add the launcher's output, which has the exits."
+)
 _SHORT_BYTES = 1 << 16
 _FAILURE, _QUIET = "failure_log", "quiet_log"
 # Any program prints these, so they alone do not make a file the log of a failed job.
