@@ -6,7 +6,7 @@
 -- column: kind VARCHAR `label` or `span`.
 -- column: name VARCHAR In short.
 -- column: path_frac DOUBLE Its share of the path.
--- column: is_fetch BOOLEAN Whether it is all under a DataLoader, which a rule judges.
+-- column: is_fetch BOOLEAN Whether it is all loading of data, which a rule judges.
 WITH parts AS (
     SELECT
         run, total_ns, all_ns, annotation, unnest(['label', 'span']) AS kind,
@@ -18,7 +18,7 @@ WITH parts AS (
 SELECT
     run, kind, _span_text(part) || _agreed_text(caller_text) AS name,
     sum(total_ns) / any_value(all_ns) AS path_frac,
-    bool_and(_is_batch_fetch(annotation) IS true) AS is_fetch
+    bool_and(_is_loading(part) OR _is_loading(annotation) IS true) AS is_fetch
 FROM parts
 LEFT JOIN (
     SELECT run, name AS part, _agreed_text(caller_text) AS caller_text FROM _builtin_callers GROUP BY run, name

@@ -142,7 +142,8 @@ def test_the_operators_inside_a_compilation_are_compiling(tmp_path):
     assert list(found) == ["straggler"] and found["straggler"]["title"].endswith("in torch.compile")
 
 
-def test_a_loader_that_a_busy_peer_hides_is_not_called_unjudged(tmp_path):
-    ranks = in_lockstep([(LOADER, 60), ("aten::mm", 39)], [("aten::mm", 97)])
+@pytest.mark.parametrize("loader", [LOADER, "get_batch"])
+def test_a_loader_that_a_busy_peer_hides_is_not_called_unjudged(tmp_path, loader):
+    ranks = in_lockstep([(loader, 60), ("aten::mm", 39)], [("aten::mm", 97)])
     summary = " ".join(load_ranks(tmp_path, *ranks).summary().split())
     assert "The job waits for its input" in summary and "No rule judges" not in summary
