@@ -102,6 +102,18 @@ def test_what_it_leaves_to_the_other_readers(member):
     assert native.scan(b'[{"cat": "x", %s}]' % member) is None
 
 
+@pytest.mark.parametrize(
+    "member",
+    [b'"name": "a "b" c"', b'"name": "\xff"', b'"args": {"a": , "b": inf, "c": "\xc3\xa9"}'],
+)
+def test_a_mended_event_does_not_cost_its_chunk_the_scanner(tmp_path, monkeypatch, member):
+    path = tmp_path / "trace.json"
+    timed = b'"ph": "X", "pid": 1, "tid": 1, "ts": 1700000000000000.123, "dur": 2'
+    path.write_bytes(b'{"traceEvents": [{%s, %s}, {%s}]}' % (member, timed, timed))
+    scanned, duckdb, understood = both_ways(path, tmp_path, monkeypatch)
+    assert understood[-1] and scanned == duckdb and len(scanned[0]) == 2
+
+
 def test_real_traces(corpus, tmp_path, monkeypatch):
     smaller = [p for p in corpus.glob("public/kineto/*/*.json*") if 5000 < p.stat().st_size < 10**6]
     understood = []

@@ -88,7 +88,8 @@ def _read_object(text: str, start: int, result: Mended, is_last: bool) -> int:
     if not is_last and len(text) - parser.position < _LOOKAHEAD:
         raise RanOut
     for key in ("ts", "dur"):
-        if key in members:
+        # A number stays one, or the native scanner would refuse the whole chunk.
+        if key in members and not _TIME.fullmatch(members[key]):
             time = members[key].strip('"').strip()
             members[key] = f'"{time}"' if _TIME.fullmatch(time) else "null"
     result.objects.append(as_object(members).encode())

@@ -175,7 +175,8 @@ class LooseParser:
             items = [self._item(depth + 1) for _ in self._items("]", depth + 1)]
             return "[" + ",".join(items) + "]"
         if char == '"':
-            return json.dumps(self._string(follows, ending))
+            # Without `\u` escapes, which the native scanner refuses.
+            return json.dumps(self._string(follows, ending), ensure_ascii=False)
         if char in ",}":
             self._note("missing_value")
             return "null"
