@@ -155,13 +155,15 @@ class StagedTrace:
             for code, n, noun, text in found
             if n
         ]
-        if (devices := facts["viewer_devices"]) and not facts["gpu_events"]:
+        if facts["gpu_events"]:
+            return problems
+        if devices := self._count("_viewer_devices"):
             message = (
                 f"The rows of {counted(devices, 'device')} are not read as GPU work, since this is "
                 "a viewer's copy of an XPlane. Ingest the .xplane.pb that was written beside it."
             )
             problems.append(Problem("warning", "unread_planes", message, devices))
-        elif not (facts["gpu_events"] or facts["graph_captures"]):  # A capture runs nothing.
+        elif not self._count("_begun_captures"):  # A capture runs nothing.
             message = f"There is no GPU activity, so GPU results are empty. {self.remedies.no_gpu}"
             problems.append(Problem("warning", "no_gpu_events", message))
         return problems

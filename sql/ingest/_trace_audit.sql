@@ -4,31 +4,53 @@ CREATE MACRO _may_state_group_size(category, name) AS
     name = 'record_param_comms' OR (category = 'kernel' AND contains(name, 'ccl'));
 
 CREATE MACRO _trace_facts(staged, base_ns) AS TABLE
+-- Grouped first, so that each category is judged once and not for every event.
+WITH kinds AS (
+    SELECT
+        phase, category,
+        count(*) AS events,
+        count(*) - count(start_ns) AS untimed,
+        count(*) FILTER (start_ns IS NOT NULL AND end_ns IS NULL) AS unended,
+        count(*) FILTER (_may_state_group_size(category, name)) AS sized_calls,
+        min(start_ns) AS first_ns,
+        max(start_ns) AS last_ns,
+        max(coalesce(end_ns, start_ns)) AS reach_ns,
+        min(start_ns) FILTER (start_ns > base_ns) AS first_nonzero_ns,
+        max(end_ns) FILTER (start_ns = base_ns) AS zero_start_reach_ns,
+        min(event_id) FILTER (pid IS NOT NULL) AS first_id,
+        arg_min(pid, event_id) AS pid
+    FROM query_table(staged)
+    GROUP BY phase, category
+)
+
 SELECT
-    count(*) AS row_count,
-    min(start_ns) FILTER (phase <> 'M') AS start_ns,
+    sum(events) AS row_count,
+    min(first_ns) FILTER (phase <> 'M') AS start_ns,
     -- A GPU still runs one recording's work when the host has begun the next.
     coalesce(
-        max(start_ns) FILTER (phase = 'X' AND _is_on_host(category)), max(start_ns) FILTER (phase <> 'M')
+        max(last_ns) FILTER (phase = 'X' AND _is_on_host(category)), max(last_ns) FILTER (phase <> 'M')
     ) AS last_start_ns,
-    max(coalesce(end_ns, start_ns)) FILTER (phase <> 'M') AS end_ns,
-    min(start_ns) FILTER (phase <> 'M' AND start_ns > base_ns) AS first_nonzero_ns,
-    max(end_ns) FILTER (start_ns = base_ns) AS zero_start_reach_ns,
-    arg_min(pid, event_id) FILTER (phase = 'X' AND _is_on_host(category)) AS pid,
-    count(*) FILTER (phase IN ('B', 'E')) AS halves,
-    count(*) FILTER (phase = 'X' AND _is_gpu_work(category)) AS gpu_events,
-    count(*) FILTER (category = 'kernel') AS kernels,
-    count(*) FILTER (_may_state_group_size(category, name)) AS sized_calls,
-    count(*) FILTER (_is_api_call(category) OR category IN ('cpu_op', 'Trace')) AS kineto_events,
-    count(*) FILTER (if(_is_api_call(category), _begins_capture(name), false)) AS graph_captures,
-    count(*) FILTER (if(phase = 'M' AND name = 'process_name', contains(args, '"/device:'), false)) AS viewer_devices,
-    count(*) FILTER (starts_with(category, 'critical_path_')) AS overlay_flows,
-    count(*) FILTER (start_ns IS NULL AND category = 'kernel') AS untimed_kernels,
-    count(*) FILTER (
-        start_ns IS NULL AND phase IS DISTINCT FROM 'M' AND category IS DISTINCT FROM 'kernel'
-    ) AS untimed_others,
-    count(*) FILTER (phase = 'X' AND start_ns IS NOT NULL AND end_ns IS NULL) AS unended
-FROM query_table(staged);
+    max(reach_ns) FILTER (phase <> 'M') AS end_ns,
+    min(first_nonzero_ns) FILTER (phase <> 'M') AS first_nonzero_ns,
+    max(zero_start_reach_ns) AS zero_start_reach_ns,
+    arg_min(pid, first_id) FILTER (phase = 'X' AND _is_on_host(category)) AS pid,
+    sum(if(phase IN ('B', 'E'), events, 0)) AS halves,
+    sum(if(phase = 'X' AND _is_gpu_work(category), events, 0)) AS gpu_events,
+    sum(if(category = 'kernel', events, 0)) AS kernels,
+    sum(sized_calls) AS sized_calls,
+    sum(if(_is_api_call(category) OR category IN ('cpu_op', 'Trace'), events, 0)) AS kineto_events,
+    sum(if(starts_with(category, 'critical_path_'), events, 0)) AS overlay_flows,
+    sum(if(category = 'kernel', untimed, 0)) AS untimed_kernels,
+    sum(if(phase IS DISTINCT FROM 'M' AND category IS DISTINCT FROM 'kernel', untimed, 0)) AS untimed_others,
+    sum(if(phase = 'X', unended, 0)) AS unended
+FROM kinds;
+
+CREATE MACRO _viewer_devices(staged) AS TABLE
+SELECT count(*) FROM (FROM query_table(staged) WHERE phase = 'M' AND name = 'process_name')
+WHERE contains(args, '"/device:');
+
+CREATE MACRO _begun_captures(staged) AS TABLE
+SELECT count(*) FROM query_table(staged) WHERE if(_is_api_call(category), _begins_capture(name), false);
 
 CREATE MACRO _kernels_without_launch(staged) AS TABLE
 SELECT count(*) AS kernels
