@@ -36,7 +36,10 @@ kinds AS (
     SELECT w.run, w.category, w.name, arg_min(r.kind, r.position) AS kind
     FROM (SELECT DISTINCT run, category, name FROM _span_names WHERE _is_gpu_work(category)) AS w
     INNER JOIN kernel_rules_v1 AS r USING (run)
-    WHERE coalesce(r.category = w.category, true) AND regexp_matches(coalesce(w.name, ''), r.pattern)
+    -- DuckDB compiles a pattern from a table anew for every row, and one of them is long.
+    WHERE coalesce(r.category = w.category, true) AND if(
+        r.pattern = _library_kernels(), _is_library_kernel(w.name), regexp_matches(coalesce(w.name, ''), r.pattern)
+    )
     GROUP BY ALL
 ),
 
