@@ -104,7 +104,13 @@ def test_what_it_leaves_to_the_other_readers(member):
 
 @pytest.mark.parametrize(
     "member",
-    [b'"name": "a "b" c"', b'"name": "\xff"', b'"args": {"a": , "b": inf, "c": "\xc3\xa9"}'],
+    [
+        b'"name": "a "b" c"',
+        b'"name": "\xff"',
+        b'"args": {"a": , "b": inf, "c": "\xc3\xa9"}',
+        b'"args": {"\xc3\xa9": inf}',
+        b'"args": {"a": 5\xc2\xb5s}',
+    ],
 )
 def test_a_mended_event_does_not_cost_its_chunk_the_scanner(tmp_path, monkeypatch, member):
     path = tmp_path / "trace.json"

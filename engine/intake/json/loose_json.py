@@ -175,8 +175,7 @@ class LooseParser:
             items = [self._item(depth + 1) for _ in self._items("]", depth + 1)]
             return "[" + ",".join(items) + "]"
         if char == '"':
-            # Without `\u` escapes, which the native scanner refuses.
-            return json.dumps(self._string(follows, ending), ensure_ascii=False)
+            return _as_string(self._string(follows, ending))
         if char in ",}":
             self._note("missing_value")
             return "null"
@@ -198,7 +197,7 @@ class LooseParser:
             self._note("non_finite")
             return "null"
         self._note("bare_word")
-        return json.dumps(_SURROGATE.sub("\ufffd", match[0]))
+        return _as_string(_SURROGATE.sub("\ufffd", match[0]))
 
     def _string(self, follows: re.Pattern[str], ending: re.Pattern[str]) -> str:
         start = self.position + 1
@@ -250,4 +249,9 @@ class LooseParser:
 
 
 def as_object(members: dict[str, str]) -> str:
-    return "{" + ",".join(f"{json.dumps(key)}:{value}" for key, value in members.items()) + "}"
+    return "{" + ",".join(f"{_as_string(key)}:{value}" for key, value in members.items()) + "}"
+
+
+def _as_string(text: str) -> str:
+    """Other scripts stay as they are, since the native scanner refuses `\\u` escapes."""
+    return json.dumps(text, ensure_ascii=False)
