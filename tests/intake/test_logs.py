@@ -141,14 +141,6 @@ def test_a_log_without_a_failure_is_skipped(tmp_path):
         load(log, tmp_path)
 
 
-@pytest.mark.parametrize("label", ["", "[default3]:", "[rank3]:"])
-def test_a_traceback_without_a_global_rank_asks_for_the_launchers_output(tmp_path, label):
-    texts = ["Traceback (most recent call last):", '  File "a.py", line 1, in f', "OSError: full"]
-    log = write_log(tmp_path / "job.log", *(label + text for text in texts))
-    with pytest.raises(tracelake.TracelakeError, match="add the launcher's output"):
-        load(log, tmp_path)
-
-
 @pytest.mark.parametrize(
     "saved",
     [

@@ -2,6 +2,7 @@
 
 import pytest
 
+import tracelake
 from tests.intake.test_logs import write_log
 from tests.sql.analyses.test_hang_logs import (
     BANNER,
@@ -195,3 +196,9 @@ def test_a_loggers_module_and_line_are_no_role(tmp_path):
     opening, *rest = unsigned(NAN)
     row = verdict_of(tmp_path, [f"[train:42]: {opening}", rest, exit_of(1, 1)])
     assert row["explanation"].endswith(f"after {NAN}.")
+
+
+@pytest.mark.parametrize("label", ["", "[default3]:", "[rank3]:"])
+def test_a_traceback_without_a_global_rank_asks_for_the_launchers_output(tmp_path, label):
+    with pytest.raises(tracelake.TracelakeError, match="add the launcher's output"):
+        verdict_of(tmp_path, [label + line for line in unsigned("OSError: full")])
