@@ -5,6 +5,7 @@ import hashlib
 import io
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -58,14 +59,20 @@ class Remote:
     size: int
     #: Changes whenever the content may have; empty if the service does not tell.
     stamp: str
+    #: With a `Content-Encoding`, its library unpacks each response, so it cannot be read in parts.
+    is_encoded: bool = False
 
     def open(self, _mode: str = "rb") -> io.BufferedReader:
-        return io.BufferedReader(_Stream(self))
+        if not self.is_encoded:
+            return io.BufferedReader(_Stream(self))
+        with TemporaryDirectory(prefix="tracelake-") as folder:
+            copy = Path(folder, "object")
+            with _object(self.url) as (service, path):
+                service.get_file(path, str(copy), headers={})  # Without these gcsfs asks for parts.
+            return copy.open("rb")
 
 
 class _Stream(io.RawIOBase):
-    """An object that cannot be had is one bad file. A service that is gone stops the work."""
-
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
         self._position, self._start, self._block = 0, 0, b""
@@ -87,11 +94,8 @@ class _Stream(io.RawIOBase):
             # The first block is small, since most of what is no trace is known by it.
             size = _BLOCK_BYTES if self._position else _BLOCK_BYTES // 4
             self._start, end = self._position, min(self._position + size, self._remote.size)
-            try:
-                with _service(self._remote.url) as (service, path):
-                    self._block = service.cat_file(path, start=self._start, end=end)
-            except Unavailable as error:
-                raise OSError(error.code, os.strerror(error.code)) from None
+            with _object(self._remote.url) as (service, path):
+                self._block = service.cat_file(path, start=self._start, end=end)
         piece = memoryview(self._block)[self._position - self._start :][: len(buffer)]
         buffer[: len(piece)] = piece
         self._position += len(piece)
@@ -102,7 +106,9 @@ def list_objects(url: str) -> list[Remote]:
     """The object at a URL or all below it. Failing those, the same for what its pattern matches."""
     with _service(url) as (service, path):
         service.invalidate_cache()
-        found: dict[str, Any] = service.find(path, detail=True)
+        found = service.find(path, detail=True)
+        if isinstance(found, list):  # For a single object adlfs gives only its name.
+            found = {name: service.info(name) for name in found}
         matches = service.glob(path, detail=True) if is_pattern(url) and not found else {}
         for name, facts in matches.items():
             is_file = facts["type"] == "file"
@@ -112,7 +118,7 @@ def list_objects(url: str) -> list[Remote]:
     # Azure's URLs name an account, which its paths leave out.
     bucket = "/".join(url.split("/")[:3])
     return [
-        Remote(f"{bucket}/{name.lstrip('/').partition('/')[2]}", facts["size"], _stamp(facts))
+        _remote(f"{bucket}/{name.lstrip('/').partition('/')[2]}", facts)
         for name, facts in sorted(found.items())
         if facts["type"] == "file" and not name.endswith("/")
     ]
@@ -130,9 +136,12 @@ def is_pattern(text: str) -> bool:
     return any(char in text for char in "*?[")
 
 
-def _stamp(facts: dict[str, Any]) -> str:
+def _remote(url: str, facts: dict[str, Any]) -> Remote:
     version = next((facts[key] for key in _VERSION_KEYS if facts.get(key)), None)
-    return f"{facts['size']}-{version}" if version else ""
+    stamp = f"{facts['size']}-{version}" if version else ""
+    settings = facts.get("content_settings") or {}
+    is_encoded = bool(facts.get("contentEncoding") or settings.get("content_encoding"))
+    return Remote(url, facts["size"], stamp, is_encoded)
 
 
 def read(url: str) -> bytes:
@@ -173,6 +182,16 @@ def _digests(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
+def _object(url: str) -> Iterator[tuple[Any, str]]:
+    """An object that cannot be had is one bad file. A service that is gone stops the work."""
+    try:
+        with _service(url) as opened:
+            yield opened
+    except Unavailable as error:
+        raise OSError(error.code, os.strerror(error.code)) from None
+
+
+@contextmanager
 def _service(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
     """The libraries' own messages are never shown, since some quote a signed request."""
     import fsspec
@@ -196,6 +215,11 @@ def _service(url: str, verb: str = "read") -> Iterator[tuple[Any, str]]:
         raise Unavailable(
             f"Cannot {verb} {url}: the bucket {bucket}, or that object in it, does not exist. "
             "Check the name and the endpoint."
+        ) from None
+    except zlib.error:
+        raise TracelakeError(
+            f"Cannot {verb} {url}: its library fails to undo its Content-Encoding, as Azure's does "
+            "above 32 MiB. Download it first, or clear that property of the object."
         ) from None
     except Exception as error:  # Each library has its own family of errors.
         kind = type(error).__name__
