@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import io
+import logging
 import os
 import re
 import zlib
@@ -21,8 +22,14 @@ _EXTRAS |= dict.fromkeys(("az", "abfs", "abfss"), "azure")
 # A `Path` has lost one of the two slashes. With any other word, that is a folder such as `node1:`.
 _URL = re.compile(rf"([a-z][a-z0-9]+(?=://)|https?|{'|'.join(_EXTRAS)})://?(.*)", re.DOTALL)
 _VERSION_KEYS = ("ETag", "etag", "generation", "LastModified", "last_modified", "mtime", "created")
-_IS_DENIED = re.compile(r"(?i)credential|auth|token|forbidden|permission|denied|\b40[13]\b")
+_IS_DENIED = re.compile(
+    r"(?i)credential|auth|token|forbidden|permission|denied|requester pays|\b40[13]\b"
+)
 _BLOCK_BYTES = 8 << 20
+
+# They log a traceback before they raise, which Python prints unless there is a handler.
+for _library in ("gcsfs", "adlfs", "azure"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 class Unavailable(TracelakeError):

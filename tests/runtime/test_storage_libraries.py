@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 import zlib
 from pathlib import Path
 
@@ -56,3 +57,15 @@ def test_one_that_its_library_cannot_unpack_is_no_fault_of_the_network(monkeypat
     serve(monkeypatch, "az", PACKED[100:])
     result = cli("ingest", "az://jobs/a", "-w", tmp_path / "wh")
     assert result.status == 2 and "Content-Encoding" in result.err
+
+
+@pytest.mark.parametrize("reason", ["Anonymous caller, 401", "Bucket is requester pays."])
+def test_a_refusal_is_one_line_though_the_library_logs_it(reason, monkeypatch, tmp_path):
+    def refuse(_url):
+        logging.getLogger("gcsfs").error(reason)
+        raise ValueError(reason)
+
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])  # pytest's own would take the record.
+    monkeypatch.setattr(fsspec, "url_to_fs", refuse)
+    [line] = cli("ingest", "gs://jobs/a", "-w", tmp_path / "wh").err.splitlines()
+    assert line.startswith("error: No permission to read gs://jobs/a")
