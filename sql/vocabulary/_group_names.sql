@@ -9,3 +9,6 @@ CREATE MACRO _parallelism(description) AS
         WHEN 'dp' THEN 'data' WHEN 'data' THEN 'data' WHEN 'dp_shard' THEN 'data'
         WHEN 'dp_replicate' THEN 'data' WHEN 'fsdp' THEN 'data'
     END;
+
+-- From PyTorch 2.16 on, a pipeline may have a group for each direction between two ranks, the sender first.
+CREATE MACRO _is_pipeline_edge(description) AS starts_with(description, 'pp_p2p_round_');

@@ -27,6 +27,12 @@ CREATE MACRO _is_batch_label(name) AS regexp_matches(name, '^[nrxh]ccl:coalesced
 -- `nccl:recv 1<-0` names the peer by its place in the group.
 CREATE MACRO _labelled_peer(name) AS try_cast(regexp_extract(name, ' \d+(?:->|<-)(\d+)$', 1) AS INTEGER);
 
+-- PyTorch's schedules label a transfer with its stage and pass. `PP:1SEND_F0` and `PP:2RECV_F0` both give `F1`.
+CREATE MACRO _labelled_hop(name) AS
+    regexp_extract(name, '^PP:\d+(?:SEND|RECV)_([FB])', 1)
+    || try_cast(regexp_extract(name, '^PP:(\d{1,6})(?:SEND|RECV)_[FB]', 1) AS INTEGER)
+    - regexp_matches(name, 'RECV_F|SEND_B')::INTEGER;
+
 CREATE MACRO _is_gloo_call(name) AS starts_with(name, 'gloo:');
 
 -- Inductor's, with a hash of the graph that can differ from rank to rank and from run to run.

@@ -1,7 +1,8 @@
 -- summary: For channels without sequence numbers: how each rank lines up with the reference.
 --   Members of a collective end together, so true pairs differ by one constant, the clocks'
 --   offset. Plain order is believed unless another pairing is clearly tighter, which the ends of
---   `_async_transfers` cannot show: those are in order if every step has as many on both sides.
+--   `_async_transfers` cannot show, nor those of calls in unknown groups, which the reference may not be in.
+--   Those are in order if every step has as many on both sides.
 -- scope: run
 -- requires: rows of _comm_channels
 -- stored: yes
@@ -16,7 +17,8 @@ WITH programs AS (
         c.run, channel, trace_id, reference_id, events, is_on_host,
         bit_xor(hash(nth, signature)) AS program,
         if(count(launch_step) > 0, bit_xor(hash(nth, launch_step)), NULL) AS step_program,
-        count(async.run) > 0 AS is_async
+        count(async.run) > 0 AS is_async,
+        is_async OR bool_or(is_group_unknown AND is_on_host) AS may_end_apart
     FROM _comm_channels AS c
     LEFT JOIN _async_transfers AS async USING (trace_id, event_id)
     WHERE seq_number IS NULL
@@ -27,7 +29,7 @@ sides AS (
     SELECT
         own.*,
         own.program = reference.program AS is_same_program,
-        (own.is_async OR reference.is_async) AND own.step_program = reference.step_program AS is_async_in_step
+        (own.may_end_apart OR reference.may_end_apart) AND own.step_program = reference.step_program AS is_in_step
     FROM programs AS own
     INNER JOIN programs AS reference
         ON own.channel = reference.channel AND own.reference_id = reference.trace_id
@@ -50,7 +52,7 @@ slipped AS (
 SELECT
     run, channel, trace_id,
     trace_id = reference_id OR coalesce(is_same_program AND slipped.run IS NULL AND (
-        is_async_in_step
+        is_in_step
         OR ordered.spread_ns <= 4 * any_pairs.spread_ns + _end_scatter_ns(is_on_host)
         OR abs(ordered.shift_ns - any_pairs.shift_ns) <= 2 * ordered.spread_ns
     ), false) AS is_in_order,

@@ -82,8 +82,15 @@ trials AS (
         s.trace_id, s.event_id, s.channel, s.slot, site, g.process_group, g.group_size,
         count(*) OVER tried AS seen,
         bit_xor(hash(s.rank)) OVER tried AS members,
+        g.ranks[2] - g.ranks[1] AS stride,
+        min(t.host) OVER tried = max(t.host) OVER tried AS is_one_host,
         if(
-            min(t.host) OVER tried = max(t.host) OVER tried,
+            is_one_host,
+            max(s.end_ns + s.shift_ns) OVER tried - min(s.end_ns + s.shift_ns) OVER tried,
+            max(s.end_ns) OVER tried - min(s.end_ns) OVER tried
+        ) AS end_spread_ns,
+        if(
+            is_one_host,
             max(s.start_ns + s.shift_ns) OVER tried <= min(s.end_ns + s.shift_ns) OVER tried,
             max(s.start_ns) OVER tried <= min(s.end_ns) OVER tried + s.leeway_ns // 5
         ) AS is_possible
@@ -98,7 +105,11 @@ trials AS (
 possible AS (
     SELECT *, min(members) OVER choices = max(members) OVER choices AS is_only_choice
     FROM (
-        SELECT *, avg(is_possible::INTEGER) OVER (PARTITION BY channel, site, process_group) >= 0.8 AS is_usual
+        SELECT
+            *,
+            avg(is_possible::INTEGER) OVER (PARTITION BY channel, site, process_group) >= 0.8 AS is_usual,
+            -- Over all groups along one dimension of the mesh, so that every rank chooses the same one.
+            avg(end_spread_ns) OVER (PARTITION BY channel, site, group_size, stride) AS usual_spread_ns
         FROM trials
         WHERE seen > 1
     )
@@ -107,13 +118,13 @@ possible AS (
 ),
 
 -- Ranks that wait, each in a group of its own, overlap too. So a group must fit in the other steps,
--- and of equal ones that counts without which some member would have none.
+-- and of equal ones that counts without which some member would have none, or else that whose members end closest together.
 inferred AS (
     SELECT DISTINCT ON (trace_id, event_id) trace_id, event_id, process_group, group_size
     FROM possible
     ORDER BY
         trace_id, event_id, is_usual DESC, group_size DESC,
-        bool_or(is_only_choice) OVER (PARTITION BY channel, slot, process_group) DESC, process_group
+        bool_or(is_only_choice) OVER (PARTITION BY channel, slot, process_group) DESC, usual_spread_ns, stride, process_group
 ),
 
 members AS (
