@@ -13,7 +13,7 @@
 -- column: stream BIGINT Stream.
 -- column: start_ns BIGINT Start.
 -- column: end_ns BIGINT End.
--- column: step BIGINT Step number; NULL outside every step.
+-- column: step BIGINT Its step in `_tiled_spans`; NULL outside those.
 -- column: launch_id BIGINT The call that launched it.
 -- column: launch_start_ns BIGINT That call's start.
 -- column: launch_end_ns BIGINT That call's end.
@@ -66,16 +66,20 @@ on_host AS (
     FROM paired
 ),
 
-step_spans AS (SELECT * FROM _step_spans)
+step_spans AS (FROM _tiled_spans),
+
+-- A server samples, and may gather its logits, after the step's marker has closed.
+between_markers AS (SELECT trace_id, event_id, launch_start_ns AS step_at_ns FROM _gpu_work WHERE step IS NULL AND launch_id IS NOT NULL)
 
 SELECT
     w.run, w.rank, w.trace_id, w.event_id, w.name, w.kind, w.device, w.stream, w.start_ns,
-    w.end_ns, w.step, w.launch_id, w.launch_start_ns, w.launch_end_ns,
+    w.end_ns, coalesce(w.step, later.step) AS step, w.launch_id, w.launch_start_ns, w.launch_end_ns,
     launch.thread AS launch_thread,
     (hash(w.device, w.stream) >> 1)::BIGINT AS lane,
     false AS is_on_host
 FROM _gpu_work AS w
 LEFT JOIN _host_tree AS launch ON w.trace_id = launch.trace_id AND w.launch_id = launch.event_id
+LEFT JOIN _with_step('between_markers', 'step_spans') AS later ON w.trace_id = later.trace_id AND w.event_id = later.event_id
 WHERE w.kind <> 'sync'
 UNION ALL BY NAME
 SELECT * FROM _with_step('on_host', 'step_spans');

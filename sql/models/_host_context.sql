@@ -36,7 +36,7 @@ WITH RECURSIVE nodes AS NOT MATERIALIZED (
             ELSE false
         END AS is_label
     FROM _host_tree AS t
-    LEFT JOIN _step_spans AS s USING (trace_id, event_id)
+    LEFT JOIN _marker_spans AS s USING (trace_id, event_id)
     LEFT JOIN _autograd_calls AS a USING (trace_id, event_id)
 ),
 

@@ -6,6 +6,7 @@
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
 -- column: trace_id VARCHAR The recording.
+-- column: event_id BIGINT The row in `events`.
 -- column: start_ns BIGINT Start.
 -- column: phase VARCHAR As in `steps`.
 -- column: batch_size BIGINT As in `steps`.
@@ -25,5 +26,5 @@ markers AS (
     WHERE end_ns IS NOT NULL
 )
 
-SELECT run, rank, trace_id, start_ns, phase, batch_size, tokens
+SELECT run, rank, trace_id, event_id, start_ns, phase, batch_size, tokens
 FROM _outermost('markers', event_id);

@@ -1,9 +1,9 @@
--- summary: For the first step of each bout of prefill: whether requests ran on through the pause before
---   it, or NULL if the next step does not tell. They did if more decode afterwards than were admitted. A prompt
+-- summary: For the steps of each bout of prefill: whether requests ran on through the pause before
+--   it, or NULL if the next step does not tell. They did if more decode afterwards than were admitted, and then through the whole bout. A prompt
 --   that is cut into chunks is in several steps, all but the last of them full; prompts of one length all are.
-CREATE MACRO _admissions(steps) AS TABLE
+CREATE MACRO _prefill_bouts(steps) AS TABLE
 SELECT
-    run, capture, min(step) AS step,
+    run, capture, list(step ORDER BY step) AS bout_steps,
     arg_max_null(next_size, step) AS resumed,
     sum(batch_size) AS most_admitted,
     most_admitted - if(arg_max(is_full, step), 0, count(*) FILTER (is_full)) AS least_admitted,
@@ -26,3 +26,7 @@ FROM (
 )
 WHERE phase = 'prefill'
 GROUP BY run, capture, bout;
+
+CREATE MACRO _admissions(steps) AS TABLE
+SELECT run, capture, unnest(if(had_requests, bout_steps, bout_steps[:1])) AS step, had_requests
+FROM _prefill_bouts(steps);

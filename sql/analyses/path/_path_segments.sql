@@ -45,9 +45,9 @@ spans AS (
         least(e.end_ns, h.end_ns) AS end_ns
     FROM judged AS e
     LEFT JOIN (
-        SELECT h.*, if(marker.step IS NULL, event_id, NULL) AS inner_id
+        SELECT h.*, if(marker.event_id IS NULL, event_id, NULL) AS inner_id
         FROM _host_pieces AS h
-        LEFT JOIN _step_spans AS marker USING (trace_id, event_id)
+        LEFT JOIN _marker_spans AS marker USING (trace_id, event_id)
     ) AS h USING (trace_id, node)
     WHERE h.node IS NULL OR greatest(e.start_ns, h.start_ns) < least(e.end_ns, h.end_ns)
 ),

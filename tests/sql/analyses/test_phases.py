@@ -6,6 +6,7 @@ import pytest
 
 from fixtures.serving_job import Server, decode, prefill
 from tests.graphs.jobs import call, gpu, label
+from tests.graphs.test_background import over_gloo
 from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
 
 MARKERS = {
@@ -406,3 +407,44 @@ def test_diff_counts_work_between_markers(tmp_path):
     changes = {(row["section"], row["name"]): row for row in records(warehouse.diff("a", "b"))}
     assert changes["kernel", "argmax"]["change_ns"] == 400_000
     assert changes["critical_path", "argmax (GPU)"]["status"] == "changed"
+
+
+@pytest.mark.parametrize(("resumed", "expected"), [(3, 600), (1, 100)])
+def test_a_pause_between_two_chunks_is_no_idleness_if_requests_ran_on(resumed, expected, tmp_path):
+    chunks = [f"step[EXTEND bs=1 toks={tokens}]" for tokens in (64, 10)]
+    events = in_turn(*chunks, f"step[DECODE bs={resumed}]", pause=500)
+    assert durations(tmp_path, events)[1] == expected
+
+
+def sampling(sample_us, is_on_gpu):
+    """Steps of 10 ms. After the marker's 2 ms a rank samples, and then gathers until 9.9 ms."""
+    events = []
+    for n, at in enumerate(range(0, 60_000, 10_000)):
+        sampled = at + 2000 + sample_us
+        events.append(label("step[DECODE bs=8]", at, at + 2000))
+        if is_on_gpu:
+            for place, name in enumerate(("gemm", "argmax", "ncclDevKernel_AllGather")):
+                start, end = (at + 10, at + 2020, sampled, at + 9900)[place : place + 2]
+                called, correlation = at + (1, 2005, 2010)[place], 3 * n + place + 1
+                events.append(call("cudaLaunchKernel", called, called + 1, correlation))
+                events.append(gpu(name, start, end, correlation=correlation))
+            events.append(call("cudaDeviceSynchronize", at + 2015, at + 9905, 100 + n))
+        else:
+            events.append(label("sample", at + 2000, sampled))
+            events += over_gloo("all_gather", sampled, at + 9900)
+    return events
+
+
+@pytest.mark.parametrize("is_on_gpu", [False, True])
+def test_a_rank_that_is_slow_between_markers_is_found(is_on_gpu, tmp_path):
+    warehouse = load_ranks(tmp_path, sampling(1000, is_on_gpu), sampling(7000, is_on_gpu))
+    [slow] = records(warehouse.sql("FROM stragglers WHERE is_straggler"))
+    assert (slow["rank"], slow["cause"]) == (1, "argmax" if is_on_gpu else "sample")
+    assert slow["excess_ns"] == pytest.approx(6e6, rel=0.01)
+
+
+def test_a_marker_inside_the_profilers_step_names_no_code(tmp_path):
+    events = [step(n, 100 * n, 100 * n + 100) for n in range(3)]
+    events += in_turn(*(f"step[DECODE bs={size}]" for size in (1, 2, 3)))
+    path = load_ranks(tmp_path, events).analysis("critical_path")
+    assert path.select("bound_by, annotation").distinct().fetchall() == [("untraced", None)]
