@@ -18,7 +18,7 @@ CREATE MACRO _passes_call_on(frame) AS
         '/torch/(_\w+|nn|optim|autograd|distributed|cuda|amp|fx|utils/(_\w+|checkpoint))\b',
         '/(python[\d.]+t?|Lib)/(contextlib|functools|copy|runpy|threading)\.py:',
         '-packages/(einops/|opt_einsum/|typing_extensions\.py)|/deepspeed/(comm/|utils/nvtx\.py)',
-        '/accelerate/(utils/operations|state|accelerator)\.py',
+        '/accelerate/(utils/operations|state|accelerator)\.py|/torchtitan/distributed/utils\.py',
         '/(lightning/(fabric|pytorch)|lightning_fabric|pytorch_lightning)/(strategies/|plugins/|utilities/distributed\.py)'
     ));
 

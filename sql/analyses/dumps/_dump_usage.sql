@@ -35,9 +35,11 @@ SELECT
     coalesce(process_group = '' AND min(t.local_group_id) < max(t.local_group_id), false) AS is_mixed,
     bool_or(is_send_or_recv) AS has_p2p,
     bool_or(_is_gloo_call(name)) AS is_gloo,
-    coalesce(max(most_lead) = -1, false) OR bool_or(_is_hooked_call(name)) IS true AS is_hooked,
+    coalesce(max(most_lead) = -1, false) OR bool_or(_is_hooked_call(name)) IS true
+    -- The hook also counts what it does not record, such as a split, and serves all of a process's gloo groups.
+    OR (is_gloo AND bool_or(bool_or(_is_gloo_call(name) AND least_lead = -1)) OVER (PARTITION BY trace_id)) IS true AS is_hooked,
     is_hooked AND NOT is_gloo AS lacks_dump_signal,
-    is_gloo AND NOT is_mixed AND max(most_lead) > min(least_lead) AS has_unrecorded,
+    is_gloo AND NOT (is_mixed OR is_hooked) AND max(most_lead) > min(least_lead) AS has_unrecorded,
     sum(entries)::BIGINT AS entries,
     -- Numbers that neither repeat nor skip add up to a known sum.
     has_p2p OR 2 * sum(seq_sum::HUGEINT) IS DISTINCT FROM sum(t.entries) * (min(t.first_seq)::HUGEINT + max(t.last_seq))

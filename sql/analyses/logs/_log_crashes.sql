@@ -124,7 +124,7 @@ failures AS (
             'exit status ' || x.exit_code || ', after '
             || if(run IN (FROM signing), 'this error, which names no rank and may be an earlier one that was handled: ', ''), ''
         ) || e.message
-        || if(last_message <> e.message, '; then ' || last_message, '') AS what,
+        || if(last_message <> e.message AND NOT ends_with(last_message, ':'), '; then ' || last_message, '') AS what,
         e.quotation, coalesce(e.clock_s, e.exit_s) AS clock_s,
         e.first_timeout_s, e.follows_timeout, e.follows_cancellation OR e.follows_own_answer AS is_consequence,
         (_is_own_cause(e.cause) OR (run, rank) NOT IN (FROM rejoined)) AND (

@@ -107,6 +107,17 @@ JOBS = {
         raising([1, 2, 3], LOCKED) + also_failed(2, -15) + root_cause(1, 1),
         ("crashed_rank", [], ALL, "Rank 0 did not"),
     ),
+    "wrapped_without_words": (
+        raised(2, "ValueError: bad sample") + raised(2, "RuntimeError: "),
+        crash([2], "ValueError: bad sample."),
+    ),
+    "stage_of_a_server": (
+        [
+            "(Worker_PP1 pid=7) world_size=4 rank=1",
+            *in_vllm("Worker_PP1", "WorkerProc hit an exception.", "KeyError: 'a'"),
+        ],
+        crash([1], "KeyError"),
+    ),
     "kernel_fault": (raised(2, TRAP), crash([2])),
     "kernel_gave_up": (
         [GAVE_UP, *raised(2, TRAP)],
@@ -171,6 +182,7 @@ def test_the_verdict_and_its_reason(verdicts, run):
             [unsigned("TimeoutError: RPC call timed out."), unsigned("vllm.EngineDeadError: dead")],
             "RPC call timed out",
         ),
+        (["Worker proc VllmWorker-0 died unexpectedly (exit code: -9), shutting"], "code: -9"),
         (["Subprocess scheduler_2 (pid=77) crashed with exit code -9."], "scheduler_2"),
         (["RayWorkerProc rank=[1, 3] died unexpectedly, shutting down executor."], "rank=[1, 3]"),
         (["slurmstepd: error: JOB 7 ON a CANCELLED DUE TO NODE FAILURE"], "The scheduler ended"),
@@ -185,3 +197,16 @@ def test_the_verdict_and_its_reason(verdicts, run):
 def test_what_is_known_of_an_end_without_a_culprit(lines, said, tmp_path):
     result = cli("hang", write_log(tmp_path / "job.log", *lines), "-w", tmp_path / "wh")
     assert result.status == 2 and said in " ".join(result.err.split())
+
+
+@pytest.mark.parametrize(
+    "mesh",
+    [
+        "device mesh with parallelism: pp=1, dp_replicate=1, dp_shard=2, cp=1, tp=2, ep=4",
+        "2-D device mesh with ['dp_shard', 'tp'], [2, 2]",
+    ],
+)
+def test_torchtitans_mesh_shows_a_silent_last_rank(mesh, tmp_path):
+    log = write_log(tmp_path / "job.log", f"INFO - Building {mesh}", raising([0, 1, 2], CLOSED))
+    [row] = records(load(log, tmp_path).hang())
+    assert row["culprit_ranks"] + row["suspect_ranks"] == [3]

@@ -219,3 +219,11 @@ def test_a_first_line_after_a_crash_is_a_restart_if_the_job_goes_on(tmp_path, la
     first = [line for rank in ALL for line in raised(rank, "FileNotFoundError: data.bin")]
     log = write_log(tmp_path / "job.log", first, started(), later)
     assert verdicts(load(log, tmp_path)) == [expected]
+
+
+def test_calls_that_the_hook_counts_but_does_not_record_are_no_hidden_sends(tmp_path):
+    dumps = over_nccl("stuck", "gloo")
+    for entry in (entry for dump in dumps.values() for entry in dump["entries"][1:]):
+        entry["op_id"] += 4
+    [row] = records(load(write(tmp_path / "job", dumps), tmp_path).hang())
+    assert (row["culprit_ranks"], row["hint"]) == ([2], None)

@@ -178,6 +178,9 @@ class Messages:
                 row["stated_rank"] = dict(writer).get("stated_rank", rank[1])
                 row |= {"host": host[1]} if host else {}
                 row["message"] = match[0] if rank[0] in match[0] else f"{rank[0]} {match[0]}"
+        elif match := wording.MESH.search(text):
+            size = math.prod(map(int, re.findall(r"\d+", match[1] or match[2])))
+            row = {"kind": "start", "message": match[0].rstrip(", "), "world_size": str(size)}
         elif "stated_rank" in dict(writer) and (match := wording.WARNING.search(text)):
             row = {"kind": "warning", **_fields(match)}
         else:

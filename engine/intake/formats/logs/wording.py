@@ -20,7 +20,10 @@ FAILURE_SIGNS = (
 #: Any program prints errors, and a traceback has its own sign.
 ERROR_SIGNS = f"{FAILURE_SIGNS}|Error: "
 #: A line without one of these is not read. In the syntax of RE2.
-SIGNS = rf"{ERROR_SIGNS}|(?i:world[_ ]size)|GLOBAL_RANK|Init COMPLETE|world_rank=|Setting OMP_"
+SIGNS = (
+    rf"{ERROR_SIGNS}|(?i:world[_ ]size)|GLOBAL_RANK|Init COMPLETE|world_rank=|Setting OMP_"
+    r"|device mesh with "
+)
 
 _CALL = (
     r"Watchdog caught collective operation timeout: Work[HNX]CCL\((?:SeqNum=(?P<seq>\d+), )?"
@@ -123,6 +126,7 @@ LAUNCHERS = [
         "exit",
         re.compile(
             r"(?:Worker proc \S+|RayWorkerProc rank=.{1,80}?) died unexpectedly"
+            r"(?: \(exit code: -?\d+\))?"
             r"|one or more processes exited with non-zero status"
             r"|[Pp]rocess \d+ terminated with (?:signal \w+|exit code \d+|the following error)"
             r"|(?:\[rank: \d+\] )?Child process with PID (?P<pid>\d+) "
@@ -148,10 +152,10 @@ RAISERS = [
         r"\(RayTrainWorker pid=(?P<pid>\d+)(?:, ip=(?P<host>[^)]+))?\) Error in training function"
     ),
     re.compile(r"\[rank\d+\]: Traceback \(most recent call last\): \(RANK (?P<stated_rank>\d+)\)"),
-    # With pipeline stages or replicas, these numbers are no ranks, and the labels are longer.
+    # With pipeline stages these numbers are no ranks, but the pid may tell. Replicas repeat ranks.
     re.compile(
-        r"^\((?:VllmWorker rank=|Worker_TP)(?P<stated_rank>\d+)(?:_EP\d+)? pid=(?P<pid>\d+)\)"
-        r".{0,100}? WorkerProc (?:hit an exception|failed)"
+        r"^\((?:(?:VllmWorker rank=|Worker_TP)(?P<stated_rank>\d+)(?:_EP\d+)?|Worker(?:_PP\w+)?) "
+        r"pid=(?P<pid>\d+)\).{0,100}? WorkerProc (?:hit an exception|failed)"
     ),
     re.compile(
         r"^\[[\d:. -]*TP(?P<stated_rank>\d+)(?: EP\d+)?(?: PID(?P<pid>\d+))?\] "
@@ -201,6 +205,11 @@ WORLD_SIZE = re.compile(
     r"(?i)(?<![\w-])(?<!parallel )(?<!local )(?:global.|dist_)?"
     r"world[_ ]size['\"]?[ .=:]+(\d{1,7})\b"
     r"|GLOBAL_RANK: \d+, MEMBER: \d+/(\d{1,7})\b|initialization options: size: (\d{1,7})\b"
+)
+#: torchtitan's, old and new. The degrees, without those for experts, multiply to the job's size.
+MESH = re.compile(
+    r"Building (?:\d-D device mesh with \[[^\]]*\], \[(\d{1,7}(?:, \d{1,7}){0,7})\]"
+    r"|device mesh with parallelism: ((?:(?:pp|dp_replicate|dp_shard|cp|tp)=\d{1,7}(?:, )?){5}))"
 )
 OWN_RANK = re.compile(
     r"(?i)(?<![\w-])(?<!local )(?<!node )(?<!parallel )(?:global.)?rank['\"]?[ =:]+(\d{1,7})\b"
