@@ -11,6 +11,7 @@
 -- column: surplus_ns DOUBLE Its time beyond what is even, or usual.
 -- column: kind VARCHAR As in `_work`, or `launching`.
 -- column: label VARCHAR As in `_work`.
+-- column: label_surplus_ns DOUBLE The part of the surplus under that label.
 -- column: least_ns DOUBLE As in `_rank_measures`.
 -- column: runner_up_ns DOUBLE The greatest surplus of another rank in that step.
 WITH by_label AS (
@@ -34,7 +35,8 @@ WITH by_label AS (
 -- Launching and the kernels run side by side, so the longer counts.
 SELECT
     run, code, capture, job_step AS step, rank, sum(l.surplus_ns) AS surplus_ns,
-    arg_max(kind, (l.surplus_ns, label)) AS kind, arg_max(label, (l.surplus_ns, label)) AS label, least_ns,
+    arg_max(kind, (l.surplus_ns, label)) AS kind, arg_max(label, (l.surplus_ns, label)) AS label,
+    max(l.surplus_ns) AS label_surplus_ns, least_ns,
     coalesce(max(sum(l.surplus_ns)) OVER (
         PARTITION BY run, code, capture, job_step ORDER BY rank RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE GROUP
     ), 0) AS runner_up_ns

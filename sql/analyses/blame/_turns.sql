@@ -13,6 +13,7 @@
 -- column: total_ns DOUBLE Its sum over all steps.
 -- column: kind VARCHAR As in `_surpluses`.
 -- column: label VARCHAR The work that has most of it.
+-- column: is_one_label BOOLEAN Whether that has over half of it.
 WITH weighed AS (
     SELECT
         *,
@@ -24,10 +25,11 @@ WITH weighed AS (
 ),
 
 telling AS (
+    SELECT *, label_ns = max(label_ns) OVER whole AS is_chief
     FROM weighed
     WINDOW whole AS (PARTITION BY run, code)
     QUALIFY
-        (label_ns = max(label_ns) OVER whole OR max(label_ns) OVER whole < 0.8 * total_ns)
+        (is_chief OR max(label_ns) OVER whole < 0.8 * total_ns)
         AND (rank_ns = max(rank_ns) OVER whole OR max(rank_ns) OVER whole < 0.8 * total_ns)
         AND (
             is_long OR code <> 'host_stalls' OR count(*) FILTER (is_long) OVER whole < 2
@@ -38,6 +40,7 @@ telling AS (
 SELECT
     run, code, count(*) AS slow_steps, count(DISTINCT rank) AS slow_ranks, min(rank) AS rank,
     median(surplus_ns) AS surplus_ns, any_value(total_ns) AS total_ns,
-    arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label
+    arg_max(kind, (label_ns, label)) AS kind, arg_max(label, (label_ns, label)) AS label,
+    coalesce(2 * sum(label_surplus_ns) FILTER (is_chief) > sum(surplus_ns), false) AS is_one_label
 FROM telling
 GROUP BY run, code;

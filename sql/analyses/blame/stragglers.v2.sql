@@ -74,7 +74,8 @@ ranks AS (
     SELECT
         run, rank, host, role, device, last_arrival_frac, w.kind, w.label, w.is_stage,
         w.excess_ns AS cause_excess_ns,
-        w.excess_ns > greatest(j.excess_ns, s.excess_ns) / 10 AS has_cause,
+        -- Of a rank that only lags, some work is always a little longer by chance.
+        w.excess_ns > greatest(j.excess_ns / 10, s.excess_ns / if(only_lags, 5, 10)) AS has_cause,
         coalesce(is_unmatched OR NOT _is_mostly_seen(matched_frac), false) AND w.rank IS NULL AS is_unseen,
         CASE
             WHEN is_unseen AND is_unmatched THEN 'cannot tell: the collectives of JAX on a CPU are not matched'

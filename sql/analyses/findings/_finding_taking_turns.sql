@@ -34,6 +34,7 @@ SELECT
             WHEN spell_works IS NOT NULL THEN 'their work (' || spell_works || ') takes '
             WHEN kind = 'kernels' THEN 'GPU kernels (above all ' || _short_text(label) || ') take '
             WHEN kind = 'launching' THEN 'more launches (above all in ' || _span_text(label) || ') take '
+            WHEN NOT is_one_label THEN 'host work (above all ' || _span_text(label) || ') takes '
             ELSE _span_text(label) || ' takes '
         END || _duration(coalesce(spell_ns, surplus_ns)) || ' longer than the mean, '
         ELSE CASE kind

@@ -8,17 +8,16 @@
 -- column: role INTEGER As in `rank_roles`.
 -- column: part VARCHAR The part of the work that takes the ranks longest.
 -- column: excess_ns DOUBLE Its time in that part, beyond the mean of the other roles.
-WITH loading AS (
-    SELECT trace_id, step, part, sum(work_ns) AS loading_ns
-    FROM _step_work
-    WHERE part = 'host' AND _is_loading(label)
+WITH unshared AS (
+    SELECT trace_id, step, part, sum(work_ns) AS unshared_ns
+    FROM (FROM _step_work WHERE part = 'host' AND _is_loading(label) UNION ALL BY NAME FROM _long_pauses)
     GROUP BY ALL
 ),
 
 measures AS MATERIALIZED (
-    SELECT m.* REPLACE (greatest(time_ns - coalesce(loading_ns, 0), 0) AS time_ns)
+    SELECT m.* REPLACE (greatest(time_ns - coalesce(unshared_ns, 0), 0) AS time_ns)
     FROM _rank_measures AS m
-    LEFT JOIN loading USING (trace_id, step, part)
+    LEFT JOIN unshared USING (trace_id, step, part)
     ANTI JOIN (FROM _slow_ranks WHERE is_certain) USING (run, rank)
     -- Beside a GPU, other host work is no share of the model. A first stage's loading never is.
     WHERE part IN ('kernels', 'launching')

@@ -5,6 +5,7 @@ import pytest
 from tests.graphs.jobs import US, label, marker, operator
 from tests.graphs.test_background import MS, over_gloo
 from tests.sql.analyses.test_async_transfers import transfer
+from tests.sql.analyses.test_blame import lockstep
 from tests.support import by_code, load_ranks
 
 
@@ -67,9 +68,39 @@ def two_stages(pause_ms):
     return first, second
 
 
-@pytest.mark.parametrize(("pause_ms", "is_told"), [(30, True), (5, False)])
+@pytest.mark.parametrize(("pause_ms", "is_told"), [(200, True), (30, True), (5, False)])
 def test_a_stage_that_pauses_in_every_step_is_named(tmp_path, pause_ms, is_told):
     found = by_code(load_ranks(tmp_path, *two_stages(pause_ms)))
     assert ("stage_imbalance" in found) == is_told
     if is_told:
-        assert found["stage_imbalance"]["title"].startswith("Pipeline stage 1 (rank 1) spends 30.")
+        assert found["stage_imbalance"]["title"].startswith(
+            f"Pipeline stage 1 (rank 1) spends {pause_ms}"
+        )
+
+
+def test_a_surplus_that_is_spread_over_labels_is_not_one_labels(tmp_path):
+    usual, long = ([(name, ms) for name in "abc"] for ms in (10, 20))
+    steps = [[usual, long], [long, usual]] * 4
+    found = by_code(load_ranks(tmp_path, *lockstep(*steps)))["work_imbalance"]
+    assert "host work (above all c) takes 15.0 ms longer" in found["title"]
+
+
+@pytest.mark.parametrize(("longer_us", "words"), [(300, " lags, "), (900, " in forward")])
+def test_a_small_part_of_a_lag_is_not_named_as_its_cause(tmp_path, longer_us, words):
+    """Two of ten transfers in a step take rank 1 10 ms longer, and all of its work a little."""
+    ranks, now = ([], []), [0, 0]
+    for number in range(5):
+        began = list(now)
+        for place in range(10):
+            met = now[1] + 5 * MS + longer_us
+            for rank, events in enumerate(ranks):
+                worked = met if rank else now[0] + 5 * MS
+                end = met + MS + (10 * MS if rank and place in (2, 6) else 0)
+                events += [
+                    label("forward", now[rank], worked),
+                    *over_gloo("all_reduce", worked, end - 5),
+                ]
+                now[rank] = end
+        for rank, events in enumerate(ranks):
+            events.append(marker(began[rank], now[rank], number))
+    assert words in by_code(load_ranks(tmp_path, *ranks))["straggler"]["title"]
