@@ -40,7 +40,7 @@ measures AS (
     SELECT trace_id, event_id, step, if(category = 'cpu_op', 'host_operator', 'annotation'), name,
         if(category = 'cpu_op', self_ns, duration_ns)
     FROM host_events_v1
-    ANTI JOIN _step_spans USING (trace_id, event_id)
+    ANTI JOIN _marker_spans USING (trace_id, event_id)
     WHERE category = 'cpu_op' OR (category = 'user_annotation' AND _is_user_label(name))
     UNION ALL
     -- Transfers where they are known, so that waiting does not pass for a slower network.

@@ -68,7 +68,7 @@ spans AS NOT MATERIALIZED (
     FROM _host_tree
     SEMI JOIN _few('traces') USING (trace_id)
     SEMI JOIN (FROM _host_threads WHERE is_main OR is_autograd) USING (trace_id, thread)
-    ANTI JOIN _step_spans USING (trace_id, event_id)
+    ANTI JOIN _marker_spans USING (trace_id, event_id)
 ),
 
 long_names AS (

@@ -42,7 +42,7 @@ named AS (
         max(end_ns - start_ns) FILTER (NOT follows) AS span_ns
     FROM (
         SELECT s.trace_id, s.category, s.name, s.start_ns, s.end_ns, p.node, s.end_ns > p.end_ns AS follows
-        FROM (FROM _host_tree SEMI JOIN pauses USING (trace_id, thread) ANTI JOIN _step_spans USING (trace_id, event_id)) AS s
+        FROM (FROM _host_tree SEMI JOIN pauses USING (trace_id, thread) ANTI JOIN _marker_spans USING (trace_id, event_id)) AS s
         ASOF INNER JOIN pauses AS p ON s.trace_id = p.trace_id AND s.thread = p.thread AND s.start_ns >= p.start_ns
         WHERE s.start_ns < p.end_ns AND 2 * if(follows, s.start_ns - p.start_ns, s.end_ns - s.start_ns) > p.end_ns - p.start_ns
     )

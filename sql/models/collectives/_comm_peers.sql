@@ -10,12 +10,18 @@
 -- column: trace_id VARCHAR The recording.
 -- column: event_id BIGINT The row in `events`.
 -- column: peer INTEGER The other rank.
-WITH transfers AS MATERIALIZED (
-    SELECT c.*, coalesce(_labelled_hop(h.annotation), '') AS hop
-    FROM _comm_events AS c
-    LEFT JOIN (FROM _activities WHERE is_on_host) AS a USING (trace_id, event_id)
-    LEFT JOIN _host_context AS h ON a.trace_id = h.trace_id AND a.launch_id = h.event_id
-    WHERE op IN ('send', 'recv')
+WITH hops AS (
+    SELECT trace_id, start_ns, end_ns, hop
+    FROM events
+    INNER JOIN (
+        SELECT DISTINCT category, name, _labelled_hop(name) AS hop FROM _span_names WHERE category = 'user_annotation' AND hop IS NOT NULL
+    ) USING (category, name)
+),
+
+transfers AS MATERIALIZED (
+    SELECT c.*, if(c.is_on_host AND c.start_ns < h.end_ns, h.hop, '') AS hop
+    FROM (FROM _comm_events WHERE op IN ('send', 'recv')) AS c
+    ASOF LEFT JOIN hops AS h ON c.trace_id = h.trace_id AND c.start_ns >= h.start_ns
 ),
 
 calls AS MATERIALIZED (
