@@ -22,7 +22,7 @@ SELECT
     _sorted_set(list(rank) FILTER (kind = 'stuck_watchdog')) AS stuck_ranks,
     bool_or(_is_by_scheduler(message) OR _tells_of_lost_node(message)) AS is_ended_outside,
     coalesce(
-        arg_min(message, (cause = 'peer', path, line)) FILTER (is_error),
+        arg_min(message, (cause = 'peer', NOT contains(message, ' '), path, line)) FILTER (is_error),
         arg_max(message, (path, line)) FILTER (kind = 'alarm')
     ) AS first_error,
     _numbers_by_node(first_ending) OR _numbers_by_node(first_error) AS is_numbered_by_node

@@ -179,7 +179,11 @@ def test_the_verdict_and_its_reason(verdicts, run):
             "VllmWorker-1 died",
         ),
         (
-            [unsigned("TimeoutError: RPC call timed out."), unsigned("vllm.EngineDeadError: dead")],
+            [
+                unsigned("TimeoutError"),
+                unsigned("TimeoutError: RPC call timed out."),
+                unsigned("vllm.EngineDeadError: dead"),
+            ],
             "RPC call timed out",
         ),
         (["Worker proc VllmWorker-0 died unexpectedly (exit code: -9), shutting"], "code: -9"),
