@@ -7,7 +7,18 @@ import pytest
 from fixtures.serving_job import Server, decode, prefill
 from tests.graphs.jobs import call, gpu, label
 from tests.graphs.test_background import over_gloo
-from tests.support import cli, kernel, launch, load, load_ranks, records, span, step, write_trace
+from tests.support import (
+    FIXTURES,
+    cli,
+    kernel,
+    launch,
+    load,
+    load_ranks,
+    records,
+    span,
+    step,
+    write_trace,
+)
 
 MARKERS = {
     "step[DECODE bs=16]": ("decode", 16, 16),
@@ -441,6 +452,12 @@ def test_a_rank_that_is_slow_between_markers_is_found(is_on_gpu, tmp_path):
     [slow] = records(warehouse.sql("FROM stragglers WHERE is_straggler"))
     assert (slow["rank"], slow["cause"]) == (1, "argmax" if is_on_gpu else "sample")
     assert slow["excess_ns"] == pytest.approx(6e6, rel=0.01)
+
+
+def test_a_real_server_whose_rank_sleeps_in_sampling(tmp_path):
+    first = records(load(FIXTURES / "vllm_cpu", tmp_path).findings())[0]
+    assert (first["code"], first["ranks"]) == ("straggler", [1])
+    assert first["cost_ns"] == pytest.approx(100e6, rel=0.15)
 
 
 def test_a_marker_inside_the_profilers_step_names_no_code(tmp_path):
