@@ -20,5 +20,10 @@ CREATE MACRO _in_serving_terms(advice) AS
             'It attends to more tokens: balance packed sequences by squared length, or causal chunks in a zigzag',
             'With data-parallel attention, balance the contexts. Tensor-parallel ranks get the same ones, so there check its memory''s speed'
         ],
+        [
+            'record_function or with_stack=True; garbage collection, logging and checkpoints',
+            'py-spy or record_function; sampling, scheduling and garbage collection'
+        ],
+        ['Unless they reduce the gradients that the others accumulate, look', 'Look'],
         ['DataLoader workers, another thread or the GPU', 'another thread or process']
     ]);

@@ -457,7 +457,7 @@ def test_a_rank_that_is_slow_between_markers_is_found(is_on_gpu, tmp_path):
 def test_a_real_server_whose_rank_sleeps_in_sampling(tmp_path):
     first = records(load(FIXTURES / "vllm_cpu", tmp_path).findings())[0]
     assert (first["code"], first["ranks"]) == ("straggler", [1])
-    assert first["cost_ns"] == pytest.approx(100e6, rel=0.15)
+    assert first["cost_ns"] == pytest.approx(100e6, rel=0.15) and "sampling" in first["advice"]
 
 
 def test_a_marker_inside_the_profilers_step_names_no_code(tmp_path):
