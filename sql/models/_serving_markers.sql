@@ -2,6 +2,7 @@
 --   outer one counts.
 -- scope: rank
 -- requires: rows of _span_names WHERE _is_serving_step(name)
+-- stored: yes
 -- grain: run, trace_id, start_ns
 -- column: run VARCHAR Run name.
 -- column: rank INTEGER Global rank.
