@@ -258,27 +258,6 @@ def test_gloo_calls_are_matched_when_only_one_rank_recorded_shapes(tmp_path):
     assert (first["code"], first["ranks"]) == ("straggler", [1])
 
 
-def test_ranks_that_wait_in_different_gloo_groups_are_not_paired(tmp_path):
-    """Rank 1 waits 20 ms for rank 0, and rank 3 waits 50 ms for rank 2."""
-    groups = [range(4), (0, 2), (1, 3), (0, 1), (2, 3)]
-    for rank, (came, ended) in enumerate([(20, 21), (1, 21), (50, 51), (1, 51)]):
-        events = []
-        for number, at in enumerate(range(0, 240, 60)):
-            begun, end = (at + came) * MS, (at + ended) * MS
-            events += [marker(at * MS, (at + 60) * MS, number), label("forward", at * MS, begun)]
-            events += [operator("c10d::allreduce_", begun, begun + 1)]
-            events += [span("user_annotation", "gloo:all_reduce", begun * US, end * US, tid=2)]
-        own = [
-            {"pg_name": str(name), "pg_size": len(ranks), "ranks": [*ranks]}
-            for name, ranks in enumerate(groups)
-            if rank in ranks
-        ]
-        stated = {"rank": rank, "world_size": 4, "pg_config": own}
-        write_trace(tmp_path / f"job/{rank}.json", events, distributedInfo=stated, host_name="one")
-    pairs = "SELECT DISTINCT list(rank ORDER BY rank) FROM collectives GROUP BY collective_id"
-    assert sorted(load(tmp_path / "job", tmp_path).sql(pairs).fetchall()) == [([0, 1],), ([2, 3],)]
-
-
 @pytest.mark.parametrize(("peers_ms", "code"), [(30, "input_starvation"), (1, "straggler")])
 def test_a_wait_for_workers_is_a_ranks_own_only_if_its_peers_have_none(tmp_path, peers_ms, code):
     waiting = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"

@@ -68,13 +68,13 @@ def two_stages(pause_ms):
     return first, second
 
 
-@pytest.mark.parametrize(("pause_ms", "is_told"), [(200, True), (30, True), (5, False)])
-def test_a_stage_that_pauses_in_every_step_is_named(tmp_path, pause_ms, is_told):
+@pytest.mark.parametrize(("pause_ms", "told"), [(200, "200 ms"), (30, "30."), (5, None)])
+def test_a_stage_that_pauses_in_every_step_is_named(tmp_path, pause_ms, told):
     found = by_code(load_ranks(tmp_path, *two_stages(pause_ms)))
-    assert ("stage_imbalance" in found) == is_told
-    if is_told:
+    assert ("stage_imbalance" in found) == bool(told)
+    if told:
         assert found["stage_imbalance"]["title"].startswith(
-            f"Pipeline stage 1 (rank 1) spends {pause_ms}"
+            f"Pipeline stage 1 (rank 1) spends {told}"
         )
 
 

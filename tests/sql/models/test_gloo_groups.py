@@ -4,25 +4,38 @@ from random import Random
 
 import pytest
 
-from tests.graphs.jobs import US, label, marker
+from tests.graphs.jobs import US, label, marker, operator
 from tests.graphs.test_background import MS, over_gloo
-from tests.sql.analyses.test_async_transfers import transfer
-from tests.support import load, rows, write_trace
+from tests.sql.analyses.test_own_work import passing
+from tests.support import load, rows, span, write_trace
 
 MEMBERS = "SELECT DISTINCT list(rank ORDER BY rank) FROM collectives GROUP BY collective_id"
 
 
 def load_mesh(tmp_path, ranks, groups):
-    """Each group is a description and its ranks. They are named by their place, from 8."""
+    """Each group is a description and its ranks."""
     for rank, events in enumerate(ranks):
         own = [
             {"pg_name": str(name), "pg_desc": about, "pg_size": len(members), "ranks": members}
-            for name, (about, members) in enumerate(groups, 8)
+            for name, (about, members) in enumerate(groups)
             if rank in members
         ]
         stated = {"rank": rank, "world_size": len(ranks), "pg_config": own}
         write_trace(tmp_path / f"job/{rank}.json", events, distributedInfo=stated, host_name="one")
     return load(tmp_path / "job", tmp_path)
+
+
+def test_ranks_that_wait_in_different_gloo_groups_are_not_paired(tmp_path):
+    """Rank 1 waits 20 ms for rank 0, and rank 3 waits 50 ms for rank 2."""
+    groups = [("undefined", ranks) for ranks in ([0, 1, 2, 3], [0, 2], [1, 3], [0, 1], [2, 3])]
+    ranks = [[] for _ in range(4)]
+    for events, (came, ended) in zip(ranks, [(20, 21), (1, 21), (50, 51), (1, 51)], strict=True):
+        for number, at in enumerate(range(0, 240, 60)):
+            begun, end = (at + came) * MS, (at + ended) * MS
+            events += [marker(at * MS, (at + 60) * MS, number), label("forward", at * MS, begun)]
+            events += [operator("c10d::allreduce_", begun, begun + 1)]
+            events += [span("user_annotation", "gloo:all_reduce", begun * US, end * US, tid=2)]
+    assert sorted(rows(load_mesh(tmp_path, ranks, groups), MEMBERS)) == [([0, 1],), ([2, 3],)]
 
 
 GRID = [("mesh_dp", [1, 3]), ("mesh_dp", [0, 2]), ("mesh_tp", [0, 1]), ("mesh_tp", [2, 3])]
@@ -62,7 +75,7 @@ def piped(chains, is_labelled):
         for place, (pass_, source, target) in enumerate(hops):
             start, end = (10 * place + 1) * MS, (10 * place + 3) * MS
             for op, stage, peer in (("send", source, 1), ("recv", target, 0)):
-                ranks[chain[stage]] += transfer(op, peer, start * US, end * US)
+                ranks[chain[stage]] += passing(op, peer, start, end)
                 if is_labelled:
                     name = f"PP:{stage}{op.upper()}_{pass_}0"
                     ranks[chain[stage]].append(label(name, start - 1, end + 1))
